@@ -12,7 +12,7 @@ from statistics import median
 from bench.driver import compile_sources, drive
 from bench.peers.install import install_package, install_trotline
 from bench.report import Report
-from tests.support.isolation import ROOT
+from tests.support.isolation import CHECKOUT
 
 ROUNDS = 7
 STARTS = 20
@@ -33,7 +33,7 @@ def measure(command: list[str], tool: str, arguments: dict, calls: int) -> tuple
 
 def start_ms(command: list[str], *, writes_bytecode: bool) -> float:
     # Benchmarks put the checkout on the path, where it would hide the installed package.
-    path = [folder for folder in os.environ["PYTHONPATH"].split(os.pathsep) if folder != str(ROOT)]
+    path = [folder for folder in os.environ["PYTHONPATH"].split(os.pathsep) if folder not in CHECKOUT]
     environment = {
         "PYTHONPATH": os.pathsep.join(path),
         "PYTHONPYCACHEPREFIX": "",

@@ -13,7 +13,7 @@ import trio
 
 from tests.reader.test_documents import scan
 from tests.support.client import TROTLINE, open_stdio_client
-from tests.support.isolation import ROOT
+from tests.support.isolation import CHECKOUT
 from tests.support.model import real_files, serve_files
 from tests.support.web import article
 from trotline.extract.pdf.parts import has_ocr
@@ -48,7 +48,7 @@ class Watch:
             "HOME": self.home,
             "TMPDIR": self.home,
             "TROTLINE_HOME": folder / "ours",
-            "PYTHONPATH": ROOT,
+            "PYTHONPATH": ":".join(CHECKOUT),
         }
 
     def command(self, *arguments):
@@ -123,7 +123,7 @@ def test_the_watch_notices_native_code_in_a_worker(watch, web, tmp_path):
         spied = {stream.getsockname(), datagram.getsockname()}
         spy = _NATIVE_SPY.format(stream=stream.getsockname()[1], datagram=datagram.getsockname()[1])
         (tmp_path / "sitecustomize.py").write_text(spy)
-        watch.env["PYTHONPATH"] = f"{tmp_path}:{ROOT}"
+        watch.env["PYTHONPATH"] = ":".join([str(tmp_path), *CHECKOUT])
         assert "two bulges" in watch.run(*TROTLINE, "read", web.serve("/", article())).stdout
     assert watch.peers() == {("127.0.0.1", web.server_port), *spied}
     assert watch.files_left() == [".deviceid"]

@@ -3,9 +3,12 @@
 import os
 import re
 import runpy
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+CHECKOUT = [str(ROOT / folder) for folder in ("", "actors", "protocol", "transports")]
+"""Where this checkout's four packages are. They go before whichever checkout is installed."""
 STRAYS = ROOT / ".pytest_cache" / "strays.log"
 
 _HOOK = Path(__file__).with_name("loopback_only")
@@ -21,5 +24,7 @@ def isolate():
             del os.environ[name]
     os.environ["TROTLINE_EMBEDDING_MODEL"] = "none"  # tests that want the model name it
     os.environ["TROTLINE_MODEL_DOWNLOAD"] = "false"
-    os.environ["PYTHONPATH"] = os.pathsep.join([str(_HOOK), str(ROOT)])  # this checkout, if there are two
+    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([str(_HOOK), *CHECKOUT, *inherited]))
+    sys.path[:0] = [folder for folder in CHECKOUT if folder not in sys.path]
     runpy.run_path(str(_HOOK / "sitecustomize.py"))

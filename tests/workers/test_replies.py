@@ -1,17 +1,9 @@
-import os
-
 import pytest
 
 from tests.support.app import app
-from tests.support.isolation import ROOT
 from tests.workers import jobs
 from trotline.failures import LayoutChanged
 from trotline.routes.route import KeyRejected
-
-
-@pytest.fixture(autouse=True)
-def importable(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([os.environ["PYTHONPATH"], str(ROOT)]))
 
 
 async def test_a_reply_is_only_ever_data_of_the_expected_type(tmp_path):
