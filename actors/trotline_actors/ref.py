@@ -10,7 +10,7 @@ import trio
 
 from trotline_actors.actor import Actor, Message, Policy, Reply
 from trotline_actors.failure import Busy, Crashed, Failure, Timeout, Unavailable
-from trotline_actors.mailbox import Letter, Mailbox, Waiter, letter_in_hand
+from trotline_actors.mailbox import Letter, Mailbox, letter_in_hand
 from trotline_actors.progress import progress_sink
 from trotline_actors.snapshot import Counts, Snapshot, State
 from trotline_actors.tasks import first_error, only_failures, start_detached
@@ -54,19 +54,20 @@ class Ref:
         asked_at = self._last_used = trio.current_time()
         limit = asked_at + timeout
         letter = self._post(message, min(limit, trio.current_effective_deadline()))
-        self._mailbox.add_waiter(letter, waiter := Waiter(limit, progress_sink.get()))
+        letter.waiters.append(sink := progress_sink.get())
         if in_hand := letter_in_hand.get():
             in_hand.onward.append((letter, limit))
         try:
-            await trio.lowlevel.wait_task_rescheduled(waiter.abort)
+            with trio.move_on_at(limit):
+                await letter.ended.wait()
         except trio.Cancelled:
             self._counts.cancelled += 1
             raise
         finally:
-            answered = letter.ended
+            answered = letter.ended.is_set()
             self._last_used = trio.current_time()
             self._counts.seconds += self._last_used - asked_at
-            letter.waiters.remove(waiter)
+            letter.waiters.remove(sink)
             if in_hand:
                 in_hand.onward.remove((letter, limit))
             if not letter.waiters and not answered:
@@ -135,14 +136,7 @@ class Ref:
             f"{self.name} keeps crashing ({self._last_crash})", f"Try again in {self._policy.probe_after:g} s"
         )
 
-    async def _keep_time(self, scope: trio.CancelScope) -> None:
-        with scope:
-            await self._mailbox.keep_time()
-
     async def _supervise(self) -> None:
-        # Not in a nursery of its own: closing that would yield, and a letter could arrive unseen.
-        timing = trio.CancelScope(shield=True)
-        self._nursery.start_soon(self._keep_time, timing, name=f"{self.name} timer")
         try:
             with self._life_scope:
                 while self._mailbox:
@@ -152,7 +146,6 @@ class Ref:
                     except Exception as error:  # noqa: BLE001 - this is the supervisor
                         await self._recover(first_error(error))
         finally:  # even on Ctrl-C, since `stop` waits for this under a shield
-            timing.cancel()
             self._become("dormant")
             self._dormant.set()
 
@@ -202,15 +195,13 @@ class Ref:
     async def _work(self, actor: Actor) -> None:
         while True:
             await self._handle(actor, await self._mailbox.take())
-            await trio.lowlevel.checkpoint_if_cancelled()
 
     async def _handle(self, actor: Actor, letter: Letter) -> None:
         progress_sink.set(letter.report)
         letter_in_hand.set(letter)
         reply, failure = None, None
-        scope = letter.scope = trio.CancelScope(deadline=letter.deadline)
         try:
-            with scope:
+            with letter.scope:
                 reply = await actor.handlers[type(letter.message)](actor, letter.message)
         except Failure as expected:
             failure = expected
@@ -220,7 +211,7 @@ class Ref:
             failure = cast(Failure, first_error(group))
         progress_sink.set(None)
         letter_in_hand.set(None)
-        if scope.cancelled_caught:
+        if letter.scope.cancelled_caught:
             failure = _EXPIRED
         elif self._on_probation:
             self._on_probation = False

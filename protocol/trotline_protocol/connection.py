@@ -83,4 +83,4 @@ async def _read(connection: Connection, session: Session, outbox: Outbox) -> Non
             if count % _FRAMES_PER_TURN == 0:
                 # Quick requests finish meanwhile, so a burst of them is not mistaken for a flood.
                 await trio.lowlevel.checkpoint()
-        await outbox.wait_while_swamped()
+            await outbox.wait_while_swamped()

@@ -1,10 +1,14 @@
 """Where a session's outgoing frames go."""
 
-import math
-from collections import deque
+from contextlib import suppress
 from typing import Protocol
 
 import trio
+
+_MAX_FRAMES = 1 << 18
+"""A reader stops at half of this, so refusals, which cannot wait, always find room."""
+_REPLY_BYTES = 1 << 20
+_REFUSAL_BYTES = 16 << 20
 
 
 class Outlet(Protocol):
@@ -25,31 +29,28 @@ class Outlet(Protocol):
 
 
 class Outbox:
-    """An outlet that holds frames for one writer, bounded in bytes."""
+    """An outlet that holds frames in a channel for one writer. Their bytes are bounded too."""
 
-    def __init__(self, capacity: int = 1 << 20) -> None:
-        self._capacity: float = capacity
-        self._frames: deque[bytes] = deque()
-        self._size = 0
-        self._refusal_size = 0
+    def __init__(self) -> None:
+        self._sender, self._receiver = trio.open_memory_channel[bytes](_MAX_FRAMES)
+        self._frames = self._bytes = self._refusal_bytes = 0
+        self._emptied = trio.Event()
         self.closed = False
-        self._writer = trio.lowlevel.ParkingLot()
-        self._senders = trio.lowlevel.ParkingLot()
 
     async def send(self, frame: bytes) -> None:
-        while self._size >= self._capacity:
-            await self._senders.park()
+        while not self._has_room:
+            await self._emptied.wait()
         self._append(frame)
 
+    relay = send
+
     def put(self, frame: bytes) -> None:
-        self._refusal_size += len(frame)
+        self._refusal_bytes += len(frame)
         self._append(frame)
 
     def offer(self, frame: bytes) -> None:
-        if self._size < self._capacity:
+        if self._has_room:
             self._append(frame)
-
-    relay = send
 
     def withdraw(self) -> None:
         pass
@@ -57,31 +58,46 @@ class Outbox:
     @property
     def swamped(self) -> bool:
         """Whether the peer has left megabytes of refusals unread: not even refusing is free."""
-        return self._refusal_size >= 16 * self._capacity
+        return self._refusal_bytes >= _REFUSAL_BYTES or self._frames >= _MAX_FRAMES // 2
 
     async def wait_while_swamped(self) -> None:
         while self.swamped:
-            await self._senders.park()
+            await self._emptied.wait()
 
     async def take_all(self) -> list[bytes]:
-        """Everything that is waiting, for one write. Empty only once the outbox is closed."""
-        while not self._frames and not self.closed:
-            await self._writer.park()
-        frames = list(self._frames)
-        self._frames.clear()
-        self._size = self._refusal_size = 0
-        self._senders.unpark_all()
+        """Return all that is waiting, for one write. The list is empty only once the outbox is closed."""
+        frames = []
+        with suppress(trio.WouldBlock, trio.EndOfChannel):
+            frames.append(await self._receiver.receive())
+            while True:
+                frames.append(self._receiver.receive_nowait())
+        self._make_room()
         return frames
 
     def close(self) -> None:
         self.closed = True
-        self._writer.unpark()
+        self._sender.close()
+
+    def discard(self) -> None:
+        """Nobody is reading any more, so nobody may be left waiting for room."""
+        self.close()
+        self._receiver.close()
+        self._make_room()
+
+    @property
+    def _has_room(self) -> bool:
+        return self._bytes < _REPLY_BYTES
+
+    def _make_room(self) -> None:
+        self._frames = self._bytes = self._refusal_bytes = 0
+        self._emptied.set()
+        self._emptied = trio.Event()
 
     def _append(self, frame: bytes) -> None:
-        if not self._frames:  # the writer waits only while there are none
-            self._writer.unpark()
-        self._frames.append(frame)
-        self._size += len(frame)
+        if not self.closed:
+            self._sender.send_nowait(frame)
+            self._frames += 1
+            self._bytes += len(frame)
 
 
 class Exchange(Outbox):
@@ -98,12 +114,6 @@ class Exchange(Outbox):
 
     def withdraw(self) -> None:
         self.close()
-
-    def discard(self) -> None:
-        """Nobody is reading any more, so nobody may be left waiting for room."""
-        self._capacity = math.inf
-        self._frames = deque(maxlen=0)
-        self._senders.unpark_all()
 
 
 class BatchOutlet:

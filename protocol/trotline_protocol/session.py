@@ -35,16 +35,6 @@ Gate = Callable[[], Awaitable[None]]
 _NUMBERS = itertools.count(1)
 
 
-def read_params(method: str, raw: Raw, vet: Vet | None) -> tuple[Json, Json, str | None]:
-    """A request's params, its `_meta` and the revision that it names. Raises `RpcError`."""
-    params = jsonrpc.decode_params(raw)
-    if not isinstance(meta := params.get("_meta") or {}, dict):
-        raise RpcError(INVALID_PARAMS, "Invalid params: _meta must be an object")
-    if vet:
-        vet(method, params, meta)
-    return params, meta, revisions.named_in(meta)
-
-
 class Session:
     def __init__(
         self,
@@ -76,9 +66,6 @@ class Session:
     @property
     def idle(self) -> bool:
         return not self._calls
-
-    def is_running(self, request_id: RequestId) -> bool:
-        return request_id in self._calls
 
     def receive(self, frame: Frame, outlet: Outlet, vet: Vet | None = None) -> bool:
         """Act on one frame, and say whether it calls for a reply.
@@ -155,8 +142,12 @@ class Session:
         return None
 
     def _read(self, request_id: RequestId, method: str, raw_params: Raw, vet: Vet | None) -> Request:
-        params, meta, named = read_params(method, raw_params, vet)
-        if named == revisions.MODERN:
+        params = jsonrpc.decode_params(raw_params)
+        if not isinstance(meta := params.get("_meta") or {}, dict):
+            raise RpcError(INVALID_PARAMS, "Invalid params: _meta must be an object")
+        if vet:
+            vet(method, params, meta)
+        if (named := revisions.named_in(meta)) == revisions.MODERN:
             capabilities, level = meta[revisions.CAPABILITIES_KEY], meta.get(revisions.LOG_LEVEL_KEY)
             log_level = None if level is None else checked_log_level(level)
         else:

@@ -97,6 +97,24 @@ async def test_abandoned_asks_take_no_room_and_never_run(autojump_clock):
         assert events.count("nap") == 2
 
 
+async def test_live_asks_keep_their_order_among_abandoned_ones(autojump_clock):
+    answered = []
+
+    async def ask(number):
+        await ref.ask(Nap(1))
+        answered.append(number)
+
+    async with sleeper(mailbox=3) as (ref, _), trio.open_nursery() as nursery:
+        nursery.start_soon(ref.ask, Nap(20))
+        for number in range(3):
+            await wait_all_tasks_blocked()
+            for _ in range(5):
+                with trio.move_on_after(1):
+                    await ref.ask(Nap(0))
+            nursery.start_soon(ask, number)
+    assert answered == [0, 1, 2]
+
+
 async def test_cancelling_the_caller_cancels_the_handler(autojump_clock):
     async with sleeper() as (ref, events):
         async with trio.open_nursery() as nursery:

@@ -107,6 +107,10 @@ async def test_oversized_binary_and_broken_frames(server):
         for junk in (b"\xff\x00", b"", "", "{"):
             await client.socket.send_message(junk)
             assert (await client.next())["error"]["code"] == -32700
+        await client.socket.send_message(
+            json.dumps(PING | {"params": {"x": "é" * (LIMIT // 2)}}, ensure_ascii=False)
+        )
+        assert f"limit of {LIMIT} bytes" in (await client.reply_to("ping"))["error"]["message"]
     too_big = (1009).to_bytes(2) + b"Exceeded maximum message size"
     for frame, goodbye in [
         (text_frame(b" " * (LIMIT + 1)), too_big),
@@ -131,6 +135,15 @@ async def test_a_websocket_joins_fragments_and_answers_pings_and_goodbyes(server
         client.receive_data(await read_until(stream))
     pong, reply, goodbye = client.events()
     assert (pong, json.loads(reply.data)["id"], goodbye.code) == (Pong(b"there?"), "é", 1000)
+
+
+async def test_a_connection_that_has_served_http_can_become_a_websocket(server):
+    async with await dial(server, request_bytes("GET /healthz")) as stream:
+        await read_until(stream, b"}")
+        await stream.send_all(request_bytes("GET /ws?x=1", UPGRADE | {"sec-websocket-protocol": "mcp"}))
+        assert b"sec-websocket-protocol: mcp" in (await read_until(stream, b"\r\n\r\n")).lower()
+        await stream.send_all(text_frame(json.dumps(PING).encode()))
+        assert b'"id":"ping","result":{}}' in await read_until(stream, b"}}")
 
 
 async def test_a_faulty_websocket_handshake_is_answered(server):

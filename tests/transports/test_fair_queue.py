@@ -10,7 +10,7 @@ from tests.transports.raw import dial, modern, read_until, request_bytes
 from trotline_protocol.admission import Admission
 from trotline_protocol.server import Server
 from trotline_protocol.service import DeclaredService
-from trotline_transports.server.fair_queue import FairQueue, RefusalPacer
+from trotline_transports.server.fair_queue import FairQueue
 from trotline_transports.server.listener import open_network_server
 from trotline_transports.server.options import NetworkOptions
 
@@ -29,22 +29,6 @@ async def test_a_client_with_one_request_does_not_wait_behind_anothers_hundreds(
         await request("polite")
     assert started.index("polite") < 10
     assert len(started) == 201
-
-
-async def test_thousands_of_refused_connections_are_not_all_read_again_at_once():
-    pacer, passed = RefusalPacer(1000), []
-
-    async def connection():
-        await pacer.wait()
-        passed.append(1)
-
-    async with trio.open_nursery() as nursery:
-        for _ in range(2000):
-            nursery.start_soon(connection)
-        for _ in range(3):
-            await trio.lowlevel.checkpoint()
-        assert len(passed) < 300 and pacer.full
-    assert len(passed) == 2000 and not pacer.full
 
 
 @pytest.mark.parametrize(("token", "refusal"), [("", b"HTTP/1.1 429 "), ("a", b"busy: 5 requests")])

@@ -1,4 +1,4 @@
-"""A client past its limit is refused early, with the same answer and after the same checks."""
+"""A client past its limit is refused, after the same checks as any other."""
 
 import json
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -14,10 +14,8 @@ from tests.transports.raw import PING, dial, modern, open_session, read_until, r
 from trotline_protocol.admission import Admission
 from trotline_protocol.server import Server
 from trotline_protocol.service import DeclaredService
-from trotline_transports.server import application as application_module
 from trotline_transports.server.listener import open_network_server
 from trotline_transports.server.options import NetworkOptions
-from trotline_transports.server.whole_request import read_post
 
 LIMIT = 2
 TOKENS = {"ann": "a", "bob": "b"}
@@ -46,18 +44,14 @@ async def answer(stream, data, end=b"}}"):
 
 
 @asynccontextmanager
-async def flooded(monkeypatch, token="", legacy=True):
+async def flooded(token="", legacy=True):
     """A server, and a client that has reached its limit and been refused once."""
-    monkeypatch.setattr("trotline_transports.server.endpoints._FLOOD_SECONDS", 3600)
-    monkeypatch.setattr("trotline_transports.server.whole_request._BODY_SECONDS", 30)
-    through_asgi, real = [], application_module.HttpRequest
-    monkeypatch.setattr(application_module, "HttpRequest", lambda *a: through_asgi.append(1) or real(*a))
     server = Server("test", "1", Hanging(None, []), Admission(LIMIT))
     options = NetworkOptions(
         tokens=TOKENS if token else {}, origins=("https://app.test",), grace=0, max_message=4096
     )
     async with open_network_server(server, options) as (application, port), AsyncExitStack() as stack:
-        rig = SimpleNamespace(port=port, application=application, through_asgi=through_asgi)
+        rig = SimpleNamespace(port=port, application=application)
         rig.url, rig.session = f"http://127.0.0.1:{port}", bearer(token)
         if legacy:
             async with http_client(rig.url, token) as http:
@@ -68,25 +62,23 @@ async def flooded(monkeypatch, token="", legacy=True):
         rig.stream = await stack.enter_async_context(await dial(rig))
         rig.refusal = await answer(rig.stream, call("extra", rig.session))
         assert b"busy: " in rig.refusal
-        through_asgi.clear()
         yield rig
 
 
 @pytest.mark.parametrize(("token", "legacy"), [("", True), ("a", True), ("a", False)])
-async def test_an_early_refusal_is_the_same_as_the_sessions(token, legacy, monkeypatch):
-    async with flooded(monkeypatch, token, legacy) as rig:
+async def test_each_call_past_the_limit_gets_the_same_refusal(token, legacy):
+    async with flooded(token, legacy) as rig:
         request, counted = call("extra", rig.session), rig.application.responses[200]
         assert await answer(rig.stream, request) == rig.refusal
         head, blank, body = request.partition(b"\r\n\r\n")
         await rig.stream.send_all(head + blank)
         await trio.testing.wait_all_tasks_blocked(0.01)
         assert await answer(rig.stream, body) == rig.refusal
-        assert not rig.through_asgi
         assert rig.application.responses[200] == counted + 2
 
 
-async def test_cancellations_and_other_clients_get_through(monkeypatch):
-    async with flooded(monkeypatch) as rig, http_client(rig.url) as http:
+async def test_cancellations_and_other_clients_get_through():
+    async with flooded() as rig, http_client(rig.url) as http:
         other = await open_session(http)
         assert (await http.post("/mcp", json=PING, headers=other)).json()["result"] == {}
         assert b"done" in await answer(rig.stream, call(1, other, "quick"))
@@ -97,8 +89,8 @@ async def test_cancellations_and_other_clients_get_through(monkeypatch):
         assert b"done" in await answer(rig.stream, call("extra", rig.session, "quick"))
 
 
-async def test_a_flood_weakens_no_check(monkeypatch):
-    async with flooded(monkeypatch, "a") as rig:
+async def test_a_flood_weakens_no_check():
+    async with flooded("a") as rig:
         cases = [
             (bearer("wrong"), 401),
             (bearer("b"), 404),
@@ -124,49 +116,21 @@ async def test_a_flood_weakens_no_check(monkeypatch):
     ],
     ids=["id", "type", "header", "size"],
 )
-async def test_a_faulty_call_gets_its_error_and_is_not_told_to_wait(
-    legacy, request_id, changed, status, monkeypatch
-):
-    async with flooded(monkeypatch, "a", legacy) as rig:
+async def test_a_faulty_call_gets_its_error_and_is_not_told_to_wait(legacy, request_id, changed, status):
+    async with flooded("a", legacy) as rig:
         assert await status_of(rig, call(request_id, rig.session | changed)) == status
 
 
-async def test_requests_sent_together_are_each_answered(monkeypatch):
-    async with flooded(monkeypatch) as rig:
+async def test_requests_sent_together_are_each_answered():
+    async with flooded() as rig:
         request = call("extra", rig.session)
         assert await answer(rig.stream, request * 2 + request[:9], rig.refusal * 2) == rig.refusal * 2
         assert await answer(rig.stream, request[9:]) == rig.refusal
 
 
-async def test_a_connection_is_closed_after_its_refusal_when_too_many_wait(monkeypatch):
-    async with flooded(monkeypatch) as rig:
-        monkeypatch.setattr("trotline_transports.server.fair_queue.RefusalPacer.full", True)
-        last = await answer(rig.stream, call("extra", rig.session), None)
-        assert last == rig.refusal.replace(b"\r\n\r\n", b"\r\nconnection: close\r\n\r\n")
-
-
-async def test_a_body_that_looks_like_a_request_is_not_read_as_one(monkeypatch):
-    async with flooded(monkeypatch) as rig:
+async def test_a_body_that_looks_like_a_request_is_not_read_as_one():
+    async with flooded() as rig:
         inner = call("extra", rig.session)
         await rig.stream.send_all(request_bytes("POST /messages", {"content-length": len(inner)}))
-        await eventually(lambda: rig.through_asgi)
+        await trio.testing.wait_all_tasks_blocked(0.01)
         assert (await answer(rig.stream, inner)).startswith(b"HTTP/1.1 400 ")
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        request_bytes("POST /mcp", {}, b"{}") + b"P",
-        request_bytes("POST /mcp", {"content-length": 3}, b"{}"),
-        request_bytes("POST /mcp", {"content-length": "2, 3"}, b"{}"),
-        request_bytes("POST /mcp", {"transfer-encoding": "chunked"}, b"{}"),
-        request_bytes("POST /mcp", {"connection": "close"}, b"{}"),
-        request_bytes("POST /mcp", {}, b"{}").replace(b"1.1", b"1.0"),
-        request_bytes("POST /messages", {}, b"{}"),
-        request_bytes("PUT /mcp", {}, b"{}"),
-        b"POST /mcp HTTP/1.1\r\n",
-    ],
-)
-async def test_anything_but_one_whole_post_is_left_to_hypercorn(data):
-    _, silent = trio.testing.memory_stream_one_way_pair()
-    assert await read_post(silent, data, b"/mcp") == (data, None)

@@ -6,7 +6,7 @@ import trio
 
 from trotline_protocol.jsonrpc import Frame, Oversized
 
-_END_LENGTH = 512
+END_LENGTH = 512
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # PowerShell writes one before piped text
 
 
@@ -31,9 +31,9 @@ class LineSplitter:
     def _keep(self, data: bytes) -> None:
         self._partial += data
         if self._oversized_head is None and len(self._partial) > self._limit:
-            self._oversized_head = bytes(self._partial[:_END_LENGTH])
+            self._oversized_head = bytes(self._partial[:END_LENGTH])
         if self._oversized_head is not None:
-            self._partial = self._partial[-_END_LENGTH:]
+            self._partial = self._partial[-END_LENGTH:]
 
     def _complete(self, line: bytes) -> Frame:
         if self._partial or len(line) > self._limit:

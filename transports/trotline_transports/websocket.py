@@ -1,28 +1,35 @@
-"""The client's end of a WebSocket, as a connection: one message to a text frame."""
+"""Either end of a WebSocket, as a connection: one message to a text frame."""
 
 from collections.abc import Sequence
 
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection
 
+from trotline_protocol.jsonrpc import Frame, Oversized
+from trotline_transports.lines import END_LENGTH
+
 SUBPROTOCOL = "mcp"
-MESSAGE_TOO_BIG = 1009
+_MESSAGE_TOO_BIG = 1009
 
 
 class WebSocketFrames:
-    def __init__(self, socket: WebSocketConnection) -> None:
+    def __init__(self, socket: WebSocketConnection, max_frame: int) -> None:
         self._socket = socket
+        self._max_frame = max_frame
 
     @property
     def met_its_size_limit(self) -> bool:
-        return bool(self._socket.closed and self._socket.closed.code == MESSAGE_TOO_BIG)
+        return bool(self._socket.closed and self._socket.closed.code == _MESSAGE_TOO_BIG)
 
-    async def receive(self) -> Sequence[bytes]:
+    async def receive(self) -> Sequence[Frame]:
         try:
             message = await self._socket.get_message()
         except ConnectionClosed:
             return ()
-        return [message.encode() if isinstance(message, str) else message]
+        frame = message.encode() if isinstance(message, str) else message
+        if len(frame) > self._max_frame:  # the library's limit counts characters, and ours counts bytes
+            return [Oversized(self._max_frame, frame[:END_LENGTH], frame[-END_LENGTH:])]
+        return [frame]
 
     async def send(self, frames: Sequence[bytes]) -> None:
         try:

@@ -33,7 +33,7 @@ async def open_websocket(
                 extra_headers=[(header.encode(), value.encode()) for header, value in headers.items()],
                 max_message_size=max_message,
             )
-            yield WebSocketFrames(socket)
+            yield WebSocketFrames(socket, max_message)
             nursery.cancel_scope.cancel()
     except ConnectionRejected as rejected:
         raise refusal(name, rejected.status_code) from None

@@ -70,7 +70,7 @@ class Access:
     def is_listed(self, origin: str) -> bool:
         return origin.lower() in self._origins
 
-    def recognise(self, headers: Mapping[str, str]) -> Identity | None:
+    def _recognise(self, headers: Mapping[str, str]) -> Identity | None:
         """Who this is, if that is known without asking the verifier."""
         if not self._needs_token:
             return _ANONYMOUS
@@ -89,7 +89,7 @@ class Access:
         return verdict[0] if verdict and time.time() < verdict[1] else None
 
     async def identify(self, headers: Mapping[str, str]) -> Identity:
-        if identity := self.recognise(headers):
+        if identity := self._recognise(headers):
             return identity
         verifier, token = self._options.verifier, _bearer(headers)
         if not (verifier and token):

@@ -3,10 +3,10 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 import trio
 
@@ -18,20 +18,23 @@ from trotline_transports.server import websockets
 from trotline_transports.server.access import Access, Refusal
 from trotline_transports.server.connection_limit import ConnectionLimit
 from trotline_transports.server.endpoints import Endpoints
-from trotline_transports.server.fair_queue import RefusalPacer
-from trotline_transports.server.hypercorn_bridge import Hypercorn
+from trotline_transports.server.hypercorn_bridge import serve_http
 from trotline_transports.server.options import Identity, NetworkOptions
 from trotline_transports.server.request import HttpRequest, read_headers
 from trotline_transports.server.stream import ClientStream
-from trotline_transports.server.whole_request import read_post
 
 log = logging.getLogger(__name__)
 
 _WEBSOCKET_PATH = "/ws"
 _LEAST_BURST = 256
-_JSON_RESPONSE = b"HTTP/1.1 200 \r\ncontent-length: %d\r\ncontent-type: application/json\r\n%b\r\n%b"
 _CLIENT_LEFT = 499
 """nginx's status for a client that left before its answer."""
+
+
+class _Head(NamedTuple):
+    method: str
+    path: str
+    headers: Mapping[str, str]
 
 
 class Application:
@@ -46,10 +49,7 @@ class Application:
         self.connection_limit = ConnectionLimit(
             options.max_connections, len(options.tokens), open_ended=bool(options.verifier)
         )
-        self._pacer = RefusalPacer(max(options.max_connections // 4, _LEAST_BURST))
         self._stopped = trio.Event()
-        self._pinger = websockets.Pinger(options)
-        self._hypercorn = Hypercorn(self._asgi, self._refuse_early, options.max_message, options.keep_alive)
         self.endpoints = endpoints = Endpoints(server, nursery, self._access, options)
         self._routes = {
             "/mcp": {"POST": endpoints.post, "GET": endpoints.get, "DELETE": endpoints.delete},
@@ -58,7 +58,6 @@ class Application:
             **{path: {"GET": self._page} for path in options.pages},
         }
         nursery.start_soon(endpoints.sessions.expire_idle)
-        nursery.start_soon(self._pinger.run)
 
     def abort_all(self) -> None:
         self.endpoints.abort_all()
@@ -67,73 +66,46 @@ class Application:
     async def serve(self, stream: ClientStream) -> None:
         self.connections += 1
         try:
-            await self._serve(stream)
+            await self._hand_over(stream, self._serve_http)
+            if stream.wants_upgrade:
+                await self._hand_over(stream, self._accept_websocket)
         finally:
             self.connections -= 1
             self.connection_limit.release(stream)
 
-    async def _serve(self, stream: ClientStream) -> None:
-        with trio.fail_after(self._options.client_timeout):
-            request_line, *lines = (await stream.peek_head()).splitlines() or [b""]
-        method, _, target = request_line.decode("latin-1").partition(" ")
-        path = target.partition(" ")[0].partition("?")[0]
-        try:
-            self.connection_limit.check(self.connections)
-            if (method, path) != ("GET", _WEBSOCKET_PATH):
-                if method == "POST":
-                    self._refuse_a_flood(lines)
-                del lines
-                await self._hypercorn.serve(stream)
-                return
-            identity = await self._admit_websocket(stream, _headers_in(lines), lines)
-        except Refusal as refusal:
-            self._record(method[:20], path, refusal.status)
-            await stream.send_all(_raw_response(refusal))
+    async def _hand_over(
+        self, stream: ClientStream, serve: Callable[[ClientStream, _Head], Awaitable[None]]
+    ) -> None:
+        with stream.in_use():
+            head = _read_head(await stream.peek_head())
+            try:
+                await serve(stream, head)
+            except Refusal as refusal:
+                self._record(head.method[:20], head.path, refusal.status)
+                await stream.send_all(_raw_response(refusal))
+
+    async def _serve_http(self, stream: ClientStream, head: _Head) -> None:
+        self.connection_limit.check(self.connections)
+        if (head.method, head.path) == ("GET", _WEBSOCKET_PATH):
+            stream.upgrade()
             return
-        del lines
-        await websockets.accept(stream, self._options, self._pinger, partial(self._serve_websocket, identity))
+        # No `max_in_flight` bounds the queue of those with neither a token nor a session.
+        is_flooded = self.endpoints.fair_queue.waiting("") >= max(self.server.admission.limit, _LEAST_BURST)
+        if is_flooded and head.method == "POST" and mcp_headers.is_modern(head.headers):
+            problem = "This client sends requests faster than they can be read"
+            raise Refusal(429, problem, {"retry-after": "1"})
+        await serve_http(self._asgi, stream)
 
-    def _refuse_a_flood(self, lines: list[bytes]) -> None:
-        """No `max_in_flight` bounds the queue of those with neither a token nor a session."""
-        waiting = self.endpoints.fair_queue.waiting("")
-        if waiting >= max(self.server.admission.limit, _LEAST_BURST) and mcp_headers.is_modern(
-            _headers_in(lines)
-        ):
-            raise Refusal(
-                429, "This client sends requests faster than they can be read", {"retry-after": "1"}
-            )
-
-    async def _refuse_early(self, stream: ClientStream, data: bytes) -> bytes:
-        """In a flood, answers `busy` to a call that would get it anyway. All else goes the usual way."""
-        if not self.endpoints.refusing:
-            return data
-        data, request = await read_post(stream, data, b"/mcp")
-        # A web page needs more headers in its answer.
-        if not request or "origin" in request.headers or not self._access.recognise(request.headers):
-            return data
-        try:
-            principal = (await self._admit(stream, request.headers)).principal
-            reply = self.endpoints.busy_reply(request, principal)
-        except Refusal:
-            return data
-        if not reply:
-            return data
-        self._record("POST", "/mcp", 200, principal)
-        closing = self._pacer.full  # or a flood that outruns us would take every connection
-        await stream.send_all(_JSON_RESPONSE % (len(reply), b"connection: close\r\n" * closing, reply))
-        await (stream.aclose() if closing else self._pacer.wait())
-        return b""
-
-    async def _admit_websocket(
-        self, stream: ClientStream, headers: Mapping[str, str], raw: list[bytes]
-    ) -> Identity:
-        identity = await self._admit(stream, headers)
-        if headers.get("upgrade", "").lower() != "websocket":
+    async def _accept_websocket(self, stream: ClientStream, head: _Head) -> None:
+        identity = await self._admit(stream, head.headers)
+        if head.path != _WEBSOCKET_PATH:
+            raise Refusal(404, f"The WebSocket endpoint is {_WEBSOCKET_PATH}")
+        if head.headers.get("upgrade", "").lower() != "websocket":
             raise Refusal(426, "This is a WebSocket endpoint", {"upgrade": "websocket"})
-        if not all(map(bytes.isascii, raw)):
+        if not all(f"{name}{value}".isascii() for name, value in head.headers.items()):
             raise Refusal(400, "A WebSocket's headers must be ASCII")
         await self._access.charge(identity.principal)
-        return identity
+        await websockets.accept(stream, self._options, partial(self._serve_websocket, identity))
 
     async def _serve_websocket(self, identity: Identity, connection: Connection) -> None:
         principal = identity.principal
@@ -162,30 +134,19 @@ class Application:
         return identity
 
     async def _asgi(self, scope: Mapping[str, Any], receive: Any, send: Any) -> None:
-        if scope["type"] == "websocket":
-            await self._late_websocket(scope, websockets.AsgiWebSocket(receive, send))
+        if scope["type"] == "websocket":  # a pooling proxy upgrades a connection that it has used before
+            fields = b"".join(b"%b: %b\r\n" % pair for pair in scope["headers"])
+            scope["state"]["stream"].upgrade(b"GET %b HTTP/1.1\r\n%b\r\n" % (scope["raw_path"], fields))
             return
         request = HttpRequest(scope, receive, send, self._options)
-        try:
-            await self._route(request)
-        except Refusal as refusal:
-            request.response_headers |= refusal.headers
-            await request.respond(refusal.status, mcp_headers.error_body(str(refusal)))
-        finally:
-            self._record(request.method, request.path, request.status or _CLIENT_LEFT, request.principal)
-
-    async def _late_websocket(self, scope: Mapping[str, Any], socket: websockets.AsgiWebSocket) -> None:
-        try:
-            identity = await self._admit_websocket(
-                scope["state"]["stream"], read_headers(scope["headers"]), []
-            )
-            if scope["path"] != _WEBSOCKET_PATH:
-                raise Refusal(404, f"The WebSocket endpoint is {_WEBSOCKET_PATH}")
-        except Refusal as refusal:
-            self._record("GET", scope["path"], refusal.status)
-            await socket.refuse(refusal)
-        else:
-            await socket.run(scope, partial(self._serve_websocket, identity))
+        with request.stream.answering():
+            try:
+                await self._route(request)
+            except Refusal as refusal:
+                request.response_headers |= refusal.headers
+                await request.respond(refusal.status, mcp_headers.error_body(str(refusal)))
+            finally:
+                self._record(request.method, request.path, request.status or _CLIENT_LEFT, request.principal)
 
     def _record(self, method: str, path: str, status: int, principal: str = "") -> None:
         self.responses[status] += 1
@@ -224,8 +185,11 @@ class Application:
         await request.respond(status, body, content_type)
 
 
-def _headers_in(lines: list[bytes]) -> dict[str, str]:
-    return read_headers(line.partition(b":")[::2] for line in lines)
+def _read_head(head: bytes) -> _Head:
+    request_line, *lines = head.splitlines() or [b""]
+    method, _, target = request_line.decode("latin-1").partition(" ")
+    path = target.partition(" ")[0].partition("?")[0]
+    return _Head(method, path, read_headers(line.partition(b":")[::2] for line in lines))
 
 
 def _cross_origin_headers(origin: str, asked: Mapping[str, str]) -> dict[str, str]:

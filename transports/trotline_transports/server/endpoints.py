@@ -1,6 +1,5 @@
 """Streamable HTTP in both eras, and the older pair of `/sse` and `/messages`."""
 
-import math
 import secrets
 from collections.abc import Mapping
 from functools import partial
@@ -8,20 +7,16 @@ from urllib.parse import parse_qsl
 
 import trio
 
-from trotline_actors.failure import Busy
 from trotline_protocol import headers, jsonrpc, revisions
-from trotline_protocol.call import Request
 from trotline_protocol.outlet import Exchange, Outbox
 from trotline_protocol.server import Server
-from trotline_protocol.session import Gate, Session, read_params
+from trotline_protocol.session import Gate, Session
 from trotline_transports.server.access import Access, Refusal
 from trotline_transports.server.fair_queue import FairQueue
 from trotline_transports.server.options import NetworkOptions
-from trotline_transports.server.request import HttpRequest, is_json
+from trotline_transports.server.request import HttpRequest
 from trotline_transports.server.sessions import Sessions, StoredSession
-from trotline_transports.server.whole_request import WholeRequest
 
-_FLOOD_SECONDS = 0.5
 _VERIFIED_SHARES = 4
 """A verifier may admit any number of principals. Together they get the sessions of this many tokens."""
 
@@ -40,39 +35,6 @@ class Endpoints:
         self._access = access
         self._options = options
         self._stateless: set[Session] = set()
-        self._refused_at = -math.inf
-
-    @property
-    def refusing(self) -> bool:
-        """Whether a request was refused just now, so that more refusals are likely."""
-        return trio.current_time() < self._refused_at + _FLOOD_SECONDS
-
-    def busy_reply(self, request: WholeRequest, principal: str) -> bytes | None:
-        """What its session would answer, if this is a sound tool call that is past the client's limit."""
-        if len(request.body) > self._options.max_message or not is_json(request.headers):
-            return None
-        message = jsonrpc.decode(request.body)
-        if not isinstance(message, jsonrpc.Envelope) or message.method != "tools/call":
-            return None
-        if not isinstance(message.id, int | str):
-            return None
-        in_session = not headers.is_modern(request.headers)
-        try:
-            read_params(message.method, message.params, partial(headers.vet, request.headers, in_session))
-        except jsonrpc.RpcError:
-            return None
-        revision, held = revisions.MODERN, 0
-        if in_session:
-            stored = self._find(request.headers, principal)
-            if stored.session.is_running(message.id):
-                return None
-            revision = stored.session.negotiated or revisions.LEGACY[0]
-            held = sum(not exchange.closed for exchange in stored.exchanges)
-        if not (cause := self._server.admission.refusal(principal, held)):
-            return None
-        self._refused_at = trio.current_time()
-        busy = Busy(cause, "Wait for some to finish, or raise max_in_flight")
-        return self._server.refuse(Request(message.id, message.method, {}, revision, {}, principal), busy)
 
     def abort_all(self) -> None:
         self.sessions.abort_all()
@@ -84,12 +46,8 @@ class Endpoints:
         if headers.SESSION in request.headers and not headers.is_modern(request.headers):
             stored = self._find(request.headers, request.principal)
             wants_reply = stored.session.receive(frame, exchange, partial(headers.vet, request.headers, True))
-            if wants_reply:
-                stored.exchanges.add(exchange)
-            try:  # in this era, a disconnection cancels nothing
-                await self._deliver(request, exchange, wants_reply)
-            finally:
-                stored.exchanges.discard(exchange)
+            # In this era, a disconnection cancels nothing.
+            await self._deliver(request, exchange, wants_reply)
             return
         if is_modern := headers.is_modern(request.headers):
             gate: Gate = partial(self._modern_gate, request.principal, request.headers)
@@ -174,8 +132,6 @@ class Endpoints:
         if not wants_reply:
             await request.respond(202)
             return
-        if exchange.reply:
-            self._refused_at = trio.current_time()
         try:
             with request.until_disconnected():
                 await self._answer(request, exchange, await _first_frames(exchange, self._options.keep_alive))

@@ -9,9 +9,6 @@ from weakref import WeakValueDictionary
 import trio
 
 _STARTS_PER_TICK = 2
-_REFUSALS_PER_TICK = 8
-_SAMPLE_EVERY = 48
-_SAMPLES_WHEN_OUTRUN = 4
 
 
 class FairQueue:
@@ -28,31 +25,3 @@ class FairQueue:
 
     def waiting(self, client: str) -> int:
         return gate.statistics().tasks_waiting if (gate := self._gates.get(client)) else 0
-
-
-class RefusalPacer:
-    """Once a flood outruns even cheap refusals, its connections wait their turn to be read again.
-
-    Waiting has a cost, so until then only a sample waits. Several at once show that the turns are too long.
-    """
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._gate = trio.Semaphore(_REFUSALS_PER_TICK)
-        self._count = 0
-        self._waiting = 0
-
-    @property
-    def full(self) -> bool:
-        return self._waiting >= self._capacity
-
-    async def wait(self) -> None:
-        self._count += 1
-        if self._waiting < _SAMPLES_WHEN_OUTRUN and self._count % _SAMPLE_EVERY:
-            return
-        self._waiting += 1
-        try:
-            async with self._gate:
-                pass
-        finally:
-            self._waiting -= 1

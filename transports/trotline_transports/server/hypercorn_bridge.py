@@ -1,127 +1,49 @@
-"""Runs hypercorn on a connection that we accepted. No other module uses a library's private parts to serve.
+"""Runs hypercorn on a connection that we accepted. No other module uses hypercorn's private parts.
 
-Its public `serve` owns the accept loop, and so cannot do what these tests in `tests/transports` need:
+Each use is here because a test in `tests/transports` fails without it:
 
-- `test_odd_requests_and_headers`: there, one odd request ends the whole process. So we hand each connection
-  to its `H11Protocol` ourselves, with the `TaskGroup` and `WorkerContext` that this wants. The same test
-  needs `_check_protocol` overridden, as HTTP/2 has no switch.
-- `test_slow_senders_are_cut_off`: its `TCPServer` has one timer for an idle connection and for a request
-  that trickles in, so `_Connection` stands in for that.
-
-`_Tasks` is only for speed.
+- `TCPServer`, in place of `hypercorn.trio.serve`. That owns the accept loop, so one odd request ends the
+  whole process (`test_odd_requests_and_headers`), and a deaf client is never cut off
+  (`test_clients_that_stop_reading_are_cut_off`).
+- `_check_protocol`, since HTTP/2 has no switch (`test_odd_requests_and_headers`). Its streams and flow
+  control would get around our cap on connections and our deadline on writes.
+- `_read_data`, since a connection whose client has left would keep its place until its idle time ran out
+  (`test_clients_that_vanish_in_mid_stream`).
 """
 
 import logging
-import math
+import sys
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
-import h11
-import trio
+from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
-from hypercorn.events import Closed, Event, RawData, Updated
-from hypercorn.protocol.h11 import H11Protocol
-from hypercorn.trio.task_group import TaskGroup, _handle
+from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
-from hypercorn.typing import ConnectionState
 
 from trotline_transports.server.stream import ClientStream
 
-App = Callable[[Any, Any, Any], Awaitable[None]]
-Screen = Callable[[ClientStream, bytes], Awaitable[bytes]]
-"""Sees the first bytes of a request. It answers the request itself, or gives back all that it received."""
-
-_IDLE_SECONDS = 75
-"""Longer than load balancers keep an idle connection, so that they never reuse one that we are closing."""
-
-
-class Hypercorn:
-    def __init__(self, app: App, screen: Screen, max_message: int, keep_alive: float) -> None:
-        self._app = app
-        self._screen = screen
-        self._config = config = Config()
-        config.errorlog = logging.getLogger(__name__)
-        config.include_server_header = config.include_date_header = False
-        config.keep_alive_max_requests = 1 << 62
-        config.websocket_max_message_size = max_message
-        config.websocket_ping_interval = keep_alive
-
-    async def serve(self, stream: ClientStream) -> None:
-        async def run_app(scope: Any, receive: Any, send: Any, sync_spawn: object, call_soon: object) -> None:
-            await self._app(scope, receive, send)
-
-        await _Connection(stream).run(run_app, self._screen, self._config)
+_CONFIG = Config.from_mapping(
+    errorlog=logging.getLogger(__name__),
+    include_server_header=False,
+    include_date_header=False,
+    keep_alive_max_requests=sys.maxsize,
+    # This is longer than load balancers keep an idle connection, so they never reuse one that we are closing.
+    keep_alive_timeout=75,
+)
 
 
-class _Http1(H11Protocol):
-    async def _check_protocol(self, event: object) -> None:
-        """HTTP/2's streams and flow control would get around our cap on connections and write deadline."""
-
-    @property
-    def between_requests(self) -> bool:
-        return self.connection.their_state is h11.IDLE and not self.connection.trailing_data[0]
+async def serve_http(app: Callable[[Any, Any, Any], Awaitable[None]], stream: ClientStream) -> None:
+    """`app` is an ASGI application. It finds the stream in its scope's `state`."""
+    await _Http1Server(ASGIWrapper(app), _CONFIG, WorkerContext(None), {"stream": stream}, cast(Any, stream))
 
 
-class _Tasks(TaskGroup):
-    async def spawn_app(self, app: Any, config: Config, scope: Any, send: Any) -> Any:
-        """Hypercorn's own awaits its channel, which costs each request several turns of the scheduler."""
-        sender, receiver = trio.open_memory_channel[Any](config.max_app_queue_size)
-
-        async def put(event: object) -> None:
-            try:
-                sender.send_nowait(event)
-            except trio.WouldBlock:
-                await sender.send(event)
-
-        async def receive() -> Any:
-            try:
-                return receiver.receive_nowait()
-            except trio.WouldBlock:
-                return await receiver.receive()
-
-        self.spawn(_handle, app, config, scope, receive, send, None, None)
-        return put
+class _Http1Server(TCPServer):
+    async def _read_data(self) -> None:
+        cast(Any, self.protocol.protocol)._check_protocol = _stay_with_http1
+        await super()._read_data()
+        await self.context.terminated.set()
 
 
-class _Connection:
-    def __init__(self, stream: ClientStream) -> None:
-        self._stream = stream
-        stream.shielded = True  # half a write would garble all that follows
-        self._reading = trio.CancelScope(relative_deadline=_IDLE_SECONDS)
-        self._head = b""
-
-    async def run(self, app: Any, screen: Screen, config: Config) -> None:
-        async with _Tasks() as tasks:
-            context, state = WorkerContext(None), ConnectionState({"stream": self._stream})
-            self._protocol = http = _Http1(app, config, context, tasks, state, False, None, None, self._send)
-            with self._reading, suppress(trio.BrokenResourceError, trio.ClosedResourceError):
-                while data := bytes(await self._stream.receive_some()):
-                    if http.between_requests and not (data := await screen(self._stream, data)):
-                        if self._reading.relative_deadline < _IDLE_SECONDS:  # moving it is costly
-                            self._reading.relative_deadline = _IDLE_SECONDS + 5
-                        continue
-                    await http.handle(RawData(data))
-                    if http.stream is None and http.connection.trailing_data[0]:  # a head has begun
-                        head_due = trio.current_time() + self._stream.timeout
-                        self._reading.deadline = min(self._reading.deadline, head_due)
-                self._stream.lose_client()
-                await http.handle(RawData(b""))
-            self._stream.lose_client()
-            await http.handle(Closed())
-
-    async def _send(self, event: Event) -> None:
-        if type(event) is Updated:
-            self._reading.relative_deadline = _IDLE_SECONDS if event.idle else math.inf
-        elif type(event) is not RawData:
-            self._stream.lose_client()
-            await self._stream.aclose()
-            await self._protocol.handle(Closed())
-        elif event.data.startswith(b"HTTP/1.1 200 ") and b"\r\ncontent-length: " in event.data:
-            self._head += event.data  # its body, or its end, comes next, and they can share a write
-        elif data := self._head + event.data:
-            self._head = b""
-            try:
-                await self._stream.send_all(data)
-            except (trio.BrokenResourceError, trio.ClosedResourceError):
-                await self._protocol.handle(Closed())
+async def _stay_with_http1(request: object) -> None:
+    pass

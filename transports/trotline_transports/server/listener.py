@@ -89,8 +89,7 @@ async def _accept(
 
 async def _serve(stream: ClientStream, application: Application) -> None:
     try:
-        with stream.lifetime:
-            await application.serve(stream)
+        await application.serve(stream)
         await stream.linger()
     except Exception as error:
         log.info("a connection ended with %s", type(first_error(error)).__name__)

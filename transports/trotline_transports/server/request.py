@@ -23,10 +23,6 @@ def read_headers(pairs: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
     return headers
 
 
-def is_json(headers: Mapping[str, str]) -> bool:
-    return "json" in headers.get("content-type", "json").lower()
-
-
 class HttpRequest:
     def __init__(self, scope: Mapping[str, Any], receive: Any, send: Any, options: NetworkOptions) -> None:
         self.method: str = scope["method"]
@@ -49,7 +45,7 @@ class HttpRequest:
         return "text/event-stream" in accepted or "*/*" in accepted
 
     async def json_body(self) -> bytes:
-        if not is_json(self.headers):
+        if "json" not in self.headers.get("content-type", "json").lower():
             raise Refusal(415, "Send Content-Type: application/json")
         limit, body = self._options.max_message, bytearray()
         declared = self.headers.get("content-length", "")

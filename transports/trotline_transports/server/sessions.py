@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import trio
 
-from trotline_protocol.outlet import Exchange, Outbox
+from trotline_protocol.outlet import Outbox
 from trotline_protocol.session import Session
 from trotline_transports.server.access import Refusal
 
@@ -20,8 +20,6 @@ class StoredSession:
     id: str = field(default_factory=lambda: secrets.token_hex(16))
     last_used: float = field(default_factory=trio.current_time)
     stream: trio.CancelScope | None = None
-    exchanges: set[Exchange] = field(default_factory=set)
-    """One for each request whose POST is still open."""
 
     @property
     def idle(self) -> bool:

@@ -1,56 +1,65 @@
-"""An accepted connection, as hypercorn and our WebSockets see it."""
+"""A client's connection, as hypercorn and trio-websocket see it."""
 
-import os
-import sys
-from contextlib import suppress
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import trio
 
-_PIECE = 1 << 18
 _MAX_HEAD = 1 << 16
+_PIECE = 1 << 16
 _LINGER_SECONDS = 2
 
 
 class ClientStream(trio.abc.Stream):
-    """Lets us look ahead at the first request, and gives every write a deadline, even under a shield."""
+    """The stream gives each request's head and each write a deadline, even under hypercorn's shield."""
 
     def __init__(self, stream: trio.abc.Stream, socket: trio.socket.SocketType, timeout: float) -> None:
         self.socket = socket
-        self.shielded = False
-        """Whether a write that has begun outlasts its writer's cancellation."""
-        self.lifetime = trio.CancelScope()
-        """Whatever serves the connection runs in this scope, which closing or a failed write cancels."""
-        self.timeout = timeout
+        self.writing = False
+        self.wants_upgrade = False
         self._stream = stream
-        self._plain = isinstance(stream, trio.SocketStream) and sys.platform != "win32"
+        self._timeout = timeout
+        self._user = trio.CancelScope()
         self._until_lost = trio.CancelScope()
         self._lost = False
+        self._requests = 0
         self._unread = b""
-        self._unsent = bytearray()
-        self._writing = trio.Lock()
 
-    @property
-    def writing(self) -> bool:
-        return self._writing.locked()
+    def in_use(self) -> trio.CancelScope:
+        """A library serves the stream in this scope. Closing, a failed write or a late request cancels it."""
+        self._user = trio.move_on_after(self._timeout)
+        return self._user
+
+    @contextmanager
+    def answering(self) -> Iterator[None]:
+        """A request has arrived, so no head is due until it has been answered."""
+        self._requests += 1
+        self._user.deadline = math.inf
+        try:
+            yield
+        finally:
+            self._requests -= 1
 
     def until_client_is_lost(self) -> trio.CancelScope:
-        """For the one request in hand. Its body is cancelled when the client goes."""
+        """The scope is for the one request in hand. It is cancelled when the client goes."""
         self._until_lost = trio.CancelScope()
         if self._lost:
             self._until_lost.cancel()
         return self._until_lost
 
-    def lose_client(self) -> None:
-        self._lost = True
-        self._until_lost.cancel()
+    def upgrade(self, head: bytes = b"") -> None:
+        """Take the stream from its user, and put back the `head` that the user has read."""
+        self.wants_upgrade = True
+        self._unread += head
+        self._user.cancel()
 
     def abort(self) -> None:
-        self.lose_client()
         self.socket.close()
-        self.lifetime.cancel()
+        self._user.cancel()
 
     async def peek_head(self) -> bytes:
-        """The first request's line and headers. They are still there to be received."""
+        """Return a request's line and headers, and leave them to be received."""
         while b"\n\r\n" not in self._unread and b"\n\n" not in self._unread and len(self._unread) < _MAX_HEAD:
             if not (data := await self._stream.receive_some()):
                 break
@@ -58,52 +67,36 @@ class ClientStream(trio.abc.Stream):
         return self._unread.partition(b"\r\n\r\n")[0]
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
-        if self._unread:
-            data, self._unread = self._unread, b""
-            return data
-        if not self._plain:
-            return await self._stream.receive_some(max_bytes)
-        while True:  # the stream would try to read before it waits, which nearly always fails
-            if (descriptor := self.socket.fileno()) < 0:
-                raise trio.ClosedResourceError
-            await trio.lowlevel.wait_readable(descriptor)
-            try:
-                return os.read(self.socket.fileno(), max_bytes or _MAX_HEAD)
-            except BlockingIOError:
-                continue
-            except OSError as error:
-                raise trio.BrokenResourceError("the client has gone") from error
+        await trio.lowlevel.checkpoint_if_cancelled()  # what was put back is for the next user
+        data: bytes | bytearray = self._unread
+        self._unread = b""
+        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+            data = data or await self._stream.receive_some(max_bytes)
+        if not data:
+            self._lost = True
+            self._until_lost.cancel()
+        elif not self._requests:
+            self._user.deadline = min(self._user.deadline, trio.current_time() + self._timeout)
+        return data
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        if self._plain and not (self._unsent or self.writing):
-            # Most writes fit the socket's buffer, and need no deadline and no turn of the scheduler.
-            with suppress(OSError):  # the slow way meets it again
-                data = memoryview(data)[os.write(self.socket.fileno(), data) :]
-            if not data:
-                return
-        self._unsent += data
+        self.writing = True
         try:
-            self._writing.acquire_nowait()  # `acquire` would cost a turn of the scheduler
-        except trio.WouldBlock:
-            await self._writing.acquire()
-        try:
-            while self._unsent:
-                piece = self._unsent[:_PIECE]
-                del self._unsent[:_PIECE]
-                try:
-                    with trio.fail_after(self.timeout, shield=self.shielded):
-                        await self._stream.send_all(piece)
-                except (trio.TooSlowError, trio.BrokenResourceError) as error:
-                    self.abort()
-                    raise trio.BrokenResourceError("the client has gone, or stopped reading") from error
+            for start in range(0, len(data), _PIECE):  # a slow client may go on for as long as it reads
+                with trio.fail_after(self._timeout):
+                    await self._stream.send_all(data[start : start + _PIECE])
+        except (trio.TooSlowError, trio.BrokenResourceError) as error:
+            self.abort()
+            raise trio.BrokenResourceError("the client has gone, or stopped reading") from error
         finally:
-            self._writing.release()
+            self.writing = False
 
     async def wait_send_all_might_not_block(self) -> None:
         await self._stream.wait_send_all_might_not_block()
 
     async def aclose(self) -> None:
-        self.lifetime.cancel()
+        """The socket stays open, for the listener to `linger` on."""
+        self._user.cancel()
         await trio.lowlevel.checkpoint()
 
     async def linger(self) -> None:
