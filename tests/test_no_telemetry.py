@@ -17,8 +17,8 @@ from tests.support.isolation import CHECKOUT
 from tests.support.model import real_files, serve_files
 from tests.support.web import article
 from trotline.extract.pdf.parts import has_ocr
-from trotline.ranking.model.files import CROSS_ENCODER, SENTENCE_MODEL
-from trotline.ranking.model.pins import PINS
+from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL
+from trotline.semantic.pins import PINS
 
 _INTERNET = re.compile(r'sin6?_port=htons\((\d+)\)[^}"]*"([^"]+)"')
 _LOCAL = re.compile(r'sun_path=(@?"[^"]*")')

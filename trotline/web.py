@@ -14,12 +14,6 @@ from trotline.fetch.guard import AddressGuard
 from trotline.fetch.host import FetchSettings, HostFetcher, SharedState
 from trotline.fetch.robots import Robots
 from trotline.paging.pager import Pager
-from trotline.ranking.model import cross_encoder, encoder
-from trotline.ranking.model.actor import ModelActor
-from trotline.ranking.model.downloads import Downloads
-from trotline.ranking.model.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings
-from trotline.ranking.model.models import Embedder, Reranker
-from trotline.ranking.model.warm_up import WarmUp
 from trotline.ranking.ranker import Ranker
 from trotline.reader.download import Downloader
 from trotline.reader.jina import JinaSettings
@@ -32,6 +26,12 @@ from trotline.routes.actor import RouteDependencies, RouteSettings
 from trotline.routes.manager import AnyRoute, RouteManager, names_of
 from trotline.search.registry import search_routes
 from trotline.search.searcher import Searcher, SearchSettings
+from trotline.semantic import cross_encoder, encoder
+from trotline.semantic.actor import ModelActor
+from trotline.semantic.downloads import Downloads
+from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings
+from trotline.semantic.models import Embedder, Reranker
+from trotline.semantic.warm_up import WarmUp
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.part import Folders
 from trotline.sites.crawler import Crawler

@@ -8,8 +8,8 @@ import trio
 
 from tests.support.app import app
 from tests.support.model import with_model
-from trotline.ranking.model.files import ModelFiles, ModelSettings, find_model
-from trotline.ranking.model.stored_vectors import StoredVectors
+from trotline.semantic.files import ModelFiles, ModelSettings, find_model
+from trotline.semantic.stored_vectors import StoredVectors
 
 TEXTS = ["A physician treats sick people.", *(f"Tool {n} converts a file." for n in range(40))]
 

@@ -15,9 +15,9 @@ from tests.support.client import eventually, run_cli
 from tests.support.model import real_files, serve_files
 from tests.support.web import article
 from trotline.failures import Unavailable
-from trotline.ranking.model.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings, find_model
-from trotline.ranking.model.pins import PINS
 from trotline.ranking.passages import Candidate
+from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings, find_model
+from trotline.semantic.pins import PINS
 from trotline.settings.sources import load_settings
 
 pytest.importorskip("onnxruntime", reason="onnxruntime has no wheel for this system")

@@ -9,8 +9,8 @@ from tests.support.client import eventually, serve
 from tests.support.model import with_model
 from trotline.failures import Unavailable
 from trotline.ranking.languages import is_foreign
-from trotline.ranking.model.encoder import Encoder
-from trotline.ranking.model.files import ModelSettings, find_model
+from trotline.semantic.encoder import Encoder
+from trotline.semantic.files import ModelSettings, find_model
 from trotline.settings.model import Settings
 
 TEXTS = ["Bake the loaf for an hour.", "A physician treats sick people.", "Trains leave at noon."]

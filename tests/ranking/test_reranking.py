@@ -11,8 +11,8 @@ from tests.support.app import app
 from tests.support.model import with_model
 from trotline.failures import Unavailable
 from trotline.ranking.mixing import fuse, mix_with_pages
-from trotline.ranking.model.cross_encoder import CrossEncoder, best_window
-from trotline.ranking.passages import Candidate, heading_of, plain_text
+from trotline.ranking.passages import Candidate, as_excerpts, as_question, heading_of, plain_text
+from trotline.semantic.cross_encoder import CrossEncoder, Excerpt, best_window
 
 QUESTION = "How many people live in Berlin?"
 ANSWER = "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers."
@@ -28,16 +28,18 @@ def test_the_converted_model_gives_the_published_logits_and_is_kept(tmp_path):
     for each in Path(with_model()["TROTLINE_RERANK_MODEL"]).glob("[cmt]*.[js]*"):
         shutil.copy(each, tmp_path)
     files = str(tmp_path / "tokenizer.json"), str(tmp_path / "model.safetensors")
-    logits = CrossEncoder(*files).logits(QUESTION, PASSAGES[:2], 60)
+    question, excerpts = as_question(QUESTION), list(as_excerpts(dict(enumerate(PASSAGES))).values())
+    logits = CrossEncoder(*files).logits(question, excerpts[:2], 60)
     assert logits == pytest.approx([-4.320078, 8.607138], abs=0.35)  # the model card's, with 32-bit weights
 
     (tmp_path / "config.json").unlink()  # so that it cannot be converted again
     model = CrossEncoder(*files)
-    assert model.logits(QUESTION, PASSAGES[:2], 60) == logits
-    assert [logit is None for logit in model.logits(QUESTION, PASSAGES, -1)] == [False, True, True]
-    buried = Candidate("", "", f"{PASSAGES[2].text} " * 80 + f"In Berlin live 3,520,031 people. {ANSWER}")
-    assert model.logits(QUESTION, [buried], 60)[0] > model.logits(QUESTION, PASSAGES, 60)[2] + 8
-    assert None not in model.logits("why " * 900, [Candidate("t " * 900, "\ud800", "")], 60)
+    assert model.logits(question, excerpts[:2], 60) == logits
+    assert [logit is None for logit in model.logits(question, excerpts, -1)] == [False, True, True]
+    buried = Excerpt("", f"{PASSAGES[2].text} " * 80 + f"In Berlin live 3,520,031 people. {ANSWER}")
+    assert model.logits(question, [buried], 60)[0] > model.logits(question, excerpts, 60)[2] + 8
+    extreme = as_excerpts({0: Candidate("t " * 900, "\ud800", "")})[0]
+    assert None not in model.logits(as_question("why " * 900), [extreme], 60)
 
 
 async def test_the_cross_encoder_reorders_what_it_has_time_and_language_for():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from trotline.ranking.model.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings, find_model
+from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings, find_model
 from trotline.settings.model import Settings
 
 

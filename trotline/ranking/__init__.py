@@ -1,1 +1,1 @@
-"""Scores texts against a query, by keywords and by meaning. Only `ranker` and `model` do I/O."""
+"""Scores texts against a query, by keywords and by meaning. Only `ranker` does I/O."""

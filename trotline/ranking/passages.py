@@ -1,8 +1,11 @@
 """A passage as the ranker sees it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from trotline.ranking.languages import without_common_words
+from trotline.semantic.cross_encoder import Excerpt, Question
 
 _LINK_TARGET = re.compile(r"\]\((?:[^\s()]|\([^\s()]*+\))*+(?: \"[^\"\n]*+\")?\)")
 _MARKUP = re.compile(
@@ -38,6 +41,15 @@ def as_texts(passages: Sequence[Candidate]) -> list[str]:
     return [
         "\n".join([*above, plain_text(each.text)]) for above, each in zip(headings, passages, strict=True)
     ]
+
+
+def as_question(query: str) -> Question:
+    return Question(query, without_common_words(query, "en").replace("?", ""))
+
+
+def as_excerpts(passages: Mapping[int, Candidate]) -> dict[int, Excerpt]:
+    """The cross-encoder reads each passage under all of its headings."""
+    return {n: Excerpt(heading_of(each), plain_text(each.text)) for n, each in passages.items()}
 
 
 def _headings(passage: Candidate) -> list[str]:

@@ -24,12 +24,12 @@ from trotline.ranking.mixing import (
     sample_of,
     smooth,
 )
-from trotline.ranking.model.encoder import MAX_CHARACTERS
-from trotline.ranking.model.files import ModelFiles
-from trotline.ranking.model.models import Downloading, Embedder, Reranker
-from trotline.ranking.model.stored_vectors import StoredVectors
-from trotline.ranking.model.warm_up import Begin
-from trotline.ranking.passages import Candidate, as_texts
+from trotline.ranking.passages import Candidate, as_excerpts, as_question, as_texts
+from trotline.semantic.encoder import MAX_CHARACTERS
+from trotline.semantic.files import ModelFiles
+from trotline.semantic.models import Downloading, Embedder, Reranker
+from trotline.semantic.stored_vectors import StoredVectors
+from trotline.semantic.warm_up import Begin
 from trotline.workers.pool import Workers
 from trotline_actors.ref import Ref
 
@@ -138,7 +138,8 @@ class Ranker:
         try:
             with trio.move_on_at(deadline):
                 files = await self._reranker.load_for(foreign)
-                await self._reranker.judge(files, query[:MAX_CHARACTERS], wanted, logits)
+                excerpts = await trio.to_thread.run_sync(as_excerpts, wanted)
+                await self._reranker.judge(files, as_question(query[:MAX_CHARACTERS]), excerpts, logits)
         except Failure as failure:
             reason, late = failure.cause, isinstance(failure, Downloading)
         reached = len(logits) - logits.count(None)

@@ -1,1 +1,1 @@
-"""The released address of one command."""
+"""The sentence model and the cross-encoder, each in a worker of its own."""

@@ -7,9 +7,9 @@ from trotline.browser.browser import Browser
 from trotline.cache.cache import Cache
 from trotline.cli.checks.finding import Check, Finding, not_set_up, timed
 from trotline.cli.checks.report import Report
-from trotline.ranking.model.files import CROSS_ENCODER, SENTENCE_MODEL
 from trotline.ranking.ranker import Ranker
 from trotline.research.language_model import LanguageModel
+from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL
 
 _DOWNLOAD_SECONDS = 600
 

@@ -7,8 +7,8 @@ from typing import Any
 import trio
 
 from trotline.failures import Failure
-from trotline.ranking.model.files import Kind, ModelFiles
-from trotline.ranking.model.pins import mismatch
+from trotline.semantic.files import Kind, ModelFiles
+from trotline.semantic.pins import mismatch
 from trotline.workers.process import WorkerProcess
 from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.tasks import start_detached, time_limit

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from trotline.ranking.model.pins import PINS, sha256_of
+from trotline.semantic.pins import PINS, sha256_of
 from trotline.settings.model import DEFAULT_MODEL, DEFAULT_RERANK_MODEL
 from trotline.settings.part import Folders
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import trio
 
 from trotline.cache.cache import Cache, Namespace
-from trotline.ranking.model.files import ModelFiles
+from trotline.semantic.files import ModelFiles
 
 _VECTORS = Namespace("vectors", dict[bytes, bytes], version=1)
 _LIFETIME = 90 * 86_400

@@ -9,11 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from trotline.failures import Unavailable
-from trotline.ranking.languages import without_common_words
-from trotline.ranking.model.encoder import ENGLISH_THE, cannot_load, open_session
-from trotline.ranking.passages import Candidate, heading_of, plain_text
+from trotline.semantic.encoder import ENGLISH_THE, cannot_load, open_session
 
 _FORMAT = 1
 """Raise this when `bert.convert` changes."""
@@ -24,6 +23,19 @@ _HEADING_TOKENS = 40
 _WINDOW_STEP = 16
 _SLICE_SECONDS = 0.1
 _KEPT_LOGITS = 1000
+
+
+class Question(NamedTuple):
+    text: str
+    keywords: str
+    """These words choose the part of a long passage that is read."""
+
+
+class Excerpt(NamedTuple):
+    """An excerpt is a passage without its markup."""
+
+    heading: str
+    text: str
 
 
 class CrossEncoder:
@@ -38,19 +50,19 @@ class CrossEncoder:
         self._logit = lru_cache(_KEPT_LOGITS)(self._run)
         self.english_only = self._tokens("the") in ENGLISH_THE
 
-    def logits(self, query: str, passages: Sequence[Candidate], seconds: float) -> list[float | None]:
+    def logits(self, question: Question, passages: Sequence[Excerpt], seconds: float) -> list[float | None]:
         """None for the later passages, if time runs out. Each call makes some progress."""
-        deadline, asked = time.monotonic() + seconds, tuple(self._tokens(query)[:_QUERY_TOKENS])
-        telling = self._tokens(without_common_words(query, "en").replace("?", ""))
+        deadline, asked = time.monotonic() + seconds, tuple(self._tokens(question.text)[:_QUERY_TOKENS])
+        telling = self._tokens(question.keywords)
 
         def judge(n: int) -> float | None:
             if n and time.monotonic() > deadline:
                 return None
-            heading = self._tokens(heading_of(passages[n]))
+            heading = self._tokens(passages[n].heading)
             if len(heading) > _HEADING_TOKENS:  # the title and the innermost heading say the most
                 heading = heading[: _HEADING_TOKENS // 2] + heading[-_HEADING_TOKENS // 2 :]
             room = _PASSAGE_TOKENS - len(heading)
-            text = best_window(telling, self._tokens(plain_text(passages[n].text)), room)
+            text = best_window(telling, self._tokens(passages[n].text), room)
             return self._logit(asked, (*heading, *text))
 
         return list(self._threads.map(judge, range(len(passages))))
@@ -91,7 +103,7 @@ def _converted(weights: Path) -> str | bytes:
     kept = weights.with_name(f"trotline-{_FORMAT}-{status.st_size}-{int(status.st_mtime)}.onnx")
     if kept.is_file():
         return str(kept)
-    from trotline.ranking.model.bert import convert
+    from trotline.semantic.bert import convert
 
     model, partial = convert(weights), kept.with_suffix(f".{os.getpid()}.partial")
     try:
@@ -113,7 +125,9 @@ def load(tokenizer: str, weights: str) -> bool:
     global _model
     try:
         _model = CrossEncoder(tokenizer, weights)
-        _model.logits("Does it work?", [Candidate("", "", "A first run shows that the model works.")], 0)
+        _model.logits(
+            Question("Does it work?", "work"), [Excerpt("", "A first run shows that the model works.")], 0
+        )
     except Unavailable:
         raise
     except Exception as error:  # noqa: BLE001 - onnxruntime's errors share no narrower class
@@ -121,6 +135,6 @@ def load(tokenizer: str, weights: str) -> bool:
     return _model.english_only
 
 
-def logits(query: str, passages: Sequence[Candidate]) -> list[float | None]:
+def logits(question: Question, passages: Sequence[Excerpt]) -> list[float | None]:
     """One short slice of work: None for passages not reached."""
-    return _model.logits(query, passages, _SLICE_SECONDS)
+    return _model.logits(question, passages, _SLICE_SECONDS)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trotline.failures import Unavailable
-from trotline.ranking.model.files import CONFIG
-from trotline.ranking.model.onnx_graph import DATA_TYPES, Graph
+from trotline.semantic.files import CONFIG
+from trotline.semantic.onnx_graph import DATA_TYPES, Graph
 
 _FLOATS = {"F32": "<f4", "F16": "<f2"}
 _LARGEST_WEIGHT = 63

@@ -6,10 +6,11 @@ from importlib.util import find_spec
 import trio
 
 from trotline.failures import Failure, Unavailable
-from trotline.ranking.model import cross_encoder, encoder
-from trotline.ranking.model.actor import Load, Run
-from trotline.ranking.model.downloads import Download
-from trotline.ranking.model.files import (
+from trotline.semantic import cross_encoder, encoder
+from trotline.semantic.actor import Load, Run
+from trotline.semantic.cross_encoder import Excerpt, Question
+from trotline.semantic.downloads import Download
+from trotline.semantic.files import (
     CROSS_ENCODER,
     SENTENCE_MODEL,
     Kind,
@@ -19,8 +20,7 @@ from trotline.ranking.model.files import (
     find_model,
     is_folder,
 )
-from trotline.ranking.model.pins import mismatch
-from trotline.ranking.passages import Candidate
+from trotline.semantic.pins import mismatch
 from trotline_actors.ref import Ref
 
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
@@ -138,11 +138,11 @@ class Reranker(Model):
     kind = CROSS_ENCODER
 
     async def judge(
-        self, files: ModelFiles, query: str, passages: dict[int, Candidate], into: list[float | None]
+        self, files: ModelFiles, question: Question, passages: dict[int, Excerpt], into: list[float | None]
     ) -> None:
         """Fills in the logits as it goes, so that what is done counts even if it is cut short."""
         while pending := [n for n in passages if into[n] is None]:
-            job = Run(files, cross_encoder.logits, (query, [passages[n] for n in pending]))
+            job = Run(files, cross_encoder.logits, (question, [passages[n] for n in pending]))
             for n, logit in zip(pending, await self._model.ask(job), strict=True):
                 into[n] = logit
 

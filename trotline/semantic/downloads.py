@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager
 import trio
 
 from trotline.failures import Unavailable
-from trotline.ranking.model.files import Kind, ModelSettings, download_folder
-from trotline.ranking.model.hub import ANSWERED, SILENT
+from trotline.semantic.files import Kind, ModelSettings, download_folder
+from trotline.semantic.hub import ANSWERED, SILENT
 from trotline.workers.process import APART, inherited_environment
 from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.tasks import start_detached
@@ -83,7 +83,7 @@ class Downloads(Actor):
         arguments = [settings.name_of(kind), str(download_folder(settings)), kind.setting]
         with trio.CancelScope(shield=True):
             process = await trio.lowlevel.open_process(
-                [sys.executable, "-P", "-m", "trotline.ranking.model.download", *arguments],
+                [sys.executable, "-P", "-m", "trotline.semantic.download", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
