@@ -107,7 +107,7 @@ class Client:
         finally:
             await self.link.drop()
 
-    # The rest is for links.
+    # The rest is for links, which see a `Receiver`.
 
     def deliver(self, data: bytes | str) -> None:
         try:

@@ -7,10 +7,10 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from bench.clients.client import MODERN, Client
 from bench.clients.events import EventParser
-from bench.clients.link import Disconnected, HttpRefused, Link
+from bench.clients.link import Disconnected, HttpRefused, Link, Receiver
 from trotline_protocol import headers
+from trotline_protocol.revisions import MODERN
 
 BROKEN = (aiohttp.ClientError, OSError)
 
@@ -53,7 +53,7 @@ class Pooled(Link):
 class Streamable(Pooled):
     """Opens no GET stream, so it hears only what belongs to its requests."""
 
-    async def open(self, client: Client) -> None:
+    async def open(self, client: Receiver) -> None:
         self.client = client
         self._session: dict[str, str] = {}
         self._posts: dict[str, asyncio.Task] = {}
@@ -116,7 +116,7 @@ class Streamable(Pooled):
 
 
 class Sse(Pooled):
-    async def open(self, client: Client) -> None:
+    async def open(self, client: Receiver) -> None:
         self.client = client
         try:
             response = await self.pool.get(

@@ -1,11 +1,8 @@
-"""What a transport does for a client."""
+"""What a transport does for a client, and what it needs from one."""
 
 import asyncio
-from collections.abc import Coroutine
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from bench.clients.client import Client
+from collections.abc import Coroutine, Mapping
+from typing import Protocol
 
 MAX_MESSAGE = 64 << 20
 GOODBYE_SECONDS = 5
@@ -21,13 +18,29 @@ class HttpRefused(Disconnected):
         self.status = status
 
 
+class Receiver(Protocol):
+    """A client, as its link sees it."""
+
+    revision: str
+
+    async def notify(self, method: str, params: Mapping) -> None: ...
+
+    def deliver(self, data: bytes | str) -> None: ...
+
+    def awaits(self, request_id: str) -> bool: ...
+
+    def fail(self, request_id: str, error: Disconnected) -> None: ...
+
+    def end(self, cause: str) -> None: ...
+
+
 class Link:
-    client: "Client"
+    client: Receiver
 
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task] = set()
 
-    async def open(self, client: "Client") -> None:
+    async def open(self, client: Receiver) -> None:
         """From here on, what arrives goes to `client.deliver`."""
         raise NotImplementedError
 

@@ -8,8 +8,7 @@ from subprocess import DEVNULL, PIPE
 
 import msgspec
 
-from bench.clients.client import Client
-from bench.clients.link import GOODBYE_SECONDS, MAX_MESSAGE, Disconnected, Link
+from bench.clients.link import GOODBYE_SECONDS, MAX_MESSAGE, Disconnected, Link, Receiver
 
 
 class Stdio(Link):
@@ -19,7 +18,7 @@ class Stdio(Link):
         self._command = command
         self._env = {**os.environ, **(env or {})}
 
-    async def open(self, client: Client) -> None:
+    async def open(self, client: Receiver) -> None:
         self.client = client
         self.process = await asyncio.create_subprocess_exec(
             *self._command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=self._env, limit=MAX_MESSAGE

@@ -3,15 +3,14 @@
 import aiohttp
 import msgspec
 
-from bench.clients.client import Client
 from bench.clients.http import BROKEN, Pooled
-from bench.clients.link import MAX_MESSAGE, Disconnected, HttpRefused
+from bench.clients.link import MAX_MESSAGE, Disconnected, HttpRefused, Receiver
 
 
 class WebSocket(Pooled):
     _socket: aiohttp.ClientWebSocketResponse | None = None
 
-    async def open(self, client: Client) -> None:
+    async def open(self, client: Receiver) -> None:
         self.client = client
         try:
             self._socket = await self.pool.ws_connect(self.url, protocols=["mcp"], max_msg_size=MAX_MESSAGE)
