@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, aclosing
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
@@ -26,13 +26,14 @@ from bench.driver import Driver, compile_sources, drive
 from bench.report import Report
 from tests.support.model import with_model
 from tests.support.web import Web
+from trotline.app import open_app
 from trotline.fetch.messages import Response
 from trotline.ranking.languages import without_common_words
-from trotline.settings.part import Folders
+from trotline.settings.model import Settings
 from trotline.sites import frontier, recording
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import lead
-from trotline.sites.entries import Entry, read_entry
+from trotline.sites.entries import IndexedPage, read_entry
 from trotline.sites.index import Index, add_site
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "site"
@@ -66,11 +67,12 @@ def serve(web: Web, pages: list[dict]) -> None:
 async def write_copies(home: str, url: str, pages: list[dict], copies: int) -> None:
     """A crawl would only parse each page ten times, so the copies are written straight into an index."""
     site, reuse = Site(url, "/"), recording.Reuse({}, {}, False, time.time(), 86400, 86400)
-    async with aclosing(Index(Folders(home))) as index:
+    async with open_app(Settings(home=home), {}) as app:
+        index = app[Index]
         scope = await index.write(add_site, "", str(site), site)
         await index.write(frontier.begin_listing, scope, [])
 
-        def write(file, path: str, entry: Entry) -> None:
+        def write(file, path: str, entry: IndexedPage) -> None:
             for copy in range(copies):
                 frontier.add_leads(file, scope, [own := lead(f"/{copy}{path}")], None)
                 distinct = replace(entry, leads=[], digest=own.path)
@@ -194,7 +196,7 @@ def cold(web: Web, questions: list[dict], report: Report) -> None:
 
 
 def large(web: Web, pages: list[dict], questions: list[dict], report: Report) -> None:
-    def entry_of(page: dict) -> Entry:
+    def entry_of(page: dict) -> IndexedPage:
         response = Response(
             web.base + page["path"], 200, {"content-type": page["type"]}, page["html"].encode()
         )

@@ -1,119 +1,110 @@
-"""The supervision tree, the order of the dispatch steps, and what each part is handed."""
+"""The one place where the program is put together: every actor, its policy, and what it is handed.
+
+All actors have one supervisor. Each starts on first need, and the last one spawned stops first. Where a
+policy's `timeout` is long, callers set the real deadline.
+"""
 
 import math
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any
 
-import msgspec
+import trio
 from msgspec.structs import replace
 
 from trotline import __version__
-from trotline.builtin.registry import DESCRIPTIONS, Builtins, BuiltinSettings, data_actor
+from trotline.browser.browser import Browser, BrowserActor, BrowserSettings
+from trotline.builtin import repository
+from trotline.builtin.registry import DESCRIPTIONS, Builtins, BuiltinSettings
+from trotline.builtin.store import Store
 from trotline.cache.actor import CacheActor, CacheSettings
 from trotline.cache.cache import Cache
 from trotline.cache.tasks import SharedTasks
+from trotline.dispatch import call_log, grants
 from trotline.dispatch.approval import Approval, keep_to_reading
-from trotline.dispatch.call_log import LogSettings, open_call_log
+from trotline.dispatch.call_log import CallLog, CallLogActor, LogSettings
 from trotline.dispatch.deadline import end_in_time
 from trotline.dispatch.dispatcher import Dispatcher
-from trotline.dispatch.grants import Grants, grants_actor
+from trotline.dispatch.grants import Grants
 from trotline.dispatch.shaper import ResultSettings, Shaper
 from trotline.dispatch.steps import explain_bad_arguments, keep_to_budget
+from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.guard import AddressGuard
+from trotline.fetch.host import FetchSettings, HostFetcher, SharedState
+from trotline.fetch.robots import Robots
+from trotline.gateway import pins
 from trotline.gateway.child import ChildDependencies, GatewaySettings
 from trotline.gateway.entry import Entry, ServerFile
 from trotline.gateway.gateway import read_servers
-from trotline.gateway.owners import INSTANCES, Spawners, open_gateways
-from trotline.gateway.pins import Pins, pins_actor
-from trotline.paging.pager import Pager
-from trotline.programs.runner import Runner, program_actor
+from trotline.gateway.owners import INSTANCES, Gateways, Spawners, open_gateways
+from trotline.gateway.pins import Pins
+from trotline.paging.pager import Budget, Pager
+from trotline.programs.execution import start_interpreter
+from trotline.programs.runner import Runner
 from trotline.programs.settings import CodeSettings
+from trotline.ranking.ranker import Ranker
+from trotline.reader.download import Downloader
+from trotline.reader.jina import JinaSettings
+from trotline.reader.loader import PageLoader
+from trotline.reader.pdfs import Pdfs
+from trotline.reader.reader import Reader, ReaderSettings
+from trotline.research.hybrid import HybridSearch
+from trotline.research.language_model import LanguageModel, LanguageModelSettings
+from trotline.routes.actor import RouteDependencies, RouteSettings
+from trotline.routes.manager import RouteManager, check_names
+from trotline.search.registry import search_routes
+from trotline.search.searcher import Searcher, SearchSettings
+from trotline.semantic import cross_encoder, encoder
+from trotline.semantic.actor import ModelActor
+from trotline.semantic.downloads import Downloads
+from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings
+from trotline.semantic.models import Embedder, Reranker
+from trotline.semantic.warm_up import WarmUp
 from trotline.settings.model import Settings
 from trotline.settings.part import Folders
+from trotline.sites import index
+from trotline.sites.crawler import Crawler
+from trotline.sites.index import Index
+from trotline.sites.sites import CrawlerKey, Sites
+from trotline.sites.unstored import Unstored
+from trotline.sites.visiting import SiteDependencies, SiteSettings
+from trotline.social.registry import social_routes
+from trotline.social.social import Social, SocialSettings
+from trotline.storage.actor import DatabaseActor
+from trotline.storage.database import Database
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declared import DECLARATIONS, listed_tools
 from trotline.tools.declaring import Services
-from trotline.workers.pool import PoolActor, Workers, WorkerSettings
+from trotline.tools.monitor import CacheDescription, Monitor
+from trotline.tools.reading import Opener
+from trotline.tools.research import ResearchServices, ResearchSettings
+from trotline.tools.social import SocialServices, SocialToolSettings
+from trotline.workers.pool import PoolActor, Workers
+from trotline.workers.process import WorkerProcess
 from trotline.workers.programs import Programs
 from trotline_actors.actor import Actor, Policy
 from trotline_actors.family import Family
 from trotline_actors.ref import Ref
-from trotline_actors.supervisor import open_supervisor
+from trotline_actors.supervisor import Supervisor, open_supervisor
 from trotline_protocol.admission import Admission
 from trotline_protocol.changes import Changes
 from trotline_protocol.roots import Roots
 from trotline_protocol.server import Server
 from trotline_protocol.tasks.runner import TaskLimits, Tasks, open_tasks
 
-Service = TypeVar("Service")
+_CACHE_SECONDS = 3
 
 
-def supervision_tree(settings: Settings) -> dict[str, Policy]:
-    """Every actor, under one supervisor. Each starts on first need, and the last one spawned stops first.
+class App(Services):
+    """The running program. `app[Reader]` gives a service, as a tool's parameter of that type would."""
 
-    Where `timeout` is long, callers set the real deadline.
-    """
-    queue, in_flight, per_host = settings.mailbox_size, settings.max_in_flight, settings.per_host_requests
-    policy = partial(
-        Policy,
-        backoff=0.1,
-        max_restarts=5,
-        restart_window=60,
-        probe_after=30,
-        mailbox=queue,
-        when_full="Try again shortly with fewer calls at once, or raise mailbox_size",
-    )
-    return {
-        "cache": policy(workers=16 if settings.cache_type == "redis" else 1, mailbox=4 * queue, timeout=3),
-        # Room for every page that the reader may hold, so that no download is wasted.
-        "workers": policy(workers=settings.workers, mailbox=in_flight + queue, timeout=600, idle_after=300),
-        "cutters": policy(workers=settings.workers, mailbox=in_flight + queue, timeout=600, idle_after=60),
-        "ocr": policy(timeout=600, idle_after=60),
-        # One for each host.
-        "fetcher": policy(
-            workers=per_host,
-            timeout=600,
-            idle_after=30,
-            when_full="Try again shortly, or raise mailbox_size or max_hosts",
-        ),
-        "browser": policy(workers=settings.browser_pages, idle_after=settings.browser_idle),
-        "model download": policy(workers=8),
-        "model": policy(timeout=90, idle_after=settings.model_idle),
-        "model warm-up": policy(),
-        "reranker download": policy(workers=8),
-        "reranker": policy(timeout=90, idle_after=settings.model_idle),
-        "reranker warm-up": policy(),
-        # More at once than one client or one slow host can occupy, so that neither holds up the others.
-        "reader": policy(workers=in_flight + queue // 4, timeout=600, idle_after=60),
-        # One for each host that an owner searches. It makes vectors until it has been idle for that long.
-        "crawler": policy(workers=16, timeout=math.inf, idle_after=900),
-        "data": policy(mailbox=4 * queue),
-        "interpreter": policy(workers=settings.code_programs, timeout=3600, idle_after=300),
-        "pins": policy(mailbox=4 * queue),
-        "approvals": policy(mailbox=4 * queue),
-        # One for each child, and for each owner that has its own instance of it.
-        # Its client keeps the time, which progress extends.
-        "server": policy(
-            workers=4 * in_flight,
-            mailbox=0,
-            timeout=math.inf,
-            idle_after=settings.server_idle or math.inf,
-            when_full="Try again shortly, or raise max_in_flight or max_instances",
-        ),
-        # One for each search or social route.
-        "route": policy(workers=per_host, timeout=600, idle_after=60),
-    }
+    def policy(self, **differences: Any) -> Policy:
+        when_full = "Try again shortly with fewer calls at once, or raise mailbox_size"
+        return replace(Policy(mailbox=self.settings.mailbox_size, when_full=when_full), **differences)
 
-
-class App(msgspec.Struct, frozen=True):
-    settings: Settings
-    services: Services
-
-    def __getitem__(self, kind: type[Service]) -> Service:
-        """Anything that a tool could ask for."""
-        return cast(Service, self.services[kind])
+    def spawn(self, name: str, actor: Callable[[], Actor], **policy: Any) -> Ref:
+        return self[Supervisor].spawn(name, actor, self.policy(**policy))
 
     def make_server(self, *, has_one_client: bool = False) -> Server:
         """Roots name folders of this machine, so a client on the network must not choose them."""
@@ -142,91 +133,272 @@ async def open_app(
     """`environment` supplies the keys of outside services. `servers` stands in for the settings' file."""
     servers = servers or read_servers(settings.servers, environment)
     if settings.disabled_routes:
-        from trotline.web import check_route_names
+        check_names(settings.disabled_routes, [*search_routes(), *social_routes()])
+    app = App(settings)
+    async with open_supervisor() as supervisor:
+        app.add(supervisor, AddressGuard(settings.allow_host, settings.allow_private), Changes(), Roots())
+        _add_stores(app, servers, environment)
+        _add_workers(app, long_lived)
+        _add_fetching(app)
+        _add_ranking(app)
+        _add_reading(app)
+        _add_sites(app)
+        _add_searching(app, environment)
+        try:
+            async with _open_children(app, servers, long_lived) as gateways, _open_tasks(app) as tasks:
+                app.add(gateways, gateways.local, tasks)
+                _add_tools(app, listed_tools(settings.tools, bool(servers.entries)))
+                yield app
+        finally:
+            with trio.CancelScope(shield=True):
+                await app[CallLog].flush()
 
-        check_route_names(settings.disabled_routes)
-    tree, part = supervision_tree(settings), settings.part
-    guard = AddressGuard(settings.allow_host, settings.allow_private)
-    async with (
-        open_call_log(part(LogSettings)) as call_log,
-        AsyncExitStack() as files,
-        open_supervisor() as supervisor,
-    ):
 
-        def spawn(name: str, actor: Callable[..., Actor], *arguments: object) -> Ref:
-            return supervisor.spawn(name, partial(actor, *arguments), tree[name])
+def _add_stores(app: App, servers: ServerFile, environment: Mapping[str, str]) -> None:
+    settings, folder, queue = app.settings, app[Folders].folder("data"), 4 * app.settings.mailbox_size
+    in_redis = settings.cache_type == "redis"
+    calls = Database(folder / "calls.db", call_log.SCHEMA, lock_wait=1)
+    log = app.spawn(
+        "call log",
+        partial(CallLogActor, calls, settings.call_log_max_bytes),
+        workers=4,
+        mailbox=call_log.MOST_WAITING,
+    )
+    cache = app.spawn(
+        "cache",
+        partial(CacheActor, app[CacheSettings]),
+        workers=16 if in_redis else 1,
+        mailbox=queue,
+        timeout=_CACHE_SECONDS,
+    )
+    data, pinned, approvals = (
+        app.spawn(name, partial(DatabaseActor, Database(folder / f"{name}.db", schema)), mailbox=queue)
+        for name, schema in [("data", repository.SCHEMA), ("pins", pins.SCHEMA), ("approvals", grants.SCHEMA)]
+    )
+    app.add(
+        CallLog(log, app[LogSettings]),
+        Cache(cache, shares_limits=in_redis),
+        Builtins(Store(data), app[BuiltinSettings], Programs(environment), environment),
+        Pins(pinned, [entry.name for entry in servers.entries]),
+        Grants(approvals),
+    )
 
-        def spawn_server(entry: Entry, actor: Callable[[], Actor]) -> Ref:
-            policy = replace(tree["server"], idle_after=entry.idle_timeout or tree["server"].idle_after)
-            return supervisor.spawn(f"server {entry.name}", actor, policy)
 
-        def spawn_instances(entry: Entry, actor: Callable[[str], Actor]) -> Family[str]:
-            idle_after = entry.idle_timeout or settings.server_idle or settings.instance_idle
-            policy = replace(tree["server"], idle_after=idle_after)
-            return supervisor.spawn_family(f"{INSTANCES} {entry.name}", actor, policy, settings.max_instances)
+def _add_workers(app: App, long_lived: bool) -> None:
+    settings, size = app.settings, app.settings.workers
+    start = partial(WorkerProcess.start, settings.parse_memory_bytes, settings.parse_timeout)
+    # There is room for every page that the reader may hold, so that no download is wasted.
+    spawn = partial(
+        app.spawn, workers=size, mailbox=settings.max_in_flight + settings.mailbox_size, timeout=600
+    )
+    parsing = spawn(
+        "workers", partial(PoolActor, partial(start, ["trotline.extract.html.page"])), idle_after=300
+    )
+    paging = spawn("paging workers", partial(PoolActor, start), idle_after=60)
+    interpreters = app.spawn(
+        "interpreter",
+        partial(PoolActor, partial(start_interpreter, app[CodeSettings])),
+        workers=settings.code_programs,
+        timeout=3600,
+        idle_after=300,
+    )
+    for_paging = Workers(paging, size, settings.parse_timeout)
+    app.add(
+        Workers(parsing, size, settings.parse_timeout),
+        Pager(app[Cache], for_paging, settings.cursor_ttl, long_lived=long_lived),
+        Runner(interpreters, app[CodeSettings]),
+    )
 
-        cache = Cache(
-            spawn("cache", CacheActor, part(CacheSettings)), shares_limits=settings.cache_type == "redis"
+
+def _add_fetching(app: App) -> None:
+    settings, shared = app.settings, SharedState(app[FetchSettings], app[AddressGuard])
+    for_each_host = app.policy(
+        workers=settings.per_host_requests,
+        timeout=600,
+        idle_after=30,
+        when_full="Try again shortly, or raise mailbox_size or max_hosts",
+    )
+    hosts = app[Supervisor].spawn_family(
+        "fetcher", partial(HostFetcher, shared=shared), for_each_host, settings.max_hosts
+    )
+    fetcher = Fetcher(hosts, shared)
+    browser = app.spawn(
+        "browser",
+        partial(BrowserActor, app[BrowserSettings], fetcher),
+        workers=settings.browser_pages,
+        idle_after=settings.browser_idle,
+    )
+    app.add(fetcher, Browser(browser, app[BrowserSettings]), Robots(fetcher, app[Cache], app[Workers]))
+
+
+def _add_ranking(app: App) -> None:
+    models, spawn_model = (
+        app[ModelSettings],
+        partial(app.spawn, timeout=90, idle_after=app.settings.model_idle),
+    )
+    embedder = Embedder(
+        spawn_model("model", partial(ModelActor, SENTENCE_MODEL, encoder.load)),
+        app.spawn("model download", partial(Downloads, SENTENCE_MODEL, models), workers=8),
+        models,
+    )
+    reranker = Reranker(
+        spawn_model("reranker", partial(ModelActor, CROSS_ENCODER, cross_encoder.load)),
+        app.spawn("reranker download", partial(Downloads, CROSS_ENCODER, models), workers=8),
+        models,
+    )
+    warm_embedder = app.spawn("model warm-up", partial(WarmUp, embedder.embed))
+    warm_reranker = app.spawn("reranker warm-up", partial(WarmUp, lambda _: reranker.load()))
+    app.add(Ranker(embedder, warm_embedder, reranker, warm_reranker, app[Workers]))
+
+
+def _add_reading(app: App) -> None:
+    settings, workers, cache = app.settings, app[Workers], app[Cache]
+    downloader = Downloader(
+        app[JinaSettings], app[Fetcher], workers, app[Browser], settings.max_unpacked_bytes
+    )
+    settings_key = (app[AddressGuard].policy, settings.reader_base_url)
+    loader = app.spawn(
+        "reader",
+        partial(PageLoader, downloader, cache, settings.cache_ttl, settings_key),
+        # This is more than one client or one slow host can occupy, so that neither holds up the others.
+        workers=settings.max_in_flight + settings.mailbox_size // 4,
+        timeout=600,
+        idle_after=60,
+    )
+    # OCR has no memory limit, since onnxruntime reserves far more addresses than it uses.
+    start_ocr = partial(WorkerProcess.start, 0, settings.ocr_timeout)
+    ocr = app.spawn("ocr", partial(PoolActor, start_ocr), timeout=600, idle_after=60)
+    for_ocr = Workers(ocr, 1, settings.ocr_timeout, "ocr_timeout")
+    pdfs = Pdfs(workers, for_ocr, cache, may_cache=settings.cache_ttl > 0)
+    reader = Reader(app[ReaderSettings], loader, app[Robots], app[Pager], app[Ranker], workers, pdfs)
+    app.add(downloader, pdfs, reader)
+
+
+def _add_sites(app: App) -> None:
+    settings, path = app.settings, app[Folders].folder("cache") / "sites.db"
+    # Each has its own connection, so that a search never waits for a write.
+    writer, reader = (
+        app.spawn(
+            name,
+            partial(DatabaseActor, Database(path, index.SCHEMA)),
+            mailbox=4 * (settings.max_in_flight + settings.mailbox_size),
+            timeout=600,
         )
-        pool = spawn("workers", PoolActor, part(WorkerSettings), ["trotline.extract.html.page"])
-        workers = Workers(pool, settings.workers)
-        cutters = Workers(spawn("cutters", PoolActor, part(WorkerSettings), []), settings.workers)
-        pager = Pager(cache, cutters, settings.cursor_ttl, long_lived=long_lived)
+        for name in ("index writer", "index reader")
+    )
+    using = SiteDependencies(
+        app[SiteSettings],
+        Index(writer, reader),
+        app[Fetcher],
+        app[Robots],
+        app[Workers],
+        app[Downloader],
+        app[Pdfs],
+        app[Ranker],
+        Unstored(settings.cache_memory_bytes),
+    )
+    # Each host that an owner searches has a crawler, which makes vectors until it stops for idleness.
+    crawlers: Family[CrawlerKey] = app[Supervisor].spawn_family(
+        "crawler",
+        lambda _: Crawler(using),
+        app.policy(workers=16, timeout=math.inf, idle_after=900),
+        settings.max_hosts,
+    )
+    app.add(using.index, Sites(using, crawlers, app[Pager]))
 
-        def make_web_services() -> list[object]:
-            from trotline.web import web_services
 
-            return web_services(settings, environment, tree, supervisor, files, cache, workers, pager, guard)
+def _add_searching(app: App, environment: Mapping[str, str]) -> None:
+    def spawn_route(name: str, actor: Callable[[], Actor]) -> Ref:
+        workers = app.settings.per_host_requests
+        return app.spawn(f"route {name}", actor, workers=workers, timeout=600, idle_after=60)
 
-        programs = Programs(environment)
-        builtins = Builtins(
-            spawn("data", data_actor, part(Folders)), part(BuiltinSettings), programs, environment
+    fetcher, cache, workers = app[Fetcher], app[Cache], app[Workers]
+    using = RouteDependencies(app[RouteSettings], fetcher, cache, workers, app[Browser])
+    routes = RouteManager(spawn_route, using, environment)
+    searcher = Searcher(app[SearchSettings], routes, cache)
+    app.add(
+        routes,
+        searcher,
+        HybridSearch(app[SearchSettings], searcher, routes, app[Ranker]),
+        Social(app[SocialSettings], routes, fetcher, cache, workers, app[Pager]),
+        LanguageModel(app[LanguageModelSettings], fetcher, environment),
+    )
+
+
+def _open_children(app: App, servers: ServerFile, long_lived: bool) -> AbstractAsyncContextManager[Gateways]:
+    settings, supervisor = app.settings, app[Supervisor]
+
+    def policy(entry: Entry, idle_after: float) -> Policy:
+        return app.policy(
+            workers=4 * settings.max_in_flight,
+            mailbox=0,
+            timeout=math.inf,  # its client keeps the time, which progress extends
+            idle_after=entry.idle_timeout or settings.server_idle or idle_after,
+            when_full="Try again shortly, or raise max_in_flight or max_instances",
         )
-        pins = Pins(spawn("pins", pins_actor, part(Folders)), [entry.name for entry in servers.entries])
-        grants = Grants(spawn("approvals", grants_actor, part(Folders)))
-        listed = listed_tools(settings.tools, bool(servers.entries))
-        continues = "mcp_read" if listed is None or "mcp_read" in listed else "mcp_call"
-        shaper = Shaper(pager, part(ResultSettings), continues)
-        dispatcher = Dispatcher(
-            [
-                call_log.record,
-                keep_to_reading,
-                Approval(settings.confirm, grants).require,
-                end_in_time,
-                call_log.record_start,
-                partial(keep_to_budget, shaper),
-                partial(explain_bad_arguments, workers),
-            ]
+
+    def spawn_server(entry: Entry, actor: Callable[[], Actor]) -> Ref:
+        return supervisor.spawn(f"server {entry.name}", actor, policy(entry, math.inf))
+
+    def spawn_instances(entry: Entry, actor: Callable[[str], Actor]) -> Family[str]:
+        for_each_owner = policy(entry, settings.instance_idle)
+        return supervisor.spawn_family(
+            f"{INSTANCES} {entry.name}", actor, for_each_owner, settings.max_instances
         )
-        changes, roots = Changes(), Roots()
-        for_children = partial(
-            ChildDependencies,
-            settings=part(GatewaySettings),
-            cache=cache,
-            programs=programs,
-            builtin=builtins.service,
-            pins=pins,
-            guard=guard,
-            folders=part(Folders),
-            changes=changes,
-            roots=roots,
-            has_several_owners=settings.has_several_owners,
-            is_command=not long_lived,
-        )
-        spawners = Spawners(spawn_server, spawn_instances)
-        async with open_gateways(servers, DESCRIPTIONS, for_children, spawners) as gateways:
-            services = Services(settings, "trotline.web", make_web_services)
-            services.add(supervisor, cache, workers, pager, builtins, dispatcher, gateways, gateways.local)
-            services.add(shaper, call_log, pins, grants, changes, roots)
-            services.add(Runner(spawn("interpreter", program_actor), part(CodeSettings)))
-            services.add(Catalogue(DECLARATIONS, listed, services, gateways, dispatcher))
-            async with _open_tasks(settings, cache) as tasks:
-                services.add(tasks)
-                yield App(settings, services)
+
+    dependencies = partial(
+        ChildDependencies,
+        settings=app[GatewaySettings],
+        cache=app[Cache],
+        programs=app[Builtins].programs,
+        builtin=app[Builtins].service,
+        pins=app[Pins],
+        guard=app[AddressGuard],
+        folders=app[Folders],
+        changes=app[Changes],
+        roots=app[Roots],
+        has_several_owners=settings.has_several_owners,
+        is_command=not long_lived,
+    )
+    return open_gateways(servers, DESCRIPTIONS, dependencies, Spawners(spawn_server, spawn_instances))
 
 
-def _open_tasks(settings: Settings, cache: Cache) -> AbstractAsyncContextManager[Tasks]:
+def _open_tasks(app: App) -> AbstractAsyncContextManager[Tasks]:
+    settings = app.settings
     limits = TaskLimits(settings.task_after, settings.task_ttl, settings.max_tasks, settings.tasks_max_bytes)
     if settings.cache_type != "redis":
         return open_tasks(limits)
-    return open_tasks(limits, SharedTasks(cache, private_results=settings.redis_private_results))
+    return open_tasks(limits, SharedTasks(app[Cache], private_results=settings.redis_private_results))
+
+
+def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
+    takes_cursors = "mcp_read" if listed is None or "mcp_read" in listed else "mcp_call"
+    shaper, searcher, workers = (
+        Shaper(app[Pager], app[ResultSettings], takes_cursors),
+        app[Searcher],
+        app[Workers],
+    )
+    dispatcher = Dispatcher(
+        [
+            app[CallLog].record,
+            keep_to_reading,
+            Approval(app.settings.confirm, app[Grants]).require,
+            end_in_time,
+            app[CallLog].record_start,
+            partial(keep_to_budget, shaper),
+            partial(explain_bad_arguments, workers),
+        ]
+    )
+    app.add(
+        shaper,
+        dispatcher,
+        Catalogue(DECLARATIONS, listed, app, app[Gateways], dispatcher),
+        Opener(app[Reader], app[Social], app[Budget]),
+        SocialServices(app[Social], searcher, workers, app[SocialToolSettings]),
+        ResearchServices(
+            searcher, app[Reader], app[Ranker], workers, app[LanguageModel], app[ResearchSettings]
+        ),
+        Monitor(
+            app[Supervisor], searcher, app[RouteManager], app[Browser], app[Cache], app[CacheDescription]
+        ),
+    )

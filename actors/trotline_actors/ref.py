@@ -81,6 +81,11 @@ class Ref:
         self._counts.replied += 1
         return cast(Reply, letter.reply)
 
+    def tell(self, message: Message[None]) -> None:
+        """Post a message whose reply nobody waits for. Like `ask`, this raises if it is refused."""
+        self._last_used = trio.current_time()
+        self._post(message, self._last_used + self._policy.timeout)
+
     def snapshot(self) -> Snapshot:
         return Snapshot(
             name=self.name,

@@ -1,6 +1,7 @@
 """A typed struct of arguments gives a JSON Schema that every model accepts, and validates what arrives."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -79,8 +80,6 @@ class Signature(Generic[A]):
 
     def _refuse_misspelling(self, name: str, given: Json) -> None:
         """Some clients add arguments of their own, so only a near miss of a real one is an error."""
-        from difflib import get_close_matches
-
         absent = [known for known in self.properties if known not in given]
         if name not in self._aliases and (close := get_close_matches(name[:100].lower(), absent, 1, 0.85)):
             raise BadArguments(f"{self._owner} has no argument {name!r}", f"Did you mean {close[0]!r}?")

@@ -1,5 +1,6 @@
 """JSON-RPC 2.0 frames, to and from bytes. No I/O, and no MCP."""
 
+import json
 import re
 from typing import Any, Literal
 
@@ -150,8 +151,6 @@ def encode(message: object) -> bytes:
     try:
         return _encode(message)
     except UnicodeEncodeError:  # a lone surrogate, which UTF-8 cannot carry
-        import json
-
         text = json.dumps(msgspec.to_builtins(message), ensure_ascii=False, separators=(",", ":"))
         return text.encode(errors="replace")
 

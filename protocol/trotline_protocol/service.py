@@ -1,6 +1,7 @@
 """What a server offers, apart from any connection or revision."""
 
 from collections.abc import Collection, Iterable, Sequence
+from difflib import get_close_matches
 from typing import Generic, Protocol
 
 from trotline_protocol.declarations import Context, Prompt, Resource, Tool
@@ -91,8 +92,6 @@ class DeclaredService(Generic[Context]):
 
 
 def unknown(kind: str, name: str, available: Collection[str]) -> RpcError:
-    from difflib import get_close_matches
-
     name, typed = name[:200].replace("::", "__"), name[:200]
     # A name that lacks its server's prefix is compared with the part after the prefix.
     by_stem = {each.rpartition("__")[2] if "__" not in name else each: each for each in available}

@@ -115,6 +115,18 @@ async def test_live_asks_keep_their_order_among_abandoned_ones(autojump_clock):
     assert answered == [0, 1, 2]
 
 
+async def test_a_told_message_is_handled_though_its_sender_is_cancelled(autojump_clock):
+    async with sleeper(mailbox=0) as (ref, events):
+        with trio.CancelScope() as scope:
+            scope.cancel()
+            ref.tell(Nap(1))
+            await trio.sleep_forever()
+        with pytest.raises(Busy):
+            ref.tell(Nap(1))
+        await trio.sleep(2)
+        assert (events, ref.idle) == (["start sleeper", "nap"], True)
+
+
 async def test_cancelling_the_caller_cancels_the_handler(autojump_clock):
     async with sleeper() as (ref, events):
         async with trio.open_nursery() as nursery:

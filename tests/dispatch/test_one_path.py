@@ -7,7 +7,8 @@ from contextlib import nullcontext
 import pytest
 
 from tests.support.app import app
-from tests.support.gateway import plain, servers
+from tests.support.client import run_cli, serve
+from tests.support.gateway import FIXTURES, plain, servers
 from trotline import MCPBrowser
 from trotline.cli.main import main
 from trotline.dispatch.call import Caller
@@ -63,6 +64,45 @@ async def test_by_mcp_and_the_python_api(seen, tmp_path):
             await browser.onboarding("me")
 
 
+OTHER_REQUESTS = {
+    "resources/read": {"uri": "test://static-text"},
+    "prompts/get": {"name": "kit__test_simple_prompt"},
+    "completion/complete": {
+        "ref": {"type": "ref/prompt", "name": "kit__test_prompt_with_arguments"},
+        "argument": {"name": "arg1", "value": "part"},
+    },
+    "resources/subscribe": {"uri": "test://watched-resource"},
+}
+
+
+async def test_a_step_can_refuse_whatever_else_would_reach_a_child(seen, tmp_path):
+    async with MCPBrowser(servers(tmp_path, kit=FIXTURES)[1]) as browser:
+        await browser.call({"method": "initialize", "params": {"clientInfo": {"name": "Editor"}}})
+        for method, params in OTHER_REQUESTS.items():
+            request = {"method": method, "params": params}
+            by_tool = {"method": "tools/call", "params": {"name": "mcp_call", "arguments": request}}
+            for each in [request] if method == "resources/subscribe" else [request, by_tool]:
+                assert "the step refused" in json.dumps(await browser.call(each))
+                call = seen.pop()
+                assert (call.target.name, call.target.server) == (f"{method} kit", "kit")
+                assert (call.caller.client, seen) == ("Editor", [])
+
+
+async def test_those_requests_are_logged_and_not_held_for_approval(tmp_path):
+    flags = servers(tmp_path, kit=FIXTURES)
+    async with serve(*flags, env={"TROTLINE_CONFIRM": "writes"}) as client:
+        replies = [await client.request(*each) for each in OTHER_REQUESTS.items()]
+        await client.text("mcp_call", method="resources/read", params=OTHER_REQUESTS["resources/read"])
+    assert all("result" in reply for reply in replies)
+    logged = json.loads(run_cli("log", "--json").stdout)
+    assert [(each["tool"], each["server"], each["outcome"]) for each in logged] == [
+        (f"{method} kit", "kit", "ok") for method in [*OTHER_REQUESTS, "resources/read"]
+    ]
+    assert logged[0]["size"] == len(replies[0]["result"]["contents"][0]["text"])
+    assert logged[1]["size"] == len(replies[1]["result"]["messages"][0]["content"]["text"])
+    assert "test://" not in json.dumps(logged)
+
+
 @pytest.mark.parametrize(
     ("words", "tool"),
     [
@@ -96,7 +136,7 @@ async def test_all_that_a_declaration_needs_is_provided():
     async with app() as services:
         for declaration in DECLARATIONS:
             for kind in set(needs_of(declaration.handler).values()) - {Caller}:
-                assert kind in (provided := type(services.app[kind]), provided.__name__)
+                assert type(services.app[kind]) is kind
 
 
 def test_each_part_names_only_real_settings():

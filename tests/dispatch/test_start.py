@@ -1,47 +1,38 @@
-"""A start imports no service of the web. The first request that needs one does."""
+"""A start imports no heavy library, and starts no actor that the lists do not need."""
 
 import json
-import os
 import subprocess
 import sys
 
-import pytest
-import trio
-
-from trotline.app import open_app
-from trotline.dispatch.call import Caller
-from trotline.settings.sources import load_settings
-from trotline.tools.catalogue import Catalogue
-from trotline_actors.supervisor import Supervisor
+from tests.support.app import app
 
 LISTS = ("tools/list", "prompts/list", "resources/list")
+LIGHT = "attr attrs backports brotli idna msgspec outcome platformdirs sniffio sortedcontainers trio"
 
 
-def test_the_lists_import_no_service_of_the_web():
+def test_the_lists_import_no_heavy_library():
     requests = [json.dumps({"jsonrpc": "2.0", "id": method, "method": method}) for method in LISTS]
-    command = [sys.executable, "-X", "importtime", "-m", "trotline", "serve", "--tools", "all"]
+    program = (
+        "import atexit, sys; before = set(sys.modules);"
+        "atexit.register(lambda: print(*set(sys.modules) - before, file=sys.stderr));"
+        "from trotline.__main__ import main; main()"
+    )
+    command = [sys.executable, "-c", program, "serve", "--tools", "all"]
     ran = subprocess.run(command, input="\n".join(requests), capture_output=True, text=True, check=True)
     replies = [json.loads(line) for line in ran.stdout.splitlines()]
     assert {reply["id"] for reply in replies if "result" in reply} == set(LISTS)
-    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "trotline.tools.reading" in imported
-    slow = "web fetch.host reader.reading ranking.ranker search.searcher sites.index social.route"
-    assert not imported & {f"trotline.{name}" for name in slow.split()}
+    imported = {name.partition(".")[0] for name in ran.stderr.splitlines()[-1].split()}
+    assert "trotline_protocol" in imported
+    libraries = {
+        name for name in imported - sys.stdlib_module_names if not name.startswith(("trotline", "_"))
+    }
+    assert libraries - {"cython_runtime", "typing_extensions"} <= set(LIGHT.split())
 
 
-@pytest.mark.parametrize(
-    "request_",
-    [
-        lambda catalogue: catalogue.call(Caller(), "site_list", {}),
-        lambda catalogue: catalogue.call(Caller(), "cache_stats", {}),
-        lambda catalogue: catalogue.read_resource("trotline://social_platforms"),
-    ],
-)
-async def test_first_requests_that_overlap_make_each_actor_once(request_):
-    async with open_app(load_settings({}, os.environ), os.environ) as app:
-        await app[Catalogue].call(Caller(), "smart_classify", {"query": "tides"})
-        assert not app.services.complete
-        async with trio.open_nursery() as nursery:
-            for _ in range(3):
-                nursery.start_soon(request_, app[Catalogue])
-        assert [each.name for each in app[Supervisor].snapshots()].count("reader") == 1
+async def test_each_actor_is_spawned_once_and_none_runs_before_it_is_asked(home):
+    async with app() as services:
+        actors = services.supervisor.snapshots()
+        assert {actor.state for actor in actors} == {"dormant"}
+    names = [actor.name for actor in actors]
+    assert len(set(names)) == len(names) and {"reader", "call log", "index writer"} <= set(names)
+    assert not home.exists()

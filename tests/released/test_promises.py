@@ -52,6 +52,9 @@ async def test_what_it_stored_opens_whole(release, home, internet):
         cache.execute("UPDATE entries SET value = ? WHERE key = ?", (msgspec.msgpack.encode(cooldown), key))
     async with serve() as client:
         for tool, arguments, answer in json.loads((release / "answers.json").read_text()):
+            if "cursor" in arguments and release.name == "b3f8e28":  # its cursors named no owner
+                assert "Make the first call again" in await client.failure(tool, **arguments)
+                continue
             assert without_age(await client.text(tool, **arguments)) == without_age(answer)
         assert (await client.json("search", q="tides"))["search_metadata"]["cached"]
         assert not internet.requests

@@ -14,8 +14,7 @@ async def app(env=None, **settings):
     """`async with app(allow_private=True) as services`. A `RouteManager` is `services.route_manager`."""
     environment = os.environ | (env or {})
     async with open_app(load_settings(settings, environment), environment) as opened:
-        opened.services.add_rest()
         by_name = {
-            re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(): each for kind, each in opened.services.items()
+            re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(): each for kind, each in opened.by_type.items()
         }
         yield SimpleNamespace(app=opened, settings=opened.settings, **by_name)

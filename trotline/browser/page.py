@@ -30,7 +30,7 @@ class Scroll(msgspec.Struct, frozen=True):
     """The page's, before it moved. A feed may change it as its items pass."""
 
 
-class Page:
+class Tab:
     def __init__(self, devtools: DevTools, session: str, frame: str) -> None:
         self.frame = frame
         self.lost = trio.Event()
@@ -131,7 +131,7 @@ class Page:
 
 
 @asynccontextmanager
-async def open_page(devtools: DevTools, user_agent: str) -> AsyncIterator[Page]:
+async def open_page(devtools: DevTools, user_agent: str) -> AsyncIterator[Tab]:
     # Shielded, because a context whose name we never heard could not be closed.
     with trio.move_on_after(10, shield=True) as creation:
         context = (await devtools.call("Target.createBrowserContext"))["browserContextId"]
@@ -142,7 +142,7 @@ async def open_page(devtools: DevTools, user_agent: str) -> AsyncIterator[Page]:
         devtools.tell("Browser.setDownloadBehavior", behavior="deny", browserContextId=context)
         target = await devtools.call("Target.createTarget", url="about:blank", browserContextId=context)
         session = (await devtools.call("Target.attachToTarget", **target, flatten=True))["sessionId"]
-        page = Page(devtools, session, frame=target["targetId"])
+        page = Tab(devtools, session, frame=target["targetId"])
         devtools.listeners[session] = page.hear
         async with open_plain_nursery() as nursery:
             nursery.start_soon(_fail_when_lost, page)
@@ -161,6 +161,6 @@ async def open_page(devtools: DevTools, user_agent: str) -> AsyncIterator[Page]:
         devtools.tell("Target.disposeBrowserContext", browserContextId=context)
 
 
-async def _fail_when_lost(page: Page) -> None:
+async def _fail_when_lost(page: Tab) -> None:
     await page.lost.wait()
     raise Unavailable("the page crashed or closed in the browser", "Try again, or try another source")

@@ -15,7 +15,7 @@ import trio
 from trotline.browser.pipe import Disconnected, Pipe
 from trotline.failures import Unavailable
 from trotline.workers.lookup import safe_search
-from trotline.workers.process import APART
+from trotline.workers.process import DETACHED
 from trotline_actors.tasks import open_plain_nursery
 from trotline_transports.stdio import ThreadedStream
 
@@ -123,7 +123,7 @@ async def _start(arguments: list[str], folder: str, cleanup: AsyncExitStack) -> 
     environment = {name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
     environment |= safe_search(environment)
     environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), folder)
-    options: dict[str, Any] = {"stderr": subprocess.PIPE, "env": environment, **APART}
+    options: dict[str, Any] = {"stderr": subprocess.PIPE, "env": environment, **DETACHED}
     if sys.platform == "win32":
         import msvcrt
 

@@ -6,7 +6,7 @@ import trio
 from msgspec.structs import replace
 
 from trotline.browser.devtools import Rejected
-from trotline.browser.page import Page, Scroll
+from trotline.browser.page import Scroll, Tab
 from trotline.browser.settle import Deadlines, settle
 from trotline.browser.traffic import Traffic
 
@@ -14,7 +14,7 @@ _MOST_ROUNDS = 5
 _MOST_SECONDS = 8.0
 
 
-async def scroll(page: Page, traffic: Traffic, deadlines: Deadlines) -> bool:
+async def scroll(page: Tab, traffic: Traffic, deadlines: Deadlines) -> bool:
     """Whether we saw all that scrolling loads. A page that fits the window is not waited for."""
     now = trio.current_time()
     ours = replace(deadlines, last_moment=now + min(_MOST_SECONDS, (deadlines.last_moment - now) / 2))
@@ -33,7 +33,7 @@ async def scroll(page: Page, traffic: Traffic, deadlines: Deadlines) -> bool:
     return reached_end and kept_text
 
 
-async def _to_the_end(page: Page, traffic: Traffic, deadlines: Deadlines) -> bool:
+async def _to_the_end(page: Tab, traffic: Traffic, deadlines: Deadlines) -> bool:
     for _ in range(_MOST_ROUNDS):
         if not await settle(page, traffic, deadlines, ""):
             break

@@ -5,7 +5,7 @@ from typing import Self
 import msgspec
 import trio
 
-from trotline.browser.page import Page, PageState
+from trotline.browser.page import PageState, Tab
 from trotline.browser.traffic import Traffic
 from trotline.failures import Timeout
 
@@ -30,7 +30,7 @@ class Deadlines(msgspec.Struct, frozen=True):
         return cls(deadline - min(2, left / 4), min(5, left / 3), min(5, left / 3))
 
 
-async def settle(page: Page, traffic: Traffic, deadlines: Deadlines, selector: str) -> bool:
+async def settle(page: Tab, traffic: Traffic, deadlines: Deadlines, selector: str) -> bool:
     """Whether the page finished, as opposed to our giving up on it."""
     previous: PageState | None = None
     changed_at = unready_at = trio.current_time()
@@ -61,7 +61,7 @@ async def settle(page: Page, traffic: Traffic, deadlines: Deadlines, selector: s
     return False
 
 
-async def _state(page: Page, traffic: Traffic, selector: str, timeout: float) -> PageState | None:
+async def _state(page: Tab, traffic: Traffic, selector: str, timeout: float) -> PageState | None:
     documents = traffic.documents_asked
     if traffic.navigating:  # the browser holds our calls back until the next document is there
         return None

@@ -10,7 +10,7 @@ import trio
 from msgspec.structs import replace
 
 from trotline.browser.devtools import Fields, Rejected
-from trotline.browser.page import Page
+from trotline.browser.page import Tab
 from trotline.failures import Failure, HttpError, InvalidArgument, RefusedAddress
 from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.freshness import NO_CACHE
@@ -53,7 +53,7 @@ _OF_THE_WIRE = frozenset(
 class Traffic:
     def __init__(
         self,
-        page: Page,
+        page: Tab,
         fetcher: Fetcher,
         max_download: int,
         trusted_host: str | None,

@@ -1,18 +1,12 @@
 """The built-in servers. Each one's module is imported when it is first wanted."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-from trotline.settings.part import Folders, Part
+from trotline.builtin.store import Store
+from trotline.settings.part import Part
 from trotline.workers.programs import Programs
-from trotline_actors.actor import Actor
-from trotline_actors.ref import Ref
 from trotline_protocol.service import Service
-
-if TYPE_CHECKING:
-    from trotline.builtin.store import Store
 
 DESCRIPTIONS = {
     "tmux": "Run shell commands in lasting tmux terminal sessions.",
@@ -30,9 +24,9 @@ class BuiltinSettings(Part, frozen=True):
 
 class Builtins:
     def __init__(
-        self, data: Ref, settings: BuiltinSettings, programs: Programs, environment: Mapping[str, str]
+        self, store: Store, settings: BuiltinSettings, programs: Programs, environment: Mapping[str, str]
     ) -> None:
-        self._data = data
+        self.store = store
         self.settings = settings
         self.programs = programs
         self.environment = environment
@@ -42,16 +36,3 @@ class Builtins:
         if name not in self._services:
             self._services[name] = import_module(f"trotline.builtin.{name}").make_service(self)
         return self._services[name]
-
-    @cached_property
-    def store(self) -> "Store":
-        from trotline.builtin.store import Store
-
-        return Store(self._data)
-
-
-def data_actor(folders: Folders) -> Actor:
-    from trotline.builtin.repository import SCHEMA
-    from trotline.storage.actor import DatabaseActor
-
-    return DatabaseActor(folders.folder("data") / "data.db", SCHEMA)

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, suppress
 import trio
 
 from trotline.builtin.terminals import Session, Terminals
-from trotline.workers.process import APART
+from trotline.workers.process import DETACHED
 
 _SELECT_ALL = b"g0 G$ "
 
@@ -27,7 +27,7 @@ async def copy_window(screen: Terminals, session: Session) -> bool:
                 stdout=theirs,
                 stderr=theirs,
                 env=screen.environment | {"TERM": "vt100"},
-                **APART,
+                **DETACHED,
             )
             stack.push_async_callback(_leave, viewer)
             await _until(terminal, b"\x1b[H")

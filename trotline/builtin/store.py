@@ -1,7 +1,7 @@
 """The built-in servers' data, in `data.db`."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from trotline.builtin.repository import Repository
 from trotline.storage.actor import Transact
@@ -31,4 +31,4 @@ class Store:
             repository.check_quota()
             return result
 
-        return cast(Result, await self._actor.ask(Transact(within_quota)))
+        return await self._actor.ask(Transact(within_quota))

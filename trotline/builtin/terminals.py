@@ -23,7 +23,7 @@ from trotline.builtin.shell import require_shell
 from trotline.builtin.store import current_owner
 from trotline.failures import InvalidArgument, NotFound, Timeout, TooLarge, Unavailable
 from trotline.paging.text import Paged, brief, page, tail
-from trotline.workers.process import APART
+from trotline.workers.process import DETACHED
 from trotline.workers.programs import locate
 from trotline_protocol.arguments import Arguments
 from trotline_protocol.declarations import Tool, tool
@@ -116,7 +116,7 @@ class Terminals(ABC):
                 stderr=subprocess.STDOUT,
                 check=False,
                 env=self.environment,
-                **APART,
+                **DETACHED,
             )
         except OSError as error:
             raise Unavailable(f"{self.program} did not start ({error.strerror})", "Check it") from None

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Literal, TypeVar, cast
 import msgspec
 import trio
 
-from trotline.cache.store import Entry, MemoryStore, Store, StoreError, Usage
+from trotline.cache.sqlite import SqliteStore
+from trotline.cache.store import CacheEntry, MemoryStore, Store, StoreError, Usage
 from trotline.settings.part import Folders
 from trotline_actors.actor import Actor, Message, handles
 
@@ -34,13 +35,13 @@ class CacheSettings(Folders, frozen=True):
     redis_private_results: bool
 
 
-class Get(Message[Entry | None], frozen=True):
+class Get(Message[CacheEntry | None], frozen=True):
     key: str
 
 
 class Put(Message[Placement], frozen=True):
     key: str
-    entry: Entry
+    entry: CacheEntry
     private: bool
     local: bool = False
 
@@ -90,7 +91,7 @@ class CacheActor(Actor):
             nursery.cancel_scope.cancel()
 
     @handles(Get)
-    async def get(self, message: Get) -> Entry | None:
+    async def get(self, message: Get) -> CacheEntry | None:
         held = self._memory.get(message.key)
         if held and not self._remote:
             return held
@@ -152,7 +153,6 @@ def _make_store(settings: CacheSettings, nursery: trio.Nursery) -> Store | None:
         return RedisStore(settings.redis_url, nursery)
     if settings.cache_type == "memory":
         return None
-    from trotline.cache.sqlite import SqliteStore
 
     path = (
         Path(settings.cache_path).expanduser()

@@ -4,13 +4,14 @@ import logging
 import time
 from collections import Counter
 from contextlib import suppress
+from hashlib import blake2b
 from typing import Generic, Literal, TypeVar
 
 import msgspec
 
 from trotline.cache.actor import Acquire, CacheStatus, Get, Inspect, Placement, Put
 from trotline.cache.rate_limiter import RateLimiter
-from trotline.cache.store import Entry
+from trotline.cache.store import CacheEntry
 from trotline.failures import Failure
 from trotline_actors.ref import Ref
 
@@ -29,8 +30,6 @@ class Namespace(msgspec.Struct, Generic[Value], frozen=True):
 
     def key(self, identity: object) -> str:
         """A digest, so that no URL, query or key can be read from a key."""
-        from hashlib import blake2b
-
         digest = blake2b(msgspec.msgpack.encode(identity, order="deterministic"), digest_size=20).hexdigest()
         return f"{self.name}:{self.version}:{digest}"
 
@@ -85,7 +84,7 @@ class Cache:
         """
         now = time.time()
         try:
-            entry = Entry(msgspec.msgpack.encode(value), now + fresh_for, now + max(fresh_for, keep_for))
+            entry = CacheEntry(msgspec.msgpack.encode(value), now + fresh_for, now + max(fresh_for, keep_for))
             return await self._actor.ask(Put(namespace.key(identity), entry, private, local), timeout=timeout)
         except (Failure, UnicodeError, OverflowError) as error:
             log.warning("could not write to the cache: %s", error)
@@ -94,7 +93,7 @@ class Cache:
     async def forget(self, namespace: Namespace[Value], identity: object) -> None:
         """An entry that has already expired takes the value's place."""
         try:
-            await self._actor.ask(Put(namespace.key(identity), Entry(b"", 0, 0), private=False))
+            await self._actor.ask(Put(namespace.key(identity), CacheEntry(b"", 0, 0), private=False))
         except (Failure, UnicodeError) as error:
             log.warning("could not write to the cache: %s", error)
 

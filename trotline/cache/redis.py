@@ -14,7 +14,7 @@ from coredis import Redis
 from coredis.exceptions import RedisError
 from coredis.retry import NoRetryPolicy
 
-from trotline.cache.store import Entry, StoreError, Usage
+from trotline.cache.store import CacheEntry, StoreError, Usage
 from trotline.settings.certificates import certificate_failure
 from trotline_actors.tasks import detach
 
@@ -61,13 +61,13 @@ class RedisStore:
         self._pool: _Pool | None = None
         self._opening = trio.Lock()
 
-    async def get(self, key: str) -> Entry | None:
+    async def get(self, key: str) -> CacheEntry | None:
         stored = await self._run(lambda redis: redis.get(PREFIX + key))
         if stored is None or len(stored) < _TIMES.size:
             return None
-        return Entry(stored[_TIMES.size :], *_TIMES.unpack_from(stored))
+        return CacheEntry(stored[_TIMES.size :], *_TIMES.unpack_from(stored))
 
-    async def put(self, key: str, entry: Entry) -> bool:
+    async def put(self, key: str, entry: CacheEntry) -> bool:
         if entry.keep_until <= time.time():
             await self._run(lambda redis: redis.delete([PREFIX + key]))
             return True

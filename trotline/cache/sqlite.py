@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from trotline.cache.store import Entry, StoreError, Usage
-from trotline.storage.database import Database, DatabaseError, Schema, Transaction
+from trotline.cache.store import CacheEntry, StoreError, Usage
+from trotline.failures import Failure
+from trotline.storage.database import Database, Schema, Transaction
 
 Result = TypeVar("Result")
 
@@ -29,7 +30,7 @@ class SqliteStore:
         self._database = Database(path, SCHEMA, lock_wait=1, path_is_ours=path_is_ours)
         self._max_bytes = max_bytes
 
-    async def get(self, key: str) -> Entry | None:
+    async def get(self, key: str) -> CacheEntry | None:
         now = time.time()
         query = "SELECT value, fresh_until, keep_until, used_at FROM entries WHERE key = ? AND keep_until > ?"
         if not (row := await self._run(lambda entries: entries.row(query, key, now), write=False)):
@@ -38,9 +39,9 @@ class SqliteStore:
             touch = "UPDATE entries SET used_at = ? WHERE key = ?"
             with suppress(StoreError):  # a full disk need not cost a hit
                 await self._run(lambda entries: entries.execute(touch, now, key))
-        return Entry(*row[:3])
+        return CacheEntry(*row[:3])
 
-    async def put(self, key: str, entry: Entry) -> bool:
+    async def put(self, key: str, entry: CacheEntry) -> bool:
         def write(entries: Transaction) -> None:
             now = time.time()
             entries.execute("DELETE FROM entries WHERE keep_until <= ? OR key = ?", now, key)
@@ -68,5 +69,5 @@ class SqliteStore:
     async def _run(self, work: Callable[[Transaction], Result], *, write: bool = True) -> Result:
         try:
             return await self._database.run(work, write=write)
-        except DatabaseError as error:
-            raise StoreError(f"{self._database.path}: {error}") from None
+        except Failure as failure:
+            raise StoreError(failure.cause) from None

@@ -9,7 +9,7 @@ import msgspec
 _ENTRY_OVERHEAD = 256
 
 
-class Entry(msgspec.Struct, frozen=True):
+class CacheEntry(msgspec.Struct, frozen=True):
     """Times are by the wall clock, since other processes read them too."""
 
     value: bytes
@@ -29,8 +29,8 @@ class StoreError(Exception):
 class Store(Protocol):
     """A store that other servers may share. Its methods raise `StoreError`."""
 
-    async def get(self, key: str) -> Entry | None: ...
-    async def put(self, key: str, entry: Entry) -> bool:
+    async def get(self, key: str) -> CacheEntry | None: ...
+    async def put(self, key: str, entry: CacheEntry) -> bool:
         """Whether the entry was small enough to keep."""
 
     async def usage(self) -> Usage: ...
@@ -42,10 +42,10 @@ class MemoryStore:
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._entries: OrderedDict[str, Entry] = OrderedDict()
+        self._entries: OrderedDict[str, CacheEntry] = OrderedDict()
         self._size = 0
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> CacheEntry | None:
         entry = self._entries.get(key)
         if entry is None or entry.keep_until <= time.time():
             self.discard(key)
@@ -53,7 +53,7 @@ class MemoryStore:
         self._entries.move_to_end(key)
         return entry
 
-    def put(self, key: str, entry: Entry) -> bool:
+    def put(self, key: str, entry: CacheEntry) -> bool:
         """Whether the entry was small enough to keep."""
         self.discard(key)
         if _cost(entry) > self._max_bytes:
@@ -72,5 +72,5 @@ class MemoryStore:
         return Usage(len(self._entries), self._size)
 
 
-def _cost(entry: Entry) -> int:
+def _cost(entry: CacheEntry) -> int:
     return len(entry.value) + _ENTRY_OVERHEAD

@@ -7,6 +7,7 @@ from importlib import import_module
 import trio
 
 from trotline.app import open_app
+from trotline.cli.adopted import adopted_servers
 from trotline.cli.logs import log_to_stderr
 from trotline.cli.parser import make_parser
 from trotline.failures import Failure
@@ -22,15 +23,11 @@ _USE_SERVERS, _NAME_A_SERVER = ("tools", "call", "run", "doctor"), ("login", "lo
 def main() -> None:
     options = make_parser().parse_args()
     os.environ.update(safe_search(os.environ))  # Libraries such as `webbrowser` start programs by name too.
-    # httpx imports its own command line, and with it click and rich, unless that import fails.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     command = import_module(f"trotline.cli.commands.{options.command}")
 
     async def run(settings: Settings) -> int | None:
         servers = None
         if options.command in _USE_SERVERS + _NAME_A_SERVER and not settings.servers:
-            from trotline.cli.adopted import adopted_servers
-
             servers = adopted_servers(settings, os.environ, by_file=options.command in _NAME_A_SERVER)
         async with open_app(settings, os.environ, servers, long_lived=options.command == "serve") as app:
             status: int | None = await command.run(app, options)

@@ -61,7 +61,7 @@ class Caller(msgspec.Struct, frozen=True):
 
 
 class Target(msgspec.Struct, frozen=True):
-    """A tool of ours, of a built-in server or of a child."""
+    """A tool of ours, of a built-in server or of a child, or a child's method such as `resources/read`."""
 
     name: str
     """As it is listed, however the caller spelled it."""

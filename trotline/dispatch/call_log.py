@@ -1,11 +1,12 @@
-"""The record of every tool call. Calls are written in batches, and only one that may write waits for that."""
+"""The record of every call. Calls are written in batches, and only one that may write waits for that."""
 
 import logging
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 
 import msgspec
 import trio
@@ -13,11 +14,13 @@ from msgspec.structs import replace
 
 from trotline.dispatch.call import ToolCall
 from trotline.dispatch.dispatcher import Proceed
-from trotline.failures import Failure, Unavailable
-from trotline.settings.part import Folders
-from trotline.storage.database import Database, DatabaseError, Schema, Transaction
+from trotline.failures import Failure
+from trotline.settings.part import Part
+from trotline.storage.actor import DatabaseActor, Transact
+from trotline.storage.database import Database, Schema, Transaction
 from trotline.workers.wire import pack
-from trotline_actors.tasks import open_plain_nursery
+from trotline_actors.actor import Message, handles
+from trotline_actors.ref import Ref
 from trotline_protocol.jsonrpc import Json, RpcError, encode
 
 log = logging.getLogger(__name__)
@@ -31,19 +34,18 @@ STARTED = "started"
 """The outcome of a call that may write, until a later record of it says how it ended."""
 _PAUSE = 0.1
 _LONGEST_WAIT = 3
-_MOST_WAITING = 20_000
+MOST_WAITING = 20_000
 _BATCH = 200
 _LONGEST_ARGUMENTS = 4000
 _forwarded: ContextVar[list[bool] | None] = ContextVar("forwarded", default=None)
 
 
-class LogSettings(Folders, frozen=True):
+class LogSettings(Part, frozen=True):
     call_log: bool
     call_log_arguments: bool
-    call_log_max_bytes: int
 
 
-class Record(msgspec.Struct, array_like=True, gc=False):
+class LoggedCall(msgspec.Struct, array_like=True, gc=False):
     """It is stored, so add fields only at the end and with defaults."""
 
     time: float
@@ -61,16 +63,84 @@ class Record(msgspec.Struct, array_like=True, gc=False):
     """The two records of a call that may write share it."""
 
 
-_current: ContextVar[Record] = ContextVar("current record")
+_current: ContextVar[LoggedCall] = ContextVar("current record")
+
+
+class _Append(Message[None], frozen=True):
+    record: LoggedCall
+
+
+class _Flush(Message[None], frozen=True):
+    """The reply comes once this record, and all that are waiting, are in the file."""
+
+    record: LoggedCall | None = None
+
+
+class CallLogActor(DatabaseActor):
+    def __init__(self, database: Database, max_bytes: int) -> None:
+        super().__init__(database)
+        self._max_bytes = max_bytes
+        self._waiting: list[LoggedCall] = []
+        self._writing = trio.Lock()
+        self._is_write_due = self._is_failing = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with super().running():
+            yield
+            await self._write()
+
+    @handles(_Append)
+    async def append(self, message: _Append) -> None:
+        """The first record of a batch waits for others, and then its handler writes them all."""
+        self._keep(message.record)
+        if not self._is_write_due:
+            self._is_write_due = True
+            try:
+                await trio.sleep(_PAUSE)
+            finally:
+                self._is_write_due = False
+            await self._write()
+
+    @handles(_Flush)
+    async def flush(self, message: _Flush) -> None:
+        if message.record:
+            self._keep(message.record)
+        if not self._is_failing:  # A log that cannot be written has had its warning, and stops no call.
+            await self._write()
+
+    def _keep(self, record: LoggedCall) -> None:
+        if len(self._waiting) < MOST_WAITING:
+            self._waiting.append(record)
+
+    async def _write(self) -> None:
+        async with self._writing:
+            if not (records := self._waiting[:]):
+                return
+            try:
+                await self.database.run(partial(_insert, records, self._max_bytes))
+            except Failure as failure:  # They wait for the next call's turn.
+                if not self._is_failing:
+                    log.warning("calls are not being logged (%s)", failure.cause)
+                self._is_failing = True
+            else:
+                del self._waiting[: len(records)]
+                self._is_failing = False
+
+
+def _insert(records: list[LoggedCall], max_bytes: int, file: Transaction) -> None:
+    for start in range(0, len(records), _BATCH):
+        file.execute("INSERT INTO batches (calls) VALUES (?)", pack(records[start : start + _BATCH]))
+    oldest = "DELETE FROM batches WHERE id = (SELECT min(id) FROM batches) AND id < last_insert_rowid()"
+    while file.size() > max_bytes and file.execute(oldest):
+        pass
 
 
 class CallLog:
-    def __init__(self, settings: LogSettings) -> None:
+    def __init__(self, actor: Ref, settings: LogSettings) -> None:
+        self._actor = actor
         self._settings = settings
-        self._database: Database | None = None
-        self._waiting: list[Record] = []
-        self._wanted, self._urgent, self._written = trio.Event(), trio.Event(), trio.Event()
-        self._problem = ""
+        self._is_dropping = False
 
     async def record(self, proceed: Proceed, call: ToolCall) -> Json:
         """The dispatch step. A call that only passes on to another is recorded as that one."""
@@ -81,7 +151,7 @@ class CallLog:
         inner: list[bool] = []
         token = _forwarded.set(inner) if call.target.forwards else None
         caller, target, started = call.caller, call.target, time.perf_counter()
-        record = Record(
+        record = LoggedCall(
             time.time(), caller.owner, caller.client, target.name, target.server, "internal_error", 0, 0
         )
         if self._settings.call_log_arguments:
@@ -115,101 +185,47 @@ class CallLog:
     async def _once_recorded(self, proceed: Proceed, call: ToolCall) -> Json:
         record = _current.get()
         record.id = record.id or random.getrandbits(63)
-        self._add(replace(record, outcome=STARTED))
-        self._urgent.set()
-        if not self._problem:  # A log that cannot be written has had its warning, and stops no call.
-            with trio.move_on_after(_LONGEST_WAIT):
-                await self._written.wait()
+        await self.flush(replace(record, outcome=STARTED))
         return await proceed(call)
 
-    def _add(self, record: Record) -> None:
-        if len(self._waiting) < _MOST_WAITING:
-            self._waiting.append(record)
-            self._wanted.set()
-        else:
-            self._warn("too many are waiting to be written")
+    def _add(self, record: LoggedCall) -> None:
+        try:
+            self._actor.tell(_Append(record))
+            self._is_dropping = False
+        except Failure as failure:
+            if not self._is_dropping:
+                log.warning("calls are not being logged (%s)", failure.cause)
+            self._is_dropping = True
 
-    async def newest(self, wanted: Callable[[Record], bool], most: int) -> list[Record]:
+    async def flush(self, record: LoggedCall | None = None) -> None:
+        """Wait until the log is written, but not for long: a log that fails stops nothing."""
+        with suppress(Failure):
+            await self._actor.ask(_Flush(record), timeout=_LONGEST_WAIT)
+
+    async def newest(self, wanted: Callable[[LoggedCall], bool], most: int) -> list[LoggedCall]:
         """Oldest first. With 0, all of them."""
 
-        def read(file: Transaction) -> list[Record]:
-            found: list[Record] = []
+        def read(file: Transaction) -> list[LoggedCall]:
+            found: list[LoggedCall] = []
             seen: set[int] = set()
             for (calls,) in file.rows("SELECT calls FROM batches ORDER BY id DESC"):
-                for record in reversed(msgspec.msgpack.decode(calls, type=list[Record])):
+                for record in reversed(msgspec.msgpack.decode(calls, type=list[LoggedCall])):
                     if not (record.id and record.id in seen) and wanted(record):
                         found.append(record)
                     seen.add(record.id)
             found.reverse()  # Calls of the same instant stay in order.
             return sorted(found, key=lambda each: each.time)[-most:]
 
-        try:
-            return await self._file().run(read, write=False)
-        except DatabaseError as error:
-            raise Unavailable(f"{self._file().path} cannot be read ({error})", "Check the file") from None
-
-    async def keep_writing(self) -> None:
-        try:
-            while True:
-                await self._wanted.wait()
-                written = self._written
-                self._wanted, self._urgent, self._written = trio.Event(), trio.Event(), trio.Event()
-                await self._write()
-                written.set()
-                with trio.move_on_after(_PAUSE):
-                    await self._urgent.wait()
-        finally:
-            with trio.CancelScope(shield=True):
-                await self._write()
-            if self._database:
-                await self._database.aclose()
-
-    async def _write(self) -> None:
-        def write(file: Transaction) -> None:
-            for batch in batches:
-                file.execute("INSERT INTO batches (calls) VALUES (?)", batch)
-            oldest = (
-                "DELETE FROM batches WHERE id = (SELECT min(id) FROM batches) AND id < last_insert_rowid()"
-            )
-            while file.size() > self._settings.call_log_max_bytes and file.execute(oldest):
-                pass
-
-        if not (records := self._waiting[:]):
-            return
-        batches = [pack(records[start : start + _BATCH]) for start in range(0, len(records), _BATCH)]
-        try:
-            await self._file().run(write)
-        except DatabaseError as error:  # They wait for the next call's turn.
-            self._warn(f"{self._file().path}: {error}")
-        else:
-            del self._waiting[: len(records)]
-            self._problem = ""
-
-    def _file(self) -> Database:
-        self._database = self._database or Database(
-            self._settings.folder("data") / "calls.db", SCHEMA, lock_wait=1
-        )
-        return self._database
-
-    def _warn(self, problem: str) -> None:
-        if not self._problem:
-            log.warning("calls are not being logged (%s)", problem)
-        self._problem = problem
-
-
-@asynccontextmanager
-async def open_call_log(settings: LogSettings) -> AsyncIterator[CallLog]:
-    async with open_plain_nursery() as nursery:
-        nursery.start_soon((call_log := CallLog(settings)).keep_writing)
-        yield call_log
-        nursery.cancel_scope.cancel()
+        return await self._actor.ask(Transact(read, write=False))
 
 
 def _size(result: Json) -> int:
     size = 0
-    for block in content if isinstance(content := result.get("content"), list) else ():
-        if isinstance(block, dict):
-            part = inner if isinstance(inner := block.get("resource"), dict) else block
+    blocks = result.get("content") or result.get("contents") or result.get("messages")
+    for block in blocks if isinstance(blocks, list) else ():
+        if isinstance(part := block, dict):
+            for wrapper in ("content", "resource"):
+                part = inner if isinstance(inner := part.get(wrapper), dict) else part
             value = part.get("text") or part.get("data") or part.get("blob")
             size += len(value) if isinstance(value, str) else 0
     return size

@@ -1,4 +1,4 @@
-"""Takes each tool call through the steps, in order, and then to its tool."""
+"""Takes each tool call, and each other request for a child, through the steps and then to its target."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial

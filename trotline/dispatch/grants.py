@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 import trio
 
-from trotline.settings.part import Folders
-from trotline.storage.actor import DatabaseActor, Transact
+from trotline.storage.actor import Transact
 from trotline.storage.database import Schema, Transaction
-from trotline_actors.actor import Actor
 from trotline_actors.ref import Ref
 
 SCHEMA = Schema(
@@ -30,10 +28,6 @@ class Grant(NamedTuple):
     server: str
     tool: str
     """A digest of the tool's definition and its server's entry, so the grant lapses if either changes."""
-
-
-def grants_actor(folders: Folders) -> Actor:
-    return DatabaseActor(folders.folder("data") / "approvals.db", SCHEMA)
 
 
 class Grants:
@@ -73,4 +67,4 @@ class Grants:
         return bool(await self._database.ask(Transact(read, may_create=False)))
 
     async def _execute(self, statement: str, *values: str) -> int:
-        return int(await self._database.ask(Transact(lambda file: file.execute(statement, *values))))
+        return await self._database.ask(Transact(lambda file: file.execute(statement, *values)))

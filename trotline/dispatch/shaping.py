@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw
 
+from trotline.dispatch.filters import filtered
 from trotline.dispatch.images import take_images, with_fit_images
 from trotline.paging.cursors import Cursor
 from trotline.paging.results import Paging, content_from, place_of
@@ -85,8 +86,6 @@ def later_part(packed: Raw, cursor: Cursor, paging: Paging) -> Json:
 def _matches(
     whole: Snapshot, paging: Paging, wanted: Filter, source: str, wrap: Callable[[list[Json]], bytes]
 ) -> Shaped:
-    from trotline.dispatch.filters import filtered
-
     sections, summary = filtered(whole, *wanted)
     everything = f"The whole is at cursor {paging._replace(snapshot=source).cursor(0, 0)}"
     first = wrap(content_from(sections, (0, 0), paging, f"{summary} {everything}"))

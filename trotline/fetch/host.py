@@ -10,6 +10,7 @@ import msgspec
 import trio
 
 from trotline.failures import Blocked, HttpError, TooLarge
+from trotline.fetch.decompress import Decompressor
 from trotline.fetch.guard import AddressGuard
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.proxies import proxy_for, system_proxies
@@ -167,8 +168,6 @@ class HostFetcher(Actor):
         )
 
     async def _download(self, incoming: "Incoming") -> bytes:
-        from trotline.fetch.decompress import Decompressor
-
         settings = self._shared.settings
         decompressor = Decompressor(incoming.headers.get("content-encoding", ""))
         declared = incoming.headers.get("content-length", "")

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 from urllib.parse import urlencode
 
@@ -89,8 +90,6 @@ def post_form(url: str, form: Fields, *, headers: Mapping[str, str] | None = Non
 
 
 def parse_http_date(text: str) -> float | None:
-    from email.utils import mktime_tz, parsedate_tz
-
     try:
         parts = parsedate_tz(text)
         return float(mktime_tz(parts)) if parts else None

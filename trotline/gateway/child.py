@@ -18,6 +18,7 @@ from trotline.fetch.guard import AddressGuard
 from trotline.gateway.entry import Entry
 from trotline.gateway.folders import names_its_folders
 from trotline.gateway.identity import digest
+from trotline.gateway.links import Stderr, open_link
 from trotline.gateway.listing import Listing
 from trotline.gateway.messages import Forward, Refresh, Watch
 from trotline.gateway.names import BUILTIN
@@ -29,16 +30,16 @@ from trotline_actors.tasks import detach
 from trotline_protocol.admission import Admission
 from trotline_protocol.call import Call
 from trotline_protocol.changes import Changes
+from trotline_protocol.client.link import Link, Shrink
 from trotline_protocol.jsonrpc import Json, RpcError
 from trotline_protocol.roots import Roots
 from trotline_protocol.server import Server
 from trotline_protocol.service import Service
+from trotline_transports.links.memory import MemoryLink
 
 if TYPE_CHECKING:  # the client side of MCP is loaded when the first child starts
-    from trotline.gateway.links import Stderr
     from trotline.gateway.oauth.account import Account
     from trotline.gateway.oauth.authorizer import Authorizer
-    from trotline_protocol.client.link import Link, Shrink
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +129,7 @@ class Child:
         params: Json,
         call: Call | None,
         schema: Json | None = None,
-        shrink: "Shrink | None" = None,
+        shrink: Shrink | None = None,
     ) -> Json:
         """The child's questions and logs go to `call`."""
         if not self.ready:
@@ -236,10 +237,7 @@ class Child:
         for alias in self._watched.get(uri, ()):
             self._dependencies.changes.resource_updated(alias, self._audience)
 
-    def open_link(self, entry: Entry) -> AbstractAsyncContextManager["Link"]:
-        from trotline.gateway.links import Stderr, open_link
-        from trotline_transports.links.memory import MemoryLink
-
+    def open_link(self, entry: Entry) -> AbstractAsyncContextManager[Link]:
         dependencies = self._dependencies
         if self.builtin:
             service = dependencies.builtin(self.name.removeprefix(BUILTIN))

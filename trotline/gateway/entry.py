@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -108,8 +109,6 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
                 # A name that was given with its server's prefix is listed without it as well.
                 prefixed = any(pattern.endswith((f"__{other}", f"::{other}")) for other in patterns)
                 if not prefixed and not any(matches(tool, (pattern,)) for tool in tools):
-                    from difflib import get_close_matches
-
                     by_lower = {tool.lower(): tool for tool in tools}
                     hint = "".join(
                         f" Did you mean {by_lower[each]!r}?"

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from trotline.failures import Failure, NotFound, Unavailable
 from trotline.gateway.child import Child, ChildDependencies
 from trotline.gateway.entry import ServerFile
+from trotline.gateway.files.load import load_server_file
 from trotline.gateway.names import listed_name, may_belong_to, spellings
 from trotline.gateway.pins import INSTRUCTIONS
 from trotline.workers.reaper import MARK
@@ -156,7 +157,6 @@ def read_servers(path: str, environment: Mapping[str, str]) -> ServerFile:
     """A Trotline that another one started opens no servers, or a wrapper script could recurse."""
     if not path or MARK in environment:
         return ServerFile()
-    from trotline.gateway.files.load import load_server_file
 
     file = load_server_file(path, environment)
     if not (file.entries or file.problems):

@@ -1,16 +1,12 @@
 """What a child offers. One odd definition must not make a client throw away our whole list."""
 
-from typing import TYPE_CHECKING
-
 import msgspec
 
 from trotline.failures import Failure
 from trotline.paging.text import head
 from trotline_actors.tasks import open_plain_nursery, time_limit
+from trotline_protocol.client.client import Client
 from trotline_protocol.jsonrpc import METHOD_NOT_FOUND, Json, RpcError
-
-if TYPE_CHECKING:
-    from trotline_protocol.client.client import Client
 
 _LESSER_LIST_SECONDS = 3
 _INSTRUCTION_TOKENS = 2000
@@ -26,7 +22,7 @@ class Listing(msgspec.Struct, frozen=True):
     instructions: str = ""
 
 
-async def fetch_listing(client: "Client") -> Listing:
+async def fetch_listing(client: Client) -> Listing:
     """Raises if the tools cannot be listed. The other lists are empty in that case."""
     lists: dict[str, list[Json]] = {}
 

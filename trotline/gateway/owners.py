@@ -8,6 +8,7 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import replace
 
+from trotline.gateway.actor import ChildActor
 from trotline.gateway.child import Child, ChildDependencies
 from trotline.gateway.entry import Entry, ServerFile
 from trotline.gateway.gateway import Gateway
@@ -94,8 +95,6 @@ class Gateways:
         return Child(replace(entry, owner=owner), self._dependencies, address)
 
     def _new_actor(self, server: str, owner: str) -> Actor:
-        from trotline.gateway.actor import ChildActor
-
         return ChildActor(next(child for child in self.of(owner).children if child.name == server))
 
 

@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Collection, Mapping
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from trotline.gateway.entry import Entry
 from trotline.gateway.listing import Listing
-from trotline.settings.part import Folders
-from trotline.storage.actor import DatabaseActor, Transact
+from trotline.storage.actor import Transact
 from trotline.storage.database import Schema, Transaction
-from trotline_actors.actor import Actor
 from trotline_actors.ref import Ref
 
 INSTRUCTIONS = ""
@@ -36,10 +34,6 @@ class Change(NamedTuple):
     after: str
 
 
-def pins_actor(folders: Folders) -> Actor:
-    return DatabaseActor(folders.folder("data") / "pins.db", SCHEMA)
-
-
 class Pins:
     def __init__(self, database: Ref, servers: Collection[str]) -> None:
         """`servers` are the names that are in use."""
@@ -62,9 +56,7 @@ class Pins:
                 name: Change(pinned[_key(name)], text) for name, text in now if pinned[_key(name)] != text
             }
 
-        return cast(
-            dict[str, Change], await self._database.ask(Transact(compare, may_create=not if_pinned)) or {}
-        )
+        return await self._database.ask(Transact(compare, may_create=not if_pinned)) or {}
 
     async def trust(self, entry: Entry, changes: Mapping[str, Change]) -> None:
         """Only these very definitions, whatever the server says by now."""

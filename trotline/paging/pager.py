@@ -58,11 +58,9 @@ class Pager:
         return placement == "store" or (placement == "memory" and self._long_lived)
 
     async def find(self, kind: str, snapshot: str, owner: str) -> Raw | None:
-        """The content as MessagePack."""
-        for identity in ((snapshot, owner), snapshot):  # the first release's cursors had no owner
-            if stored := await self._cache.get(_SNAPSHOTS[kind], identity, timeout=_CACHE_SECONDS):
-                return cast(Raw, stored.value)
-        return None
+        """Return the content as MessagePack."""
+        stored = await self._cache.get(_SNAPSHOTS[kind], (snapshot, owner), timeout=_CACHE_SECONDS)
+        return cast(Raw, stored.value) if stored else None
 
     async def resume(self, kind: str, cursor: Cursor, owner: str) -> Raw:
         if cursor.kind != kind:

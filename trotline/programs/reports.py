@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from trotline.failures import KINDS, Failure, InvalidArgument, Timeout, TooLarge, Unavailable
-from trotline.programs.actor import Outcome
+from trotline.programs.execution import Outcome
 from trotline.programs.interpreter import Error, Limits
 from trotline.programs.values import COROUTINE
 

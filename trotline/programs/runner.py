@@ -1,6 +1,7 @@
 """Runs a program for a caller. Each call that it makes is that caller's own, through the one dispatch."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import msgspec
 import trio
@@ -9,8 +10,11 @@ from msgspec.structs import replace
 from trotline.dispatch.call import Caller
 from trotline.dispatch.rounds import to_the_end
 from trotline.failures import Failure, NotAllowed, Unavailable
+from trotline.programs import reports
+from trotline.programs.execution import Program, execute
+from trotline.programs.interpreter import Answer, Limits
 from trotline.programs.settings import CodeSettings, has_interpreter
-from trotline_actors.actor import Actor
+from trotline.workers.pool import Lease
 from trotline_actors.ref import Ref
 from trotline_protocol.jsonrpc import Json, RpcError
 from trotline_protocol.results import text_result
@@ -21,23 +25,12 @@ _LONGEST_FAILURE = 4000
 _REPORT_SECONDS = 2
 
 
-def program_actor() -> Actor:
-    """Imported on first need, so that a server which runs no program does not pay for it."""
-    from trotline.programs.actor import ProgramActor
-
-    return ProgramActor()
-
-
 class Runner(msgspec.Struct, frozen=True):
-    actor: Ref
+    pool: Ref
     settings: CodeSettings
 
     async def run(self, code: str, seconds: float | None, caller: Caller, call_tool: CallTool) -> Json:
         """A tool's result, uncut."""
-        from trotline.programs import reports
-        from trotline.programs.actor import Run
-        from trotline.programs.interpreter import Answer, Limits
-
         if not has_interpreter():
             step = 'Install the extra trotline[code]: in its clone, run `pip install ".[code]"`'
             raise Unavailable("programs need an interpreter that is not installed", step)
@@ -71,7 +64,7 @@ class Runner(msgspec.Struct, frozen=True):
             structured = result.get("structuredContent")
             return Answer(text=_text_of(result)) if structured is None else Answer(structured)
 
-        outcome = await self.actor.ask(Run(code, limits, call, clock))
+        outcome = await self.pool.ask(Lease(partial(execute, Program(code, limits, call, clock))))
         if outcome.error:
             return text_result(reports.failure_report(outcome.error, outcome, limits)) | {"isError": True}
         return text_result(reports.output_of(outcome))

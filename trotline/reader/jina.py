@@ -10,7 +10,7 @@ from trotline.failures import Blocked, Busy, Failure, HttpError, NeedsKey, NotFo
 from trotline.fetch.freshness import may_store
 from trotline.fetch.messages import Request, Response, post_json
 from trotline.fetch.statuses import status_failure
-from trotline.reader.layout import BODY_LABEL, defuse
+from trotline.reader.layout import BODY_LABEL, escape_header_labels
 from trotline.reader.page import Page
 from trotline.reader.source import Source
 from trotline.settings.part import Part
@@ -71,4 +71,4 @@ def parse(response: Response, url: str, key: str) -> Page:
         raise NotFound("the Jina Reader found no text on the page", "Try engine=browser, or another source")
     metadata = Metadata(title=dict(fields).get("Title", ""), published=dict(fields).get("Published Time", ""))
     document = Document(metadata=metadata, blocks=tuple(blocks), warnings=warnings)
-    return Page.of(url, defuse(document), may_store=may_store(response))
+    return Page.of(url, escape_header_labels(document), may_store=may_store(response))

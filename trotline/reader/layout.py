@@ -14,7 +14,7 @@ BODY_LABEL = "Markdown Content:"
 _OUR_LABELS = re.compile(r"(URL Source|Published Time|Next Cursor|Markdown Content):")
 
 
-def defuse(document: Document) -> Document:
+def escape_header_labels(document: Document) -> Document:
     """Escape our labels wherever a page uses them, so that not even a careless search finds a forged one."""
     if not any(_OUR_LABELS.search(block.markdown) for block in document.blocks):
         return document

@@ -54,16 +54,16 @@ _FRESH_READS = Namespace("fresh read", float, version=1)
 
 
 class PageLoader(Actor):
-    def __init__(self, downloader: Downloader, cache: Cache, ttl: float, circumstances: object) -> None:
-        """`circumstances` are the settings that change what a read gives. Other servers may have others."""
+    def __init__(self, downloader: Downloader, cache: Cache, ttl: float, settings_key: object) -> None:
+        """`settings_key` holds the settings that change what a read gives. Other servers may have others."""
         self._downloader = downloader
         self._cache = cache
         self._ttl = ttl
-        self._circumstances = circumstances
+        self._settings_key = settings_key
 
     @handles(Load)
     async def load(self, message: Load) -> Page:
-        identity, cached, asked_at = (message.source, self._circumstances), None, time.time()
+        identity, cached, asked_at = (message.source, self._settings_key), None, time.time()
         if message.fresh:  # Whatever the site now answers, no old copy may come back.
             await self._outdate(message.source.url, asked_at)
             await self._cache.forget(_PAGES, identity)

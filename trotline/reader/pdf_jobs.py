@@ -14,7 +14,7 @@ from trotline.paging.blocks import Position, take
 from trotline.ranking.bm25 import bm25
 from trotline.ranking.languages import guess_language, without_common_words
 from trotline.ranking.terms import terms
-from trotline.reader.layout import defuse
+from trotline.reader.layout import escape_header_labels
 from trotline.reader.page import Page
 
 _MATCHING_PAGES = 12
@@ -28,7 +28,7 @@ def read_part(original: Raw, numbers: Sequence[int], recognised: Mapping[int, li
     from trotline.extract.pdf import opening
 
     part = opening.read_part(_file(original), numbers, recognised)
-    return replace(part, blocks=defuse(Document(blocks=part.blocks)).blocks)
+    return replace(part, blocks=escape_header_labels(Document(blocks=part.blocks)).blocks)
 
 
 def find_scans(original: Raw, numbers: Sequence[int]) -> list[int]:

@@ -1,6 +1,7 @@
 """A reading as Jiro's `scrape` result, all of which stays within the budget."""
 
 from functools import partial
+from html import escape
 
 import msgspec
 
@@ -83,8 +84,6 @@ def _html_end(html: str, start: int, room: int) -> int:
 
 
 def _as_html(text: str) -> str:
-    from html import escape
-
     return f"<pre>{escape(text, quote=False)}</pre>"
 
 

@@ -8,6 +8,7 @@ from trotline.failures import Failure, NeedsKey, Unavailable
 from trotline.routes.actor import AskRoute, RouteActor, RouteDependencies, load_cooldown
 from trotline.routes.health import CoolingDown, Health
 from trotline.routes.route import Answer, Declined, Query, Route
+from trotline.settings.model import SettingsError
 from trotline_actors.actor import Actor
 from trotline_actors.ref import Ref
 
@@ -110,3 +111,11 @@ class RouteManager:
             )
             self._running[route.name] = _RunningRoute(actor, health)
         return self._running[route.name]
+
+
+def check_names(disabled: Iterable[str], routes: Iterable[AnyRoute]) -> None:
+    """A misspelt name would leave on a route that the user believes is off."""
+    names = sorted({name for route in routes for name in names_of(route)})
+    if unknown := [name for name in disabled if name not in names]:
+        problem = f"disabled_routes holds {unknown[0]!r}, which is no route. Remove it, or correct it"
+        raise SettingsError(f"{problem}. Valid values: {', '.join(names)}.")

@@ -25,7 +25,7 @@ SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowErro
 
 
 class Refused(Blocked):
-    """The service turned us away, so the route cools down. `rest` is the released name for those seconds."""
+    """The service turned us away, so the route rests for `rest` seconds."""
 
     def __init__(self, cause: str, next_step: str = "", rest: float = FORBIDDEN_COOLDOWN) -> None:
         super().__init__(cause, next_step)

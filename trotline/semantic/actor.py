@@ -112,9 +112,7 @@ class ModelActor(Actor):
 
     async def _call(self, function: object, *arguments: object) -> Any:
         assert self._worker
-        if isinstance(outcome := await self._worker.run(function, arguments), Failure):
-            raise outcome
-        return outcome
+        return await self._worker.run(function, arguments)
 
     async def _unload(self) -> None:
         worker, self._worker = self._worker, None

@@ -11,7 +11,7 @@ import trio
 from trotline.failures import Unavailable
 from trotline.semantic.files import Kind, ModelSettings, download_folder
 from trotline.semantic.hub import ANSWERED, SILENT
-from trotline.workers.process import APART, inherited_environment
+from trotline.workers.process import DETACHED, inherited_environment
 from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.tasks import start_detached
 
@@ -88,7 +88,7 @@ class Downloads(Actor):
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=inherited_environment(_NETWORK),
-                **APART,
+                **DETACHED,
             )
         assert process.stdout
         said = b""

@@ -15,7 +15,6 @@ from trotline.app import App
 from trotline.cache.cache import Cache
 from trotline.fetch.fetcher import Fetcher
 from trotline.gateway.links import VIA
-from trotline.serving.heap import keep_trimmed
 from trotline.serving.monitoring import health, metrics
 from trotline.serving.tokens import own_token
 from trotline.settings.model import Settings, SettingsError
@@ -91,10 +90,7 @@ async def open_http(app: App) -> AsyncIterator[None]:
             secret = tokens[""] if sys.stderr.isatty() else "TOKEN"
             log.info("clients must send `Authorization: Bearer %s`; the token is in %s", secret, token_file)
         log.info("listening on %s://%s/mcp", "https" if options.tls else "http", authority)
-        async with open_plain_nursery() as nursery:
-            nursery.start_soon(keep_trimmed)
-            yield
-            nursery.cancel_scope.cancel()
+        yield
         log.info("draining")
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+import platformdirs
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -16,6 +17,5 @@ class Folders(Part, frozen=True):
     def folder(self, purpose: Literal["cache", "config", "data"]) -> Path:
         if self.home:
             return Path(self.home).expanduser()
-        import platformdirs
 
         return Path(getattr(platformdirs.PlatformDirs("trotline", appauthor=False), f"user_{purpose}_dir"))

@@ -2,7 +2,9 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Collection, Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -86,8 +88,6 @@ def _from_environment(environment: Mapping[str, str]) -> Iterator[Given]:
 
 
 def _from_file(path: Path) -> Iterator[Given]:
-    import tomllib
-
     try:
         table = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -141,8 +141,6 @@ def _choices(field: msgspec.structs.FieldInfo) -> tuple[object, ...]:
 
 
 def _unknown(name: str, place: str, known: Collection[str]) -> SettingsError:
-    from difflib import get_close_matches
-
     close = get_close_matches(name, known, 1, 0.8)
     hint = f" Did you mean {close[0]}?" if close else ""
     return SettingsError(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from hashlib import blake2b
 from itertools import pairwise
 
 import msgspec
@@ -34,7 +35,7 @@ class Piece(msgspec.Struct, frozen=True, array_like=True):
     text_terms: str = ""
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True):
+class IndexedPage(msgspec.Struct, frozen=True, kw_only=True):
     leads: list[Lead] = []
     problem: str = ""
     """The kind of failure that kept it from being read, or `noindex`. Its links still count."""
@@ -53,22 +54,24 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     is_cut: bool = False
 
 
-def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> Entry:
+def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> IndexedPage:
     leads, may_index = _links(response, site)
     if not may_index:
-        return Entry(leads=leads, problem="noindex")
+        return IndexedPage(leads=leads, problem="noindex")
     content_type = response.headers.get("content-type", "")
     try:
         document = extract(response.body, content_type, response.url, Options(), max_unpacked_bytes)
     except Failure as failure:
-        return Entry(leads=leads, problem=failure.kind, needs_reader=isinstance(failure, NeedsBrowser))
+        return IndexedPage(leads=leads, problem=failure.kind, needs_reader=isinstance(failure, NeedsBrowser))
     needs_reader = bool(document.is_shell or document.frames or (document.pages and document.pages.unread))
     return msgspec.structs.replace(_entry(document, response.url, leads), needs_reader=needs_reader)
 
 
-def entry_of_page(page: Page, response: Response, site: Site) -> Entry:
+def entry_of_page(page: Page, response: Response, site: Site) -> IndexedPage:
     leads, may_index = _links(response, site)
-    return _entry(page.document, page.url, leads) if may_index else Entry(leads=leads, problem="noindex")
+    return (
+        _entry(page.document, page.url, leads) if may_index else IndexedPage(leads=leads, problem="noindex")
+    )
 
 
 def _links(response: Response, site: Site) -> tuple[list[Lead], bool]:
@@ -108,9 +111,9 @@ def _resolved(address: str, base: str) -> str:
     return absolute(address, base)
 
 
-def _entry(document: Document, url: str, leads: list[Lead]) -> Entry:
+def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
     if document.picture or not document.blocks:
-        return Entry(leads=leads, problem="unsupported_type")
+        return IndexedPage(leads=leads, problem="unsupported_type")
     plain = _words(document.markdown)
     language = guess_language(plain) if is_foreign(plain) else "en"
     headings = [
@@ -126,7 +129,7 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> Entry:
         for each, _ in zip(_pieces(document.blocks), range(MOST_PIECES), strict=False)
     ]
     opening = _words(" ".join(each.text for each in pieces[:2]))[: _SUMMARY_CHARACTERS // 2]
-    return Entry(
+    return IndexedPage(
         leads=leads,
         title=title,
         title_terms=" ".join(terms(title, language)),
@@ -145,8 +148,6 @@ def _words(markdown: str) -> str:
 
 
 def _digest(text: str) -> str:
-    from hashlib import blake2b
-
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 

@@ -2,18 +2,17 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
-import trio
-
-from trotline.failures import Busy, Unavailable
-from trotline.settings.part import Folders
+from trotline.failures import Unavailable
 from trotline.sites.addresses import Site
-from trotline.storage.database import Database, DatabaseError, Locked, Schema, TooNew, Transaction
+from trotline.storage.actor import Transact
+from trotline.storage.database import Schema, Transaction
+from trotline_actors.ref import Ref
 
 Result = TypeVar("Result")
 
-_LOCK_SECONDS = 20
 _VERSION_1 = (
     """CREATE TABLE hosts (
         id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, origin TEXT NOT NULL,
@@ -94,50 +93,23 @@ class Removed(Unavailable):
 
 
 class Index:
-    def __init__(self, folders: Folders) -> None:
-        self._folders = folders
-        self._databases: dict[bool, Database] = {}
-        """One for writing and one for reading, so that a search never waits for a write."""
+    def __init__(self, writer: Ref, reader: Ref) -> None:
+        self._writer = writer
+        self._reader = reader
 
     async def write(self, work: Callable[..., Result], *arguments: object) -> Result:
-        return await self._run(work, arguments, write=True)
+        return await self._writer.ask(Transact(partial(_in_scope, work, arguments)))
 
     async def read(self, work: Callable[..., Result], *arguments: object) -> Result:
-        return await self._run(work, arguments, write=False)
+        return await self._reader.ask(Transact(partial(_in_scope, work, arguments), write=False))
 
-    async def aclose(self) -> None:
-        for database in self._databases.values():
-            await database.aclose()
 
-    async def _run(
-        self, work: Callable[..., Result], arguments: tuple[object, ...], *, write: bool
-    ) -> Result:
-        if (database := self._databases.get(write)) is None:
-            path = self._folders.folder("cache") / "sites.db"
-            database = self._databases[write] = Database(path, SCHEMA, lock_wait=0.2)
-
-        def checked(file: Transaction) -> Result:
-            for scope in (each for each in arguments if isinstance(each, Scope)):
-                query = """SELECT 1 FROM folders JOIN hosts ON id = host
-                           WHERE id = ? AND origin = ? AND folder = ?"""
-                if not file.row(query, scope.host, scope.site.origin, scope.site.folder):
-                    raise Removed("the site's index was removed meanwhile", "Call again")
-            return work(file, *arguments)
-
-        with trio.move_on_after(_LOCK_SECONDS):
-            while True:
-                try:
-                    return await database.run(checked, write=write)
-                except Locked:
-                    await trio.sleep(0.02)
-                except TooNew as error:
-                    raise Unavailable(
-                        f"{database.path} is left as it is: {error}", "Upgrade Trotline"
-                    ) from None
-                except DatabaseError as error:
-                    cause = f"{database.path} cannot be used ({error})"
-                    raise Unavailable(cause, "Check its permissions and the disk's free space") from None
-        raise Busy(f"another program has kept {database.path} locked for {_LOCK_SECONDS} s", "Try again")
+def _in_scope(work: Callable[..., Result], arguments: tuple[object, ...], file: Transaction) -> Result:
+    query = "SELECT 1 FROM folders JOIN hosts ON id = host WHERE id = ? AND origin = ? AND folder = ?"
+    for scope in (each for each in arguments if isinstance(each, Scope)):
+        if not file.row(query, scope.host, scope.site.origin, scope.site.folder):
+            raise Removed("the site's index was removed meanwhile", "Call again")
+    return work(file, *arguments)
 
 
 def find_site(file: Transaction, owner: str, urls: list[str]) -> tuple[Scope, str] | None:

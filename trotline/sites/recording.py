@@ -4,7 +4,7 @@ import json
 import time
 from typing import NamedTuple
 
-from trotline.sites.entries import Entry
+from trotline.sites.entries import IndexedPage
 from trotline.sites.frontier import Waiting, add_leads
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids, remove_host
 from trotline.storage.database import Transaction
@@ -28,7 +28,7 @@ def record_page(
     file: Transaction,
     scope: Scope,
     page: Waiting,
-    entry: Entry,
+    entry: IndexedPage,
     reuse: Reuse,
 ) -> None:
     def other(column: str, value: str) -> tuple[int, str] | None:
@@ -135,7 +135,7 @@ def _requeue_copies(file: Transaction, scope: Scope, page: int) -> None:
     )
 
 
-def _keep_text(file: Transaction, scope: Scope, page: int, entry: Entry) -> None:
+def _keep_text(file: Transaction, scope: Scope, page: int, entry: IndexedPage) -> None:
     total = 0
     for place, piece in enumerate(entry.pieces):
         identity, length = page << PIECE_BITS | place, piece.text_terms.count(" ") + 1

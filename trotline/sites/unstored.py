@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from trotline.sites.entries import Entry
+from trotline.sites.entries import IndexedPage
 from trotline.sites.index import Scope
 
 _PIECE_OVERHEAD = 400
 
 
 class Held(NamedTuple):
-    entry: Entry
+    entry: IndexedPage
     fetched_at: float
     asked_at: float
 

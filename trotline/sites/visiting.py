@@ -25,7 +25,7 @@ from trotline.settings.part import Part
 from trotline.sites import frontier, recording
 from trotline.sites.addresses import may_be_page
 from trotline.sites.discovery import lead, without_text
-from trotline.sites.entries import Entry, entry_of_page, read_entry
+from trotline.sites.entries import IndexedPage, entry_of_page, read_entry
 from trotline.sites.frontier import Counts, Waiting
 from trotline.sites.index import Index, Scope, keeps_all
 from trotline.sites.unstored import Held, Unstored
@@ -133,7 +133,7 @@ class Visitor:
     async def _may_store(self, page: Waiting, download: Download) -> bool:
         return download.may_store or await self.using.index.read(keeps_all, self.scope, page.path)
 
-    async def _hold(self, page: Waiting, entry: Entry, checked_at: float) -> None:
+    async def _hold(self, page: Waiting, entry: IndexedPage, checked_at: float) -> None:
         index, unstored, scope = self.using.index, self.using.unstored, self.scope
         held = unstored.of(scope)
         alike = [path for path, each in held.items() if each.entry.rough_digest == entry.rough_digest]
@@ -149,7 +149,7 @@ class Visitor:
         else:
             await self.skip(page, "no room")
 
-    async def _record_entry(self, page: Waiting, entry: Entry, download: Download) -> None:
+    async def _record_entry(self, page: Waiting, entry: IndexedPage, download: Download) -> None:
         index = self.using.index
         may_store = await self._may_store(page, download)
         if not may_store:  # The words of its links are its text too.
@@ -168,7 +168,7 @@ class Visitor:
         else:
             await index.write(recording.record_failed, self.scope, page, entry.problem)
 
-    async def _completed(self, entry: Entry, response: Response) -> tuple[Entry, Download]:
+    async def _completed(self, entry: IndexedPage, response: Response) -> tuple[IndexedPage, Download]:
         if not entry.needs_reader:
             return entry, Download(response, None, can_revalidate=True)
         if not entry.pieces:
@@ -177,14 +177,14 @@ class Visitor:
             return await self._by_reader(response.url, response)
         return entry, Download(response, None, is_partial=True)
 
-    async def _by_reader(self, url: str, fetched: Response | None = None) -> tuple[Entry, Download]:
+    async def _by_reader(self, url: str, fetched: Response | None = None) -> tuple[IndexedPage, Download]:
         using = self.using
         with time_limit(using.settings.read_timeout, "reading a page", "Raise read_timeout"):
             source = Source(url, trusted=self.trusted)
             download = await using.downloader.download(source, {}, fetched, fresh=self.fresh)
         assert download.page
         if (path := self.scope.site.path_of(download.page.url)) is None or not self.scope.site.holds(path):
-            return Entry(problem="not_found"), download
+            return IndexedPage(problem="not_found"), download
         # A long PDF gives what can be read well before the crawl ends, or it would never be finished.
         seconds = (trio.current_effective_deadline() - trio.current_time()) * 0.8
         reading = replace(begin(download.page), deadline=trio.current_time() + seconds)

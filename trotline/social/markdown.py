@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from trotline.extract.document import Block, Document, Image, Link, Metadata
-from trotline.reader.layout import defuse
+from trotline.reader.layout import escape_header_labels
 from trotline.social.model import Author, Line, Post, Profile, Reading
 
 _DEEPEST_QUOTE = 5
@@ -33,7 +33,7 @@ def as_document(reading: Reading, details: bool = False) -> Document:
     warnings = [f"It comes from a third party, {name}." for name in reading.third_parties]
     warnings += [f"Missing {part}: {why.rstrip('.')}." for part, why in found.missing.items()]
     posts = [each for each in (post, *found.posts) if each and details]
-    return defuse(
+    return escape_header_labels(
         Document(
             metadata=metadata,
             blocks=tuple(blocks),

@@ -1,4 +1,4 @@
-"""The only module that knows SQLite. Work runs in a thread, and no cursor or transaction outlives it."""
+"""The one front to our SQLite files. Work runs in a thread, and no cursor or transaction outlives it."""
 
 import logging
 import sqlite3
@@ -10,27 +10,27 @@ from typing import Any, TypeVar
 import msgspec
 import trio
 
+from trotline.failures import Busy, Unavailable
 from trotline.storage.files import create_once
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
+_ATTEMPT_SECONDS = 0.1
+"""A thread that waits for a lock cannot be cancelled, so it waits in short attempts."""
 
-class DatabaseError(Exception):
+
+class DatabaseError(Unavailable):
     """The file cannot be used just now."""
 
 
-class Damaged(DatabaseError):
-    """It is corrupt, or is not ours."""
-
-
 class TooNew(DatabaseError):
-    pass
+    """A later release wrote the file."""
 
 
-class Locked(DatabaseError):
-    pass
+class Damaged(Exception):
+    """The file is corrupt, or is not ours. Work that finds so raises this too."""
 
 
 class Schema(msgspec.Struct, frozen=True):
@@ -75,11 +75,10 @@ class Transaction:
 
 
 class Database:
-    def __init__(self, path: Path, schema: Schema, *, lock_wait: float, path_is_ours: bool = True) -> None:
-        """Keep `lock_wait` short: a thread that waits for a lock cannot be cancelled.
-
-        If the user chose the path and another program's file is there, ours goes beside it.
-        """
+    def __init__(
+        self, path: Path, schema: Schema, *, lock_wait: float = 20, path_is_ours: bool = True
+    ) -> None:
+        """If the user chose the path and another program's file is there, ours goes beside it."""
         self._path_is_ours = path_is_ours
         self.path = path
         self._schema = schema
@@ -90,8 +89,25 @@ class Database:
         self._thread = trio.CapacityLimiter(1)
 
     async def run(self, work: Callable[[Transaction], Result], *, write: bool = True) -> Result:
-        """All or nothing. Raises `DatabaseError`, or whatever `work` does."""
-        return await trio.to_thread.run_sync(self._run, work, write, limiter=self._thread)
+        """Do all of the work or none of it. This raises a `Failure`, or whatever `work` does."""
+        give_up_at = trio.current_time() + self._lock_wait
+        while True:
+            try:
+                return await trio.to_thread.run_sync(self._run, work, write, limiter=self._thread)
+            except Damaged:
+                cause = f"{self.path} is empty, damaged or not Trotline's, so it is left as it is"
+                raise DatabaseError(
+                    cause, "Restore it from a backup, or move it away to start afresh"
+                ) from None
+            except (sqlite3.Error, OSError) as error:
+                if _code_of(error) != sqlite3.SQLITE_BUSY:
+                    cause = f"{self.path} cannot be used ({error})"
+                    raise DatabaseError(cause, "Check its permissions and the disk's free space") from None
+            if trio.current_time() >= give_up_at:
+                raise Busy(
+                    f"another program has kept {self.path} locked for {self._lock_wait:g} s", "Try again"
+                )
+            await trio.sleep(0.02)  # SQLite refuses some locks without waiting
 
     async def aclose(self) -> None:
         with trio.CancelScope(shield=True):
@@ -99,18 +115,15 @@ class Database:
 
     def _run(self, work: Callable[[Transaction], Result], write: bool) -> Result:
         try:
-            try:
-                return self._transact(work, write)
-            except Damaged:
-                if not self._schema.rebuildable:
-                    self._checked = False
-                    raise
-            log.warning("%s is damaged, so it starts afresh", self.path)
-            for suffix in ("-wal", "-shm", ""):
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
             return self._transact(work, write)
-        except OSError as error:
-            raise DatabaseError(error) from None
+        except Damaged:
+            if not self._schema.rebuildable:
+                self._checked = False
+                raise
+        log.warning("%s is damaged, so it starts afresh", self.path)
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        return self._transact(work, write)
 
     def _transact(self, work: Callable[[Transaction], Result], write: bool) -> Result:
         keep_open = False
@@ -122,13 +135,9 @@ class Database:
             keep_open = self._schema.rebuildable
             return result
         except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            kinds = {
-                sqlite3.SQLITE_CORRUPT: Damaged,
-                sqlite3.SQLITE_NOTADB: Damaged,
-                sqlite3.SQLITE_BUSY: Locked,
-            }
-            raise kinds.get(code, DatabaseError)(error) from None
+            if _code_of(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise Damaged from error
+            raise
         finally:
             if not keep_open:
                 self._close()  # which undoes an unfinished transaction
@@ -159,7 +168,7 @@ class Database:
         return self._connection
 
     def _connect(self, path: str | Path) -> sqlite3.Connection:
-        return sqlite3.connect(path, timeout=self._lock_wait, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(path, timeout=_ATTEMPT_SECONDS, isolation_level=None, check_same_thread=False)
 
     def _create(self) -> None:
         """Only the user may read it, since it shows what they have read or noted."""
@@ -180,7 +189,8 @@ class Database:
         ):
             raise Damaged("it is cut short, or is not ours")
         if version > len(self._schema.migrations):
-            raise TooNew(f"a newer Trotline wrote it, in format {version}")
+            cause = f"{self.path} is left as it is: a newer Trotline wrote it, in format {version}"
+            raise TooNew(cause, "Upgrade Trotline")
         return int(version)
 
     def _migrate(self, transaction: Transaction) -> None:
@@ -188,9 +198,8 @@ class Database:
         if schema.rebuildable:
             transaction.execute("PRAGMA auto_vacuum = FULL")
         transaction.execute("BEGIN IMMEDIATE")
-        for migration in schema.migrations[
-            self._version(transaction) :
-        ]:  # another server may have been first
+        version = self._version(transaction)  # another server may have been first
+        for migration in schema.migrations[version:]:
             for statement in migration:
                 transaction.execute(statement)
         transaction.execute(f"PRAGMA application_id = {int.from_bytes(schema.application_id)}")
@@ -201,3 +210,7 @@ class Database:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+
+def _code_of(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

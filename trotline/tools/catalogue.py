@@ -1,8 +1,10 @@
 """Everything that the server offers: our own declarations, and the gateway's children behind them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
+from typing import Self
 
 import trio
 
@@ -13,6 +15,7 @@ from trotline.dispatch.dispatcher import Dispatcher
 from trotline.dispatch.shaper import ResultSettings
 from trotline.dispatch.shaping import Filter
 from trotline.failures import Failure
+from trotline.gateway.child import Child
 from trotline.gateway.gateway import Gateway, Kind, Offer
 from trotline.gateway.names import BUILTIN
 from trotline.gateway.overview import missing_note, overview
@@ -63,16 +66,27 @@ class Catalogue:
         self._everything = listed is None
         self._services = services
         self._gateways = gateways
-        self._settings: CatalogueSettings = services[CatalogueSettings]
+        self._settings = services[CatalogueSettings]
         self._dispatcher = dispatcher
         self._hidden = () if services[BuiltinSettings].allow_shell else _SHELLS
         self._targets: dict[str, Target] = {}
+        self._given_caller: Caller | None = None
+        self._shrink: Shrink | None = None
         self.tools, self.lists = self._own.tools, self._own.lists
+
+    def acting_for(self, caller: Caller, shrink: Shrink | None) -> Self:
+        """Return a view for a caller that is not the MCP request in hand, such as a program."""
+        view = copy(self)
+        view._given_caller, view._shrink = caller, shrink
+        return view
+
+    @property
+    def _caller(self) -> Caller:
+        return self._given_caller or Caller.of(current_call.get(), self._settings.call_timeout)
 
     @property
     def _gateway(self) -> Gateway:
-        """It is that of the MCP request in hand. A tool's call names its owner itself."""
-        return self._gateways.of(call.request.principal if (call := current_call.get()) else "")
+        return self._gateways.of(self._caller.owner)
 
     @property
     def instructions(self) -> str:
@@ -133,7 +147,7 @@ class Catalogue:
         return None
 
     async def call_tool(self, name: str, arguments: Json) -> Json:
-        return await self.call(Caller.of(current_call.get(), self._settings.call_timeout), name, arguments)
+        return await self.call(self._caller, name, arguments)
 
     async def _resolve(self, caller: Caller, name: str) -> Target:
         if tool := self.tools.get(name):
@@ -161,8 +175,6 @@ class Catalogue:
         )
 
     async def _run_own(self, tool: Tool[Context], call: ToolCall) -> Json:
-        if not self._services.complete:
-            await self._services.prepare(tool.handler)
         arguments = call.arguments
         if call.token_limit:
             asked = tool.signature.parse(arguments).max_tokens or self._services[ResultSettings].max_tokens
@@ -183,12 +195,12 @@ class Catalogue:
         await self._gateway.load(self._gateway.servers)
         return [*await self._own.list_prompts(), *(offer.listed for offer in self._gateway.offers("prompts"))]
 
-    async def get_prompt(self, name: str, arguments: Json, shrink: Shrink | None = None) -> Json:
+    async def get_prompt(self, name: str, arguments: Json) -> Json:
         if name in self._own.prompts:
             return await self._own.get_prompt(name, arguments)
         offer = await self._offer(self._gateway, "prompts", name)
         params = {"name": offer.definition["name"], "arguments": arguments}
-        return await offer.child.request("prompts/get", params, current_call.get(), shrink=shrink)
+        return await self._relay(offer.child, "prompts/get", params, self._shrink)
 
     async def list_resources(self) -> Sequence[Json]:
         own = await self._own.list_resources()
@@ -197,17 +209,23 @@ class Catalogue:
     async def list_resource_templates(self) -> Sequence[Json]:
         return await Resources(self._gateway).listed("templates", "uriTemplate", set())
 
-    async def read_resource(self, uri: str, shrink: Shrink | None = None) -> Json:
+    async def read_resource(self, uri: str) -> Json:
         if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
-            await self._services.prepare(self._own.resource(uri).handler)
             return await self._own.read_resource(uri)
-        return await found[0].request("resources/read", {"uri": found[1]}, current_call.get(), shrink=shrink)
+        return await self._relay(found[0], "resources/read", {"uri": found[1]}, self._shrink)
 
     async def subscribe(self, uri: str) -> None:
         if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
             await self._own.subscribe(uri)
-        else:
-            await found[0].watch(found[1], uri)
+            return
+        child, own_uri = found
+
+        async def watch(call: ToolCall) -> Json:
+            await child.watch(own_uri, uri)
+            return {}
+
+        target = _method_target(child, "resources/subscribe", watch)
+        await self._dispatcher.run(ToolCall(self._caller, target, {"uri": own_uri}, uncut=True))
 
     async def complete(self, ref: Json, argument: str, value: str) -> Sequence[str]:
         name = str(ref.get("name"))
@@ -220,12 +238,11 @@ class Catalogue:
             child, ref = offer.child, ref | {"name": offer.definition["name"]}
         else:
             return await self._own.complete(ref, argument, value)
-        context = call.request.params.get("context") if (call := current_call.get()) else None
+        context = call.request.params.get("context") if (call := self._caller.request) else None
         params = {"ref": ref, "argument": {"name": argument, "value": value}}
         try:
-            result = await child.request(
-                "completion/complete", params | ({"context": context} if context else {}), call
-            )
+            params |= {"context": context} if context else {}
+            result = await self._relay(child, "completion/complete", params)
         except RpcError as error:
             if error.code != METHOD_NOT_FOUND:
                 raise
@@ -235,6 +252,15 @@ class Catalogue:
                 return [str(each) for each in values]
         return []
 
+    async def _relay(self, child: Child, method: str, params: Json, shrink: Shrink | None = None) -> Json:
+        """A request that is no tool call passes the same steps. Its result has no place for a cursor."""
+
+        async def request(call: ToolCall) -> Json:
+            return await child.request(method, call.arguments, call.caller.request, shrink=shrink)
+
+        target = _method_target(child, method, request)
+        return await self._dispatcher.run(ToolCall(self._caller, target, params, uncut=True))
+
     async def _about_servers(self, gateway: Gateway) -> str:
         """What `mcp_discover`'s description says of the servers and their tools."""
         children = (child for child in gateway.children if child.name not in self._hidden)
@@ -243,13 +269,19 @@ class Catalogue:
         if self._everything or not (gateway.servers and self._settings.tool_names_tokens):
             return text
         # Codex shows the model a tool only once its own search has matched the description.
-        searches = Caller.of(current_call.get()).is_codex
+        searches = self._caller.is_codex
         # The client started an adopted server with every session, so starting it costs the user nothing new.
         await gateway.load(child for child in gateway.servers if searches or child.entry.adopted)
         await gateway.load(gateway.servers, may_start=False)
         tools = {child.name: child.listing.tools for child in gateway.servers if child.listing}
         make = partial(summary, tools, self._settings.tool_names_tokens, with_words=searches)
         return text + await trio.to_thread.run_sync(make)
+
+
+def _method_target(child: Child, method: str, run: Callable[[ToolCall], Awaitable[Json]]) -> Target:
+    """The name leaves out the URI, which may hold a secret as any argument may."""
+    definition = {"annotations": {"readOnlyHint": True}}
+    return Target(f"{method} {child.name}", definition, run, server=child.name, external=not child.builtin)
 
 
 async def _forward(gateway: Gateway, offer: Offer, call: ToolCall) -> Json:

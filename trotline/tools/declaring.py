@@ -1,19 +1,14 @@
 """Declares tools, prompts and resources. A handler names what it needs by its parameters' types.
 
     @tool(ReadArguments, read_only=True)
-    async def read_url(arguments: ReadArguments, reader: "Reader", caller: Caller) -> Json: ...
+    async def read_url(arguments: ReadArguments, reader: Reader, caller: Caller) -> Json: ...
 
-It may ask for the `Caller`, a service that `app.py` provides, a `Part` of the settings, or a struct of
-services and parts. The services of `web.py` are slow to import, so a module here imports their types
-only for the type checker, and quotes their names.
+It may ask for the `Caller`, a service that `app.py` provides, or a `Part` of the settings.
 """
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import wraps
-from importlib import import_module
-from typing import Any, NamedTuple
-
-import trio
+from typing import Any, NamedTuple, TypeVar, cast
 
 from trotline.dispatch.call import Caller
 from trotline.settings.model import Settings
@@ -23,46 +18,23 @@ from trotline_protocol.arguments import Arguments
 from trotline_protocol.declarations import Prompt, Resource, Tool
 from trotline_protocol.jsonrpc import Json
 
+Service = TypeVar("Service")
 
-class Services(dict[Any, Any]):
-    """Each service by its type, or by its type's name."""
 
-    def __init__(self, settings: Settings, module: str, make_rest: Callable[[], Iterable[object]]) -> None:
-        """`make_rest` gives the services that are left until one is needed. It imports `module`."""
-        self._settings = settings
-        self._module = module
-        self._make_rest = make_rest
-        self._importing = trio.CapacityLimiter(1)
-        self.complete = False
+class Services:
+    """Holds each service, and each part of the settings, by its type."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.by_type: dict[type, object] = {}
 
     def add(self, *services: object) -> None:
-        self.update({type(each): each for each in services})
+        self.by_type |= {type(each): each for each in services}
 
-    def add_rest(self) -> None:
-        if not self.complete:
-            self.add(*self._make_rest())
-            self.complete = True
-
-    async def prepare(self, handler: Callable[..., object]) -> None:
-        """Add the rest if the handler needs them, without holding up the event loop for their import."""
-        if not self.complete and not all(map(self._is_at_hand, needs_of(handler).values())):
-            await trio.to_thread.run_sync(
-                import_module, self._module, abandon_on_cancel=True, limiter=self._importing
-            )
-            self.add_rest()
-
-    def _is_at_hand(self, kind: type | str) -> bool:
-        return kind is Caller or kind in self or (isinstance(kind, type) and issubclass(kind, Part))
-
-    def __missing__(self, kind: Any) -> object:
-        if isinstance(kind, type) and issubclass(kind, Part):
-            return self.setdefault(kind, self._settings.part(kind))
-        if not self.complete:
-            self.add_rest()
-            return self[kind]
-        if isinstance(kind, str):
-            return self.setdefault(kind, {type(each).__name__: each for each in self.values()}[kind])
-        return self.setdefault(kind, kind(*(self[each] for each in kind.__annotations__.values())))
+    def __getitem__(self, kind: type[Service]) -> Service:
+        if kind not in self.by_type and issubclass(kind, Part):
+            self.add(self.settings.part(kind))
+        return cast(Service, self.by_type[kind])
 
 
 class Context(NamedTuple):
@@ -73,7 +45,7 @@ class Context(NamedTuple):
 Declaration = Tool[Context] | Prompt[Context] | Resource[Context]
 
 
-def needs_of(handler: Callable[..., object]) -> dict[str, type | str]:
+def needs_of(handler: Callable[..., object]) -> dict[str, type]:
     return {
         name: kind for name, kind in handler.__annotations__.items() if name not in ("arguments", "return")
     }

@@ -1,9 +1,10 @@
 """The tool that searches several engines at once."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
+from trotline.research.hybrid import HybridSearch
 from trotline.search.model import Depth
 from trotline.search.plan import AUTO
 from trotline.tools.declaring import tool
@@ -11,9 +12,6 @@ from trotline.tools.searching import Engine, Filters, QueryText, query_from
 from trotline_protocol.arguments import UNLISTED
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result
-
-if TYPE_CHECKING:
-    from trotline.research.hybrid import HybridSearch
 
 
 class HybridArguments(Filters, frozen=True, kw_only=True):
@@ -24,7 +22,7 @@ class HybridArguments(Filters, frozen=True, kw_only=True):
 
 
 @tool(HybridArguments, read_only=True, aliases={"q": "query", "num": "max_results"})
-async def search_hybrid(arguments: HybridArguments, hybrid: "HybridSearch") -> Json:
+async def search_hybrid(arguments: HybridArguments, hybrid: HybridSearch) -> Json:
     """Search several engines at once, and rerank by keywords, meaning, freshness and agreement."""
     query = await query_from(
         hybrid.searcher, arguments.query, arguments, engine=arguments.engine, num=arguments.max_results

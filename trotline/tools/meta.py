@@ -1,32 +1,31 @@
 """Tools that find and call other tools."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from msgspec import Meta
 from msgspec.structs import asdict
 
+from trotline.builtin import onboarding as server
 from trotline.builtin.registry import Builtins
 from trotline.cache.cache import Cache
-from trotline.dispatch.call import Caller, Shrink
+from trotline.dispatch.call import Caller
 from trotline.dispatch.shaper import Shaper
 from trotline.dispatch.shaping import Filter
+from trotline.gateway.discovery import find_tools, instructions_for
 from trotline.gateway.overview import missing_note, shown
 from trotline.gateway.owners import Gateways
 from trotline.gateway.selection import select_within, within_budget
 from trotline.gateway.signatures import signatures_within
 from trotline.paging.pager import Budget
 from trotline.paging.tokens import estimate_tokens
+from trotline.ranking.ranker import Ranker
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import tool
 from trotline.workers.pool import Workers
 from trotline_protocol.arguments import UNLISTED, Arguments, BadArguments
-from trotline_protocol.call import current_call
 from trotline_protocol.jsonrpc import Json
-from trotline_protocol.methods import Invocation, ResourceParams, invoke, parse_params
+from trotline_protocol.methods import Invocation, invoke, parse_params
 from trotline_protocol.results import json_result, text_block
-
-if TYPE_CHECKING:
-    from trotline.ranking.ranker import Ranker
 
 MaxTokens = Annotated[int, Meta(ge=100, le=1_000_000)]
 Expression = Annotated[str, Meta(max_length=2000)]
@@ -50,14 +49,12 @@ async def mcp_discover(
     catalogue: Catalogue,
     caller: Caller,
     gateways: Gateways,
-    ranker: "Ranker",
+    ranker: Ranker,
     cache: Cache,
     workers: Workers,
     budget: Budget,
 ) -> Json:
     """Find unlisted tools and their schemas, for mcp_call."""
-    from trotline.gateway.discovery import find_tools, instructions_for
-
     if arguments.query and arguments.jsonpath:
         raise BadArguments("both query and jsonpath were given", "Give one of them")
     if arguments.signatures and not arguments.query:
@@ -131,12 +128,10 @@ async def mcp_call(arguments: CallArguments, caller: Caller, catalogue: Catalogu
         was_cut = cut is not reply
         return cut
 
-    # A program's call has no request in hand, and the catalogue finds the owner's servers by it.
-    outer = current_call.set(caller.request)
-    try:
-        result = await _other_method(catalogue, method, params, shrink if max_tokens else None, caller.owner)
-    finally:
-        current_call.reset(outer)
+    if method == "tools/list":
+        result: Json = {"tools": shown(await catalogue.survey(caller.owner))["tools"]}
+    else:
+        result = await invoke(catalogue.acting_for(caller, shrink if max_tokens else None), method, params)
     if was_cut or result.get("resultType") == "input_required":
         return result
     result = json_result(result)
@@ -172,19 +167,6 @@ async def _forward(
     )
 
 
-async def _other_method(
-    catalogue: Catalogue, method: str, params: Json, shrink: Shrink | None, owner: str
-) -> Json:
-    if method == "tools/list":
-        return {"tools": shown(await catalogue.survey(owner))["tools"]}
-    if method == "resources/read":
-        return await catalogue.read_resource(parse_params(params, ResourceParams).uri, shrink)
-    if method == "prompts/get":
-        prompt = parse_params(params, Invocation)
-        return await catalogue.get_prompt(prompt.name, prompt.decoded_arguments(), shrink)
-    return await invoke(catalogue, method, params)
-
-
 class OnboardingArguments(Arguments, frozen=True):
     identity: str
     instructions: str | None = None
@@ -195,8 +177,6 @@ class OnboardingArguments(Arguments, frozen=True):
 @tool(OnboardingArguments, destructive=True, local=True)
 async def onboarding(arguments: OnboardingArguments, caller: Caller, builtins: Builtins) -> Json:
     """Read the standing instructions of a project or agent identity, or store them."""
-    from trotline.builtin import onboarding as server
-
     return await server.read_or_save(
         builtins, server.onboarding.signature.parse(asdict(arguments)), caller.owner
     )

@@ -1,18 +1,14 @@
 """The server's own state, for the health tools, `doctor` and `/healthz` alike."""
 
-from typing import TYPE_CHECKING
-
 import msgspec
 
+from trotline.browser.browser import Browser
 from trotline.cache.cache import Cache
+from trotline.routes.manager import RouteManager
+from trotline.search.inventory import Inventory, take_inventory
+from trotline.search.searcher import Searcher
 from trotline.settings.part import Part
 from trotline_actors.supervisor import Supervisor
-
-if TYPE_CHECKING:
-    from trotline.browser.browser import Browser
-    from trotline.routes.manager import RouteManager
-    from trotline.search.inventory import Inventory
-    from trotline.search.searcher import Searcher
 
 
 class CacheDescription(Part, frozen=True):
@@ -22,15 +18,13 @@ class CacheDescription(Part, frozen=True):
 
 class Monitor(msgspec.Struct, frozen=True):
     supervisor: Supervisor
-    searcher: "Searcher"
-    route_manager: "RouteManager"
-    browser: "Browser"
+    searcher: Searcher
+    route_manager: RouteManager
+    browser: Browser
     cache: Cache
     settings: CacheDescription
 
-    async def inventory(self) -> "Inventory":
-        from trotline.search.inventory import take_inventory
-
+    async def inventory(self) -> Inventory:
         routes = await self.searcher.routes()
         return await take_inventory(routes, self.route_manager, has_browser=await self.browser.available())
 

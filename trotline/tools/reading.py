@@ -3,7 +3,7 @@
 import dataclasses
 from base64 import b64encode
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -14,21 +14,22 @@ from trotline.extract.document import Options
 from trotline.fetch.urls import parse_url
 from trotline.paging.cursors import Cursor
 from trotline.paging.pager import Budget
+from trotline.reader import batch
+from trotline.reader import scrape as scraping
+from trotline.reader.page import Page
+from trotline.reader.page_ranges import parse_ranges
+from trotline.reader.reader import Reader
+from trotline.reader.reading import Reading, as_text, begin
 from trotline.reader.source import Engine, Format, Links, Source
 from trotline.social.hosts import platform_of
+from trotline.social.model import Reading as SocialReading
+from trotline.social.social import Social
 from trotline.tools.declaring import tool
 from trotline.tools.ignoring import ignored
 from trotline_actors.tasks import fan_out
 from trotline_protocol.arguments import UNLISTED, Arguments, BadArguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result, text_result
-
-if TYPE_CHECKING:
-    from trotline.reader.page import Page
-    from trotline.reader.reader import Reader
-    from trotline.reader.reading import Reading
-    from trotline.social.model import Reading as SocialReading
-    from trotline.social.social import Social
 
 MaxTokens = Annotated[int, Meta(ge=100, le=50_000)]
 Selector = Annotated[str, Meta(max_length=1000)]
@@ -70,11 +71,11 @@ class ReadArguments(HowToRead, frozen=True, kw_only=True):
 class Opener(msgspec.Struct, frozen=True):
     """Opens a URL with its platform's reader if it has one, and otherwise as a page."""
 
-    reader: "Reader"
-    social: "Social"
+    reader: Reader
+    social: Social
     budget: Budget
 
-    async def open(self, arguments: ReadArguments, owner: str, *, details: bool = False) -> "Reading":
+    async def open(self, arguments: ReadArguments, owner: str, *, details: bool = False) -> Reading:
         if arguments.cursor.strip():
             reading = await self.reader.resume(Cursor.parse(arguments.cursor), owner, arguments.query.strip())
             return dataclasses.replace(
@@ -89,10 +90,7 @@ class Opener(msgspec.Struct, frozen=True):
 
     async def open_url(
         self, url: str, how: HowToRead, owner: str, *, details: bool = False, trusted: bool = False
-    ) -> "Reading":
-        from trotline.reader.page_ranges import parse_ranges
-        from trotline.reader.reading import begin
-
+    ) -> Reading:
         ranges, deadline = parse_ranges(how.pages), self.reader.deadline(how.timeout)
         options = Options(how.target_selector.strip(), details)
         if thread := await self._social_reading(url, how):
@@ -107,7 +105,7 @@ class Opener(msgspec.Struct, frozen=True):
         reading = begin(page, address.fragment, how.query.strip(), how.links)
         return dataclasses.replace(reading, warnings=warnings, ranges=ranges, deadline=deadline)
 
-    async def _social_reading(self, url: str, how: HowToRead) -> "SocialReading | None":
+    async def _social_reading(self, url: str, how: HowToRead) -> SocialReading | None:
         address, settings = parse_url(url), self.reader.settings
         wants_the_page = (
             how.engine == "browser" or how.target_selector.strip() or how.wait_for_selector.strip()
@@ -122,7 +120,7 @@ class Opener(msgspec.Struct, frozen=True):
         return await self.social.read(target, how.timeout, fresh=how.fresh)
 
 
-def ignored_by(page: "Page", how: HowToRead) -> tuple[str, ...]:
+def ignored_by(page: Page, how: HowToRead) -> tuple[str, ...]:
     if not page.is_html:
         return ignored(how, ["target_selector", "wait_for_selector"], "This is not HTML")
     return ignored(how, ["wait_for_selector"] * (how.engine == "curl"), "engine=curl runs no scripts")
@@ -132,7 +130,7 @@ def ignored_by_cursor(arguments: ReadArguments) -> tuple[str, ...]:
     return ignored(arguments, _OF_A_NEW_READ, "A cursor continues an earlier read")
 
 
-def ignored_language(arguments: Arguments, thread: "SocialReading | None") -> tuple[str, ...]:
+def ignored_language(arguments: Arguments, thread: SocialReading | None) -> tuple[str, ...]:
     if thread and (thread.found.transcript or "transcript" in thread.found.missing):
         return ()
     return ignored(arguments, ["language"], "There is no transcript")
@@ -141,8 +139,6 @@ def ignored_language(arguments: Arguments, thread: "SocialReading | None") -> tu
 @tool(ReadArguments, read_only=True)
 async def read_url(arguments: ReadArguments, caller: Caller, opener: Opener) -> Json:
     """Read a page, PDF, Office file, image, social thread or video transcript. Pass query to save tokens."""
-    from trotline.reader.reading import as_text
-
     reading, max_tokens = (
         await opener.open(arguments, caller.owner),
         arguments.max_tokens or opener.budget.max_tokens,
@@ -161,8 +157,6 @@ class ReadManyArguments(HowToRead, frozen=True, kw_only=True):
 @tool(ReadManyArguments, read_only=True)
 async def read_urls(arguments: ReadManyArguments, caller: Caller, opener: Opener) -> Json:
     """Read up to 20 URLs at once, within one max_tokens for all. Continue a cut page with read_url."""
-    from trotline.reader import batch
-
     urls, max_tokens = arguments.urls, arguments.max_tokens or opener.budget.max_tokens
     if max_tokens < (least := _LEAST_TOKENS_A_URL * len(urls)):
         raise BadArguments(
@@ -182,8 +176,6 @@ class ScrapeArguments(ReadArguments, frozen=True, kw_only=True):
 @tool(ScrapeArguments, read_only=True)
 async def scrape(arguments: ScrapeArguments, caller: Caller, opener: Opener) -> Json:
     """Read a page as JSON: its content as Markdown, text or HTML, with its links, images and metadata."""
-    from trotline.reader import scrape as scraping
-
     reading = await opener.open(arguments, caller.owner, details=True)
     if arguments.format in ("text", "html"):
         unused = ignored(arguments, ["links"], "The format is not Markdown")

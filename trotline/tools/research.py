@@ -1,13 +1,18 @@
 """Tools: research."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
 from trotline.dispatch.call import Caller
+from trotline.ranking.ranker import Ranker
+from trotline.reader.reader import Reader
+from trotline.research.answer.researcher import Research
+from trotline.research.language_model import LanguageModel
 from trotline.search.model import SearchType, TimeRange
 from trotline.search.plan import AUTO
+from trotline.search.searcher import Searcher
 from trotline.settings.part import Part
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import prompt, tool
@@ -17,12 +22,6 @@ from trotline.workers.pool import Workers
 from trotline_protocol.arguments import UNLISTED, Arguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result
-
-if TYPE_CHECKING:
-    from trotline.ranking.ranker import Ranker
-    from trotline.reader.reader import Reader
-    from trotline.research.language_model import LanguageModel
-    from trotline.search.searcher import Searcher
 
 SourceCount = Annotated[int, Meta(ge=1, le=20)]
 
@@ -44,19 +43,17 @@ class ResearchSettings(Part, frozen=True):
 
 
 class ResearchServices(msgspec.Struct, frozen=True):
-    searcher: "Searcher"
-    reader: "Reader"
-    ranker: "Ranker"
+    searcher: Searcher
+    reader: Reader
+    ranker: Ranker
     workers: Workers
-    language_model: "LanguageModel"
+    language_model: LanguageModel
     settings: ResearchSettings
 
 
 @tool(ResearchArguments, read_only=True, aliases={"q": "query"})
 async def ai_search(arguments: ResearchArguments, caller: Caller, services: ResearchServices) -> Json:
     """Answer a question from the web's best pages, with citations."""
-    from trotline.research.answer.researcher import Research
-
     spare_hits = max(10, arguments.max_sources + 5)
     research = Research(
         services.searcher,

@@ -1,18 +1,17 @@
 """Jiro's resources, under our name and under its own."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
+from trotline.routes.manager import RouteManager
+from trotline.search.policies import policy_links
+from trotline.search.registry import plugin_routes
+from trotline.search.searcher import Searcher
 from trotline.settings.part import Part
 from trotline.tools.declaring import resource
 from trotline.tools.monitor import Monitor
 from trotline.tools.social import describe_platforms
-
-if TYPE_CHECKING:
-    from trotline.routes.manager import RouteManager
-    from trotline.search.searcher import Searcher
 
 
 class Limits(Part, frozen=True):
@@ -40,8 +39,6 @@ async def engines(monitor: Monitor) -> object:
 @resource("trotline://compliance", "jiro://compliance")
 async def compliance(monitor: Monitor) -> object:
     """Who receives each engine's requests, and what they say of automated use. Not legal advice."""
-    from trotline.search.policies import policy_links
-
     inventory = await monitor.inventory()
     return {
         "generated_at": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
@@ -65,7 +62,7 @@ async def compliance(monitor: Monitor) -> object:
 
 
 @resource("trotline://social_platforms", "jiro://social_platforms")
-async def social_platforms(route_manager: "RouteManager") -> object:
+async def social_platforms(route_manager: RouteManager) -> object:
     """The social platforms that have a reader of their own."""
     return {"platforms": await describe_platforms(route_manager)}
 
@@ -87,10 +84,8 @@ async def plans(limits: Limits) -> object:
 
 
 @resource("trotline://plugins", "jiro://plugins")
-async def plugins(searcher: "Searcher") -> object:
+async def plugins(searcher: Searcher) -> object:
     """The engines that other packages have added."""
-    from trotline.search.registry import plugin_routes
-
     await searcher.routes()
     return {
         "plugins": {"engines": [route.name for route in plugin_routes()], "search": [], "datasources": []}

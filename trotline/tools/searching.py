@@ -1,20 +1,20 @@
 """Tools that search."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import Annotated, get_args
 
 from msgspec import Meta
 
 from trotline.failures import InvalidArgument
+from trotline.search.arguments import make_query
+from trotline.search.compare import compare
 from trotline.search.model import Query, SafeSearch, SearchType, TimeRange
 from trotline.search.plan import AUTO, ENGINES, engine_names
+from trotline.search.searcher import Searcher
 from trotline.tools.declaring import tool
 from trotline_protocol.arguments import UNLISTED, Arguments, BadArguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result
-
-if TYPE_CHECKING:
-    from trotline.search.searcher import Searcher
 
 QueryText = Annotated[str, Meta(max_length=500)]
 Engine = Annotated[str, Meta(extra_json_schema={"enum": [AUTO, *ENGINES]})]
@@ -38,9 +38,7 @@ class Filters(Arguments, frozen=True, kw_only=True):
     exclude_domains: Annotated[Domains, Meta(description="The same as -site: in the query"), UNLISTED] = ()
 
 
-async def query_from(searcher: "Searcher", text: str, filters: Filters, *, engine: str, num: int) -> Query:
-    from trotline.search.arguments import make_query
-
+async def query_from(searcher: Searcher, text: str, filters: Filters, *, engine: str, num: int) -> Query:
     if filters.safe != "" and str(filters.safe).lower() not in _SAFE:
         raise BadArguments("safe is not valid", "Use off, moderate or strict")
     try:
@@ -78,7 +76,7 @@ class SearchArguments(Filters, frozen=True, kw_only=True):
     read_only=True,
     aliases={"query": "q", "hl": "language", "gl": "location", "max_results": "num"},
 )
-async def search(arguments: SearchArguments, searcher: "Searcher") -> Json:
+async def search(arguments: SearchArguments, searcher: Searcher) -> Json:
     """Search the web. Gives titles, links and snippets, and says which engine answered."""
     num = min(arguments.start + arguments.num, 100)
     query = await query_from(searcher, arguments.q, arguments, engine=arguments.engine, num=num)
@@ -97,10 +95,8 @@ class CompareArguments(Filters, frozen=True, kw_only=True):
 
 
 @tool(CompareArguments, read_only=True, aliases={"q": "query"})
-async def compare_engines(arguments: CompareArguments, searcher: "Searcher") -> Json:
+async def compare_engines(arguments: CompareArguments, searcher: Searcher) -> Json:
     """Run one search on several engines at once, and compare their results, overlap and latency."""
-    from trotline.search.compare import compare
-
     queries = [
         await query_from(searcher, arguments.query, arguments, engine=name, num=arguments.max_results)
         for name in names_in(arguments.engines)

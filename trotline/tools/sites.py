@@ -1,19 +1,17 @@
 """Tools that search a whole site."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
 from trotline.dispatch.call import Caller
 from trotline.paging.pager import Budget
+from trotline.sites.sites import Sites
 from trotline.tools.declaring import tool
 from trotline.tools.ignoring import ignored
 from trotline_protocol.arguments import Arguments, BadArguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result, text_result
-
-if TYPE_CHECKING:
-    from trotline.sites.sites import Sites
 
 
 class SiteArguments(Arguments, frozen=True, kw_only=True):
@@ -27,7 +25,7 @@ class SiteArguments(Arguments, frozen=True, kw_only=True):
 
 
 @tool(SiteArguments, read_only=True, aliases={"q": "query"})
-async def search_site(arguments: SiteArguments, caller: Caller, sites: "Sites", budget: Budget) -> Json:
+async def search_site(arguments: SiteArguments, caller: Caller, sites: Sites, budget: Budget) -> Json:
     """Find the best passages in a whole site, such as a library's docs. Reads and indexes it as needed."""
     max_tokens = arguments.max_tokens or budget.max_tokens
     if arguments.cursor.strip():
@@ -53,7 +51,7 @@ async def search_site(arguments: SiteArguments, caller: Caller, sites: "Sites", 
 
 
 @tool(Arguments, read_only=True, local=True)
-async def site_list(arguments: Arguments, caller: Caller, sites: "Sites") -> Json:
+async def site_list(arguments: Arguments, caller: Caller, sites: Sites) -> Json:
     """List the sites that search_site has indexed for you."""
     return json_result({"sites": await sites.listed(caller.owner)})
 
@@ -63,6 +61,6 @@ class RemoveArguments(Arguments, frozen=True):
 
 
 @tool(RemoveArguments, destructive=True, local=True)
-async def site_remove(arguments: RemoveArguments, caller: Caller, sites: "Sites") -> Json:
+async def site_remove(arguments: RemoveArguments, caller: Caller, sites: Sites) -> Json:
     """Remove a site from the index of search_site."""
     return text_result(f"Removed the index of {await sites.remove(caller.owner, arguments.url)}")

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 from urllib.parse import quote
 
 import msgspec
@@ -12,7 +12,11 @@ from msgspec.structs import asdict, replace
 from trotline.dispatch.call import Caller
 from trotline.failures import Failure
 from trotline.fetch.urls import parse_url
+from trotline.reader.scrape import scrape
+from trotline.research.intents.classify import Intent, classify
 from trotline.search.plan import AUTO
+from trotline.search.searcher import Searcher
+from trotline.search.serp import Serp
 from trotline.social.hosts import PROFILES
 from trotline.tools.declaring import tool
 from trotline.tools.reading import HowToRead, Opener
@@ -24,18 +28,11 @@ from trotline_protocol.arguments import Arguments, BadArguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result
 
-if TYPE_CHECKING:
-    from trotline.research.intents.classify import Intent
-    from trotline.search.searcher import Searcher
-    from trotline.search.serp import Serp
-
 QueryOrUrl = Annotated[str, Meta(max_length=2000)]
 _LONGEST_QUERY = 500
 
 
-def _intent_of(query: str) -> "Intent":
-    from trotline.research.intents.classify import classify
-
+def _intent_of(query: str) -> Intent:
     if not query.strip():
         raise BadArguments("the query is empty", "Give some words or a URL")
     if len(query) > _LONGEST_QUERY and not query.startswith(("http://", "https://")):
@@ -72,8 +69,6 @@ async def smart_search(
     opener: Opener,
 ) -> Json:
     """Send a query where it fits: news, shopping, places, media, code, papers, posts, a URL or the web."""
-    from trotline.reader.scrape import scrape
-
     intent = _intent_of(arguments.query)
     if arguments.schema:
         given = {name: value for name, value in asdict(arguments).items() if name != "max_results"}
@@ -89,7 +84,7 @@ async def smart_search(
     return json_result({"intent": intent.intent} | result)
 
 
-async def _routed(searcher: "Searcher", arguments: SmartArguments, intent: "Intent") -> "Serp":
+async def _routed(searcher: Searcher, arguments: SmartArguments, intent: Intent) -> Serp:
     is_special = (intent.type, intent.engine) != ("web", AUTO)
     # The caller's own type or domains outrank a guess.
     if arguments.type != "web" or arguments.include_domains or not is_special:
@@ -115,7 +110,7 @@ async def _routed(searcher: "Searcher", arguments: SmartArguments, intent: "Inte
 
 
 async def _social(
-    services: SocialServices, arguments: SmartArguments, intent: "Intent", owner: str
+    services: SocialServices, arguments: SmartArguments, intent: Intent, owner: str
 ) -> Json | None:
     """None if the ordinary reader or a web search would do better."""
     if url := intent.extracted.get("url"):
@@ -133,6 +128,6 @@ async def _social(
     return await search_platforms(services, SearchArguments(intent.text, platforms, arguments.max_results))
 
 
-async def _search(searcher: "Searcher", arguments: SmartArguments, text: str, engine: str = AUTO) -> "Serp":
+async def _search(searcher: Searcher, arguments: SmartArguments, text: str, engine: str = AUTO) -> Serp:
     query = await query_from(searcher, text, arguments, engine=engine, num=arguments.max_results)
     return await searcher.search(query, substitute=engine == AUTO)

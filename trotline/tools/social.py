@@ -1,7 +1,7 @@
 """Tools that read and search social platforms."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -12,8 +12,18 @@ from trotline.failures import Failure, UnsupportedType
 from trotline.fetch.urls import parse_url
 from trotline.paging.cursors import NO_CURSOR, THREAD, Cursor
 from trotline.paging.values import json_tokens
+from trotline.reader.reader import Reader
+from trotline.reader.reading import Reading as PageReading
+from trotline.reader.scrape import scrape
+from trotline.routes.manager import RouteManager
+from trotline.search.searcher import Searcher
 from trotline.settings.part import Part
+from trotline.social.envelope import heading, search_entries
 from trotline.social.hosts import DOMAINS, PlatformName, platform_named, platform_of
+from trotline.social.model import Reading, Target
+from trotline.social.registry import platform
+from trotline.social.searching import search_platform
+from trotline.social.social import Social
 from trotline.tools.declaring import tool
 from trotline.tools.ignoring import ignored
 from trotline.tools.reading import Fresh, Language, ignored_language
@@ -22,14 +32,6 @@ from trotline_actors.tasks import fan_out
 from trotline_protocol.arguments import Arguments, BadArguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result
-
-if TYPE_CHECKING:
-    from trotline.reader.reader import Reader
-    from trotline.reader.reading import Reading as PageReading
-    from trotline.routes.manager import RouteManager
-    from trotline.search.searcher import Searcher
-    from trotline.social.model import Reading, Target
-    from trotline.social.social import Social
 
 MaxTokens = Annotated[Annotated[int, Meta(ge=400, le=50_000)] | None, Meta(description="Default 8000")]
 Named = Annotated[str, Meta(max_length=50, extra_json_schema={"enum": list(get_args(PlatformName))})]
@@ -43,8 +45,8 @@ class SocialToolSettings(Part, frozen=True):
 
 
 class SocialServices(msgspec.Struct, frozen=True):
-    social: "Social"
-    searcher: "Searcher"
+    social: Social
+    searcher: Searcher
     workers: Workers
     settings: SocialToolSettings
 
@@ -55,7 +57,7 @@ def _known(name: str) -> str:
     return known
 
 
-async def _target(services: SocialServices, url: str, language: str = "", expected: str = "") -> "Target":
+async def _target(services: SocialServices, url: str, language: str = "", expected: str = "") -> Target:
     address = parse_url(url)
     if not (target := await services.social.recognise(address)):
         name = platform_of(address.origin.host)
@@ -82,16 +84,12 @@ class ScrapeArguments(Arguments, frozen=True):
 
 @tool(ScrapeArguments, read_only=True)
 async def social_scrape(
-    arguments: ScrapeArguments, caller: Caller, services: SocialServices, reader: "Reader"
+    arguments: ScrapeArguments, caller: Caller, services: SocialServices, reader: Reader
 ) -> Json:
     """Read a social media post with its replies, a profile, or a YouTube video with its transcript."""
-    from trotline.reader.reading import Reading as PageReading
-    from trotline.reader.scrape import scrape
-    from trotline.social.envelope import heading
-
     budget, owner = arguments.max_tokens or services.settings.max_tokens, caller.owner
 
-    async def as_text(opened: "PageReading", about: Json, warnings: tuple[str, ...]) -> Json:
+    async def as_text(opened: PageReading, about: Json, warnings: tuple[str, ...]) -> Json:
         layout = partial(
             scrape, form="text" if arguments.format == "text" else "markdown", with_metadata=False
         )
@@ -145,7 +143,7 @@ async def social_batch(arguments: BatchArguments, caller: Caller, services: Soci
     if room < (least := _LEAST_TOKENS_A_URL * len(urls)):
         raise BadArguments(f"max_tokens is too small for {len(urls)} URLs", f"Give at least {least}")
 
-    async def read(url: str) -> "Reading":
+    async def read(url: str) -> Reading:
         return await services.social.read(await _target(services, url), fresh=arguments.fresh)
 
     outcomes = await fan_out(read, urls, limit=len(urls) if arguments.parallel else 1)
@@ -168,7 +166,7 @@ async def social_batch(arguments: BatchArguments, caller: Caller, services: Soci
     )
 
 
-def _size(outcome: "Reading | Failure") -> int:
+def _size(outcome: Reading | Failure) -> int:
     """Roughly, in characters."""
     if isinstance(outcome, Failure):
         return -1
@@ -199,11 +197,7 @@ async def social_search(arguments: SearchArguments, services: SocialServices) ->
 
 
 async def search_platforms(services: SocialServices, arguments: SearchArguments) -> Json:
-    from trotline.social.envelope import heading, search_entries
-    from trotline.social.model import Reading, Target
-    from trotline.social.searching import search_platform
-
-    async def search(name: str) -> "Reading":
+    async def search(name: str) -> Reading:
         target = Target(platform=name, kind="search", id=words, limit=arguments.limit)
         return await search_platform(
             services.social, services.searcher, target, settings.route_timeout, fresh=arguments.fresh
@@ -247,9 +241,7 @@ async def read_as_json(services: SocialServices, url: str, owner: str) -> Json:
     return await services.social.as_json(reading, services.settings.max_tokens, owner)
 
 
-async def describe_platforms(route_manager: "RouteManager") -> list[Json]:
-    from trotline.social.registry import platform
-
+async def describe_platforms(route_manager: RouteManager) -> list[Json]:
     described = []
     for name in DOMAINS:
         site = await platform(name)
@@ -274,7 +266,7 @@ async def describe_platforms(route_manager: "RouteManager") -> list[Json]:
 
 
 @tool(Arguments, read_only=True)
-async def list_social_platforms(arguments: Arguments, route_manager: "RouteManager") -> Json:
+async def list_social_platforms(arguments: Arguments, route_manager: RouteManager) -> Json:
     """List the social platforms, and what can be read on each without a login."""
     platforms = await describe_platforms(route_manager)
     searchable = [each["name"] for each in platforms if each["search"] == "own"]

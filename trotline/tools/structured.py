@@ -8,6 +8,8 @@ from msgspec import Meta
 
 from trotline.dispatch.call import Caller
 from trotline.failures import InvalidArgument
+from trotline.research.structured.extraction import Extraction
+from trotline.research.structured.schema import read_schema
 from trotline.search.plan import AUTO
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import prompt, tool
@@ -30,9 +32,6 @@ class StructuredArguments(Filters, frozen=True, kw_only=True):
 
 
 async def extract(services: ResearchServices, arguments: StructuredArguments, owner: str) -> Json:
-    from trotline.research.structured.extraction import Extraction
-    from trotline.research.structured.schema import read_schema
-
     deadline = trio.current_time() + services.settings.research_timeout
     try:
         schema = read_schema(arguments.schema)

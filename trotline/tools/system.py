@@ -1,6 +1,6 @@
 """Tools that report on the server itself, from its actors' own statistics."""
 
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import Annotated, get_args
 
 import trio
 from msgspec import Meta
@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from trotline import __version__
 from trotline.failures import Failure
 from trotline.gateway.owners import INSTANCES
+from trotline.search.inventory import Inventory, probe_query
 from trotline.search.model import SearchType
 from trotline.search.plan import AUTO
+from trotline.search.registry import plugin_routes
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import tool
 from trotline.tools.monitor import Monitor
@@ -18,9 +20,6 @@ from trotline_actors.tasks import fan_out, time_limit
 from trotline_protocol.arguments import Arguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result
-
-if TYPE_CHECKING:
-    from trotline.search.inventory import Inventory
 
 _FROM_HISTORY = (
     "From requests made so far. An engine that has not been asked is unknown; health_check with live asks."
@@ -49,8 +48,6 @@ async def list_engines(arguments: Arguments, monitor: Monitor) -> Json:
 @tool(Arguments, read_only=True, local=True)
 async def monitor_status(arguments: Arguments, monitor: Monitor, catalogue: Catalogue) -> Json:
     """Show the server's state: its settings, the health of each search route, and each actor's statistics."""
-    from trotline.search.registry import plugin_routes
-
     inventory, settings = await monitor.inventory(), monitor.settings
     verdicts = {
         engine: _from_history(inventory, engine) for engine in inventory.engines if inventory.types(engine)
@@ -93,8 +90,6 @@ class HealthArguments(Arguments, frozen=True):
 async def health_check(arguments: HealthArguments, monitor: Monitor) -> Json:
     """Check the server's health. It spends no quota unless live is set."""
 
-    from trotline.search.inventory import probe_query
-
     async def ask(engine: str) -> Json:
         started = trio.current_time()
         try:
@@ -130,7 +125,7 @@ async def health_check(arguments: HealthArguments, monitor: Monitor) -> Json:
     )
 
 
-def _from_history(inventory: "Inventory", engine: str) -> Json:
+def _from_history(inventory: Inventory, engine: str) -> Json:
     """`ok` is None for an engine that nobody has asked yet."""
     statuses = [status for status in inventory.of(engine) if not status.obstacle]
     if any(status.ready and status.health.last_outcome in ("results", "empty") for status in statuses):

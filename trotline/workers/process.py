@@ -28,7 +28,7 @@ _INHERITED = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 """The variables that Python and our libraries need. No key is among them."""
-APART: dict[str, Any] = (
+DETACHED: dict[str, Any] = (
     {"creationflags": 0x08000000} if sys.platform == "win32" else {"start_new_session": True}
 )
 """Starts a process with no console window on Windows, and in a process group of its own elsewhere."""
@@ -61,9 +61,11 @@ class WorkerProcess:
         self._jobs = process.stdin
         self._replies = process.stdout
         self.ready = False
+        self.is_mid_job = False
+        """It is true until a job's whole reply has been read. A worker left so is fit only to be killed."""
 
     @classmethod
-    async def start(cls, memory_limit: int, time_limit: float, preload: Sequence[str]) -> Self:
+    async def start(cls, memory_limit: int, time_limit: float, preload: Sequence[str] = ()) -> Self:
         # -P keeps the working folder, which may hold anything, off the import path.
         command = [
             sys.executable,
@@ -94,10 +96,8 @@ class WorkerProcess:
             self.ready = True
 
     async def run(self, function: object, arguments: tuple[Any, ...], returns: object = None) -> Any:
-        """Gives the result, read as `returns` or else as the function's annotation says, or its `Failure`.
-
-        After a cancellation or an error, the process is fit only to be killed.
-        """
+        """Return the result, read as `returns` or else as the function's annotation says."""
+        self.is_mid_job = True
         try:
             for piece in pack_job((function, arguments)):
                 await self._jobs.send_all(piece)
@@ -120,11 +120,13 @@ class WorkerProcess:
             data += chunk
         payload, failed = memoryview(data)[start:], REPLY_HEADER.unpack_from(data)[1]
         try:
-            if failed:
-                return msgspec.msgpack.decode(payload, type=PackedFailure).unpacked()
-            return msgspec.msgpack.decode(payload, type=kind)
+            outcome = msgspec.msgpack.decode(payload, type=PackedFailure if failed else kind)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             raise LayoutChanged("the parser's result was not of its type", "Try another source") from None
+        self.is_mid_job = False
+        if failed:
+            raise outcome.unpacked()
+        return outcome
 
     async def _death(self) -> TooLarge | Unavailable:
         status = await self._process.wait()

@@ -13,7 +13,7 @@ import trio
 from trotline.failures import Unavailable
 from trotline.workers import reaper
 from trotline.workers.lookup import find_program, safe_search
-from trotline.workers.process import APART
+from trotline.workers.process import DETACHED
 
 _INHERITED = frozenset(
     {"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "LANG", "LC_ALL", "TZ", "TMPDIR"}
@@ -103,7 +103,7 @@ async def _spawn(command: list[str], environment: dict[str, str], cwd: str, outp
             stderr=output,
             env=environment,
             cwd=cwd or None,
-            **APART,
+            **DETACHED,
         )
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error

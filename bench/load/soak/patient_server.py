@@ -3,21 +3,12 @@
 import sys
 from unittest.mock import patch
 
-from msgspec.structs import replace
-
 from trotline.__main__ import main
-from trotline.app import supervision_tree
-from trotline.settings.model import Settings
-from trotline_actors.actor import Policy
 
 
 def run(seconds: float) -> None:
-    def patient_tree(settings: Settings) -> dict[str, Policy]:
-        tree = supervision_tree(settings)
-        return tree | {"cache": replace(tree["cache"], timeout=seconds)}
-
     with (
-        patch("trotline.app.supervision_tree", patient_tree),
+        patch("trotline.app._CACHE_SECONDS", seconds),
         patch("trotline.cache.redis._TIMEOUT", seconds / 10),  # a dropped pool lingers for as long
     ):
         main()

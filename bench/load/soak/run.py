@@ -15,7 +15,6 @@ from bench.load.soak.mix import SHARES, Mix
 from bench.load.soak.rig import CACHE_BYTES, HOSTS, INTERPRETERS, PER_HOST, Rig, missing_program, open_rig
 from bench.load.soak.traffic import Traffic, open_traffic
 from bench.load.soak.verdict import Sample, Soaked, judge
-from trotline.serving.heap import TRIM_SECONDS
 
 _IN_FLIGHT = 128
 """On a slow machine the soak takes longer, and does not turn into an overload."""
@@ -76,7 +75,6 @@ class _Soak:
         """With every part running and nothing to do. It waits a while for a return to `warm`."""
         async with open_traffic(self._rig, self.ledger) as traffic:
             await self._start_everything(traffic)
-        await asyncio.sleep(TRIM_SECONDS + 0.2)  # or the baseline would hold memory that is free
         deadline, before = monotonic() + _SETTLE_SECONDS, None
         while True:
             held = await measure(self._rig)

@@ -5,7 +5,7 @@ import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
-Page = Callable[[], Awaitable[tuple[int, str, bytes]]]
+Responder = Callable[[], Awaitable[tuple[int, str, bytes]]]
 """Gives a status, a content type and a body."""
 
 
@@ -45,11 +45,11 @@ class NetworkOptions:
     origins: tuple[str, ...] = ()
     via: str = ""
     """Our own mark in the `Via` header of requests that we send. One that comes back is a loop."""
-    open_pages: Mapping[str, Page] = field(default_factory=dict)
+    open_pages: Mapping[str, Responder] = field(default_factory=dict)
     """By path. These need no token."""
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """JSON by path, which needs no token and which any web page may read."""
-    pages: Mapping[str, Page] = field(default_factory=dict)
+    pages: Mapping[str, Responder] = field(default_factory=dict)
     max_message: int = 16 << 20
     max_connections: int = 10_000
     max_sessions: int = 10_000

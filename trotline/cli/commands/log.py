@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from trotline.app import App
 from trotline.cli.output import print_json, print_note, print_text
-from trotline.dispatch.call_log import CallLog, Record
+from trotline.dispatch.call_log import CallLog, LoggedCall
 from trotline.failures import InvalidArgument
 from trotline_protocol.jsonrpc import Json
 
@@ -20,7 +20,7 @@ async def run(app: App, options: Namespace) -> None:
     since = _time_of(options.since) if options.since else 0
     patterns = {name: pattern for name in _FILTERS if (pattern := getattr(options, name)) is not None}
 
-    def is_wanted(record: Record) -> bool:
+    def is_wanted(record: LoggedCall) -> bool:
         return record.time >= since and all(
             fnmatchcase(getattr(record, name), each) for name, each in patterns.items()
         )
@@ -47,7 +47,7 @@ def _time_of(text: str) -> float:
         ) from None
 
 
-def _as_json(record: Record) -> Json:
+def _as_json(record: LoggedCall) -> Json:
     return {
         "time": datetime.fromtimestamp(record.time).astimezone().isoformat(timespec="milliseconds"),
         **{name: getattr(record, name) for name in _FILTERS},
@@ -56,7 +56,7 @@ def _as_json(record: Record) -> Json:
     } | ({"arguments": record.arguments} if record.arguments else {})
 
 
-def _as_row(record: Record) -> list[str]:
+def _as_row(record: LoggedCall) -> list[str]:
     when = datetime.fromtimestamp(record.time).isoformat(" ", "seconds")
     who = " ".join(filter(None, (record.owner, record.client))) or "-"
     cells = [

@@ -23,7 +23,6 @@ async def run(app: App, options: Namespace) -> None:
         if app.settings.http:
             from trotline.serving.http import open_http
 
-            app.services.add_rest()  # health and metrics report on all of them
             async with open_http(app):
                 await anext(signals)
         else:

@@ -1,10 +1,8 @@
-"""The actor that lends each program an interpreter, and runs the calls that the program makes."""
+"""Runs one program in a leased interpreter, and makes the calls that the program asks for."""
 
 import dataclasses
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 import msgspec
 import trio
@@ -12,8 +10,8 @@ import trio
 from trotline.failures import Failure
 from trotline.programs import interpreter
 from trotline.programs.interpreter import Answer, Error, Limits, Step, Wanted
+from trotline.programs.settings import CodeSettings
 from trotline.workers.process import WorkerProcess
-from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.progress import report_progress
 from trotline_actors.tasks import open_plain_nursery, time_limit
 from trotline_protocol.jsonrpc import Json
@@ -39,7 +37,7 @@ class Outcome:
     """The interpreter was stopped while it still held what it had printed since its last wait."""
 
 
-class Run(Message[Outcome], frozen=True):
+class Program(msgspec.Struct, frozen=True):
     code: str
     limits: Limits
     call: Callable[[str, Json], Awaitable[Answer]]
@@ -47,56 +45,35 @@ class Run(Message[Outcome], frozen=True):
     """The run enters it and gives it its deadline. The asker moves that while a person is being asked."""
 
 
-class ProgramActor(Actor):
-    def __init__(self) -> None:
-        self._idle: list[WorkerProcess] = []
+async def start_interpreter(settings: CodeSettings) -> WorkerProcess:
+    memory = _ADDRESS_SPACE + 4 * settings.code_memory_bytes
+    return await WorkerProcess.start(memory, LONGEST_RUN, ["pydantic_monty"])
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+
+async def execute(program: Program, worker: WorkerProcess) -> Outcome:
+    pid, outcome, is_done = None, Outcome(), False
+    try:
+        with time_limit(_START_SECONDS, "starting the interpreter"):
+            pid = await worker.run(interpreter.open_session, (program.limits,))
+        program.clock.relative_deadline = program.limits.seconds + _GRACE
         try:
-            yield
-        finally:
-            for worker in self._idle:
-                await worker.kill()
-
-    @handles(Run)
-    async def run(self, message: Run) -> Outcome:
-        worker, pid, outcome, is_done = await self._lease(message.limits), None, Outcome(), False
-        try:
-            with time_limit(_START_SECONDS, "starting the interpreter"):
-                await worker.wait_until_ready()
-                pid = await _ask(worker, interpreter.open_session, message.limits)
-            message.clock.relative_deadline = message.limits.seconds + _GRACE
-            try:
-                with message.clock:
-                    await _Execution(worker, message, outcome).run()
-                    is_done = True
-                outcome.error = outcome.error if is_done else Error("time")
-            except Failure as failure:
-                outcome.error = Error("memory" if failure.kind == "too_large" else "crash", failure.cause)
-            return outcome
-        finally:
-            if is_done and not (
-                outcome.error and outcome.error.kind in ("time", "memory", "output", "crash")
-            ):
-                self._idle.append(worker)
-            else:
-                if pid and not is_done:
-                    interpreter.kill(pid)
-                await worker.kill()
-
-    async def _lease(self, limits: Limits) -> WorkerProcess:
-        while self._idle:
-            if (worker := self._idle.pop()).alive:
-                return worker
+            with program.clock:
+                await _Execution(worker, program, outcome).run()
+                is_done = True
+            outcome.error = outcome.error if is_done else Error("time")
+        except Failure as failure:
+            outcome.error = Error("memory" if failure.kind == "too_large" else "crash", failure.cause)
+        return outcome
+    finally:
+        if pid and not is_done:
+            interpreter.kill(pid)
+        if not is_done or (outcome.error and outcome.error.kind in ("time", "memory", "output", "crash")):
             await worker.kill()
-        memory = _ADDRESS_SPACE + 4 * limits.memory_bytes
-        return await WorkerProcess.start(memory, LONGEST_RUN, ["pydantic_monty"])
 
 
 class _Execution:
-    def __init__(self, worker: WorkerProcess, message: Run, outcome: Outcome) -> None:
-        self._worker, self._message, self._outcome = worker, message, outcome
+    def __init__(self, worker: WorkerProcess, program: Program, outcome: Outcome) -> None:
+        self._worker, self._program, self._outcome = worker, program, outcome
         self._slots = trio.CapacityLimiter(CALLS_AT_ONCE)
         self._answers: deque[tuple[int, Answer]] = deque()
         self._answered = trio.Event()
@@ -105,7 +82,7 @@ class _Execution:
     async def run(self) -> None:
         outcome = self._outcome
         async with open_plain_nursery() as nursery:
-            step = await self._step(interpreter.start, self._message.code)
+            step = await self._step(interpreter.start, self._program.code)
             while not step.is_done:
                 outcome.printed.append(step.printed)
                 for wanted in step.calls:
@@ -121,7 +98,7 @@ class _Execution:
 
     async def _step(self, function: object, argument: object) -> Step:
         self._outcome.is_mid_step = True
-        step: Step = await _ask(self._worker, function, argument)
+        step: Step = await self._worker.run(function, (argument,))
         self._outcome.is_mid_step = False
         self._wanted += sum(wanted.sleep is None for wanted in step.calls)
         return step
@@ -133,15 +110,9 @@ class _Execution:
         else:
             async with self._slots:
                 self._outcome.calls.append(record := [wanted.tool, "cancelled"])
-                answer = await self._message.call(wanted.tool, msgspec.json.decode(wanted.arguments))
+                answer = await self._program.call(wanted.tool, msgspec.json.decode(wanted.arguments))
             record[1] = "ok" if answer.failure is None else "failed"
             self._finished += 1
             report_progress(f"Called {wanted.tool[:100]}", self._finished)
         self._answers.append((wanted.id, answer))
         self._answered.set()
-
-
-async def _ask(worker: WorkerProcess, function: object, *arguments: object) -> Any:
-    if isinstance(outcome := await worker.run(function, arguments), Failure):
-        raise outcome
-    return outcome
