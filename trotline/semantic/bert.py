@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto
+from safetensors.numpy import load_file
 
 from trotline.failures import Unavailable
 from trotline.semantic.files import CONFIG
-from trotline.semantic.onnx_graph import DATA_TYPES, Graph
+from trotline.semantic.onnx_graph import Graph
 
-_FLOATS = {"F32": "<f4", "F16": "<f2"}
 _LARGEST_WEIGHT = 63
-"""Not 127, with which AVX2's sums of two products of bytes would overflow."""
+"""With 127, AVX2's sums of two products of bytes would overflow."""
 
 
 def convert(path: Path) -> bytes:
-    """A model from one sequence's `ids`, `types` and `positions` to its logit. So nothing is ever padded."""
-    config, weights = json.loads(path.with_name(CONFIG).read_bytes()), _read_safetensors(path)
+    """The model maps one sequence's `ids`, `types` and `positions` to its logit, so nothing is padded."""
+    config = json.loads(path.with_name(CONFIG).read_bytes())
+    weights = {name.removeprefix("bert."): array for name, array in load_file(path).items()}
     is_plain_bert = (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
     if not is_plain_bert or len(weights.get("classifier.bias", ())) != 1:
         raise Unavailable(
@@ -26,18 +28,6 @@ def convert(path: Path) -> bytes:
             "Set rerank_model to one that is, such as the default, or to none",
         )
     return _Bert(config, weights).model()
-
-
-def _read_safetensors(path: Path) -> dict[str, NDArray[Any]]:
-    data = memoryview(path.read_bytes())
-    start = 8 + int.from_bytes(data[:8], "little")
-    return {
-        name.removeprefix("bert."): np.frombuffer(
-            data[start:][slice(*each["data_offsets"])], _FLOATS[each["dtype"]]
-        ).reshape(each["shape"])
-        for name, each in json.loads(bytes(data[8:start])).items()
-        if each.get("dtype") in _FLOATS
-    }
 
 
 class _Bert:
@@ -56,13 +46,13 @@ class _Bert:
             wanted = states if n < layers - 1 else node("Gather", [states, first], axis=1)
             states = self._layer(wanted, states, f"encoder.layer.{n}")
         pooled = node("Tanh", [self._exact_dense(states, "pooler.dense")])
-        return self._graph.model(self._exact_dense(pooled, "classifier"), "float32")
+        return self._graph.model(self._exact_dense(pooled, "classifier"), TensorProto.FLOAT)
 
     def _embedding(self, given: str, name: str) -> str:
         graph = self._graph
         table = graph.constant(self._weights[f"embeddings.{name}_embeddings.weight"].astype(np.float16))
-        rows = graph.node("Gather", [table, graph.input(given, "int64")])
-        return graph.node("Cast", [rows], to=DATA_TYPES["float32"])
+        rows = graph.node("Gather", [table, graph.input(given, TensorProto.INT64)])
+        return graph.node("Cast", [rows], to=TensorProto.FLOAT)
 
     def _layer(self, wanted: str, states: str, name: str) -> str:
         node, heads = self._graph.node, self._config["num_attention_heads"]

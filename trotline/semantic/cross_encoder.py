@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 from trotline.failures import Unavailable
 from trotline.semantic.encoder import ENGLISH_THE, cannot_load, open_session
+from trotline.storage.files import staged
 
 _FORMAT = 1
 """Raise this when `bert.convert` changes."""
@@ -105,15 +107,11 @@ def _converted(weights: Path) -> str | bytes:
         return str(kept)
     from trotline.semantic.bert import convert
 
-    model, partial = convert(weights), kept.with_suffix(f".{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(model)
-            os.fsync(file.fileno())
-        partial.replace(kept)
-    except OSError:  # A read-only or full disk only means converting again next time.
-        with suppress(OSError):
-            partial.unlink()
+    model = convert(weights)
+    # A read-only or full disk only means converting again next time.
+    with suppress(OSError), staged(kept, model) as temporary:
+        shutil.copymode(weights, temporary)  # Users who share the cache must be able to read it too.
+        os.replace(temporary, kept)
     return model
 
 
