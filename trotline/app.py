@@ -55,9 +55,10 @@ from trotline.routes.actor import RouteDependencies, RouteSettings
 from trotline.routes.manager import RouteManager, check_names
 from trotline.search.registry import search_routes
 from trotline.search.searcher import Searcher, SearchSettings
-from trotline.semantic import cross_encoder, encoder
 from trotline.semantic.actor import ModelActor
+from trotline.semantic.cross_encoder import CrossEncoder
 from trotline.semantic.downloads import Downloads
+from trotline.semantic.encoder import Encoder
 from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings
 from trotline.semantic.models import Embedder, Reranker
 from trotline.semantic.warm_up import WarmUp
@@ -237,12 +238,12 @@ def _add_ranking(app: App) -> None:
         partial(app.spawn, timeout=90, idle_after=app.settings.model_idle),
     )
     embedder = Embedder(
-        spawn_model("model", partial(ModelActor, SENTENCE_MODEL, encoder.load)),
+        spawn_model("model", partial(ModelActor, SENTENCE_MODEL, Encoder)),
         app.spawn("model download", partial(Downloads, SENTENCE_MODEL, models), workers=8),
         models,
     )
     reranker = Reranker(
-        spawn_model("reranker", partial(ModelActor, CROSS_ENCODER, cross_encoder.load)),
+        spawn_model("reranker", partial(ModelActor, CROSS_ENCODER, CrossEncoder)),
         app.spawn("reranker download", partial(Downloads, CROSS_ENCODER, models), workers=8),
         models,
     )

@@ -1,4 +1,4 @@
-"""The actor that keeps a model's worker process."""
+"""This actor keeps a model's worker process."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -7,6 +7,7 @@ from typing import Any
 import trio
 
 from trotline.failures import Failure
+from trotline.semantic import runtime
 from trotline.semantic.files import Kind, ModelFiles
 from trotline.semantic.pins import mismatch
 from trotline.workers.process import WorkerProcess
@@ -17,6 +18,8 @@ _LOAD_SECONDS = 60
 _SLICE_LIMIT = 10
 _COOLDOWN_AFTER_BAD_LOAD = 60
 
+Method = Callable[..., object]
+
 
 class Load(Message[bool], frozen=True):
     """The reply is whether the model knows only English."""
@@ -25,19 +28,19 @@ class Load(Message[bool], frozen=True):
 
 
 class Run(Message[Any], frozen=True):
-    """Calls a function in the worker. It does one short slice of the work, so that callers take turns."""
+    """The worker's model runs a method. That does one short slice of work, so that callers take turns."""
 
     files: ModelFiles
-    function: object
+    method: Method
     arguments: tuple[object, ...]
 
 
 class ModelActor(Actor):
     """Jobs run as the actor's own tasks, so a caller that leaves costs no reload and wastes no work."""
 
-    def __init__(self, kind: Kind, load: Callable[[str, str], bool]) -> None:
+    def __init__(self, kind: Kind, model: type[runtime.LoadedModel]) -> None:
         self._noun = kind.noun
-        self._load = load
+        self._model = model
         self._worker: WorkerProcess | None = None
         self._stamp = ""
         self._english_only = True
@@ -80,15 +83,19 @@ class ModelActor(Actor):
             if not (self._worker and self._worker.alive) or await self._replaced(job):
                 await self._start(job.files)
             if isinstance(job, Run):
+                assert self._worker
+                returns = job.method.__annotations__["return"]
                 with time_limit(_SLICE_LIMIT, f"the {self._noun}"):
-                    self._outcome = await self._call(job.function, *job.arguments)
+                    self._outcome = await self._worker.run(
+                        runtime.call, (job.method, *job.arguments), returns
+                    )
         except Failure as failure:
             self._outcome = failure
             await self._unload()
         self._free.set()
 
     async def _replaced(self, job: Load | Run) -> bool:
-        """If so, the loaded model's vectors would be stored as the new one's."""
+        """A replaced model must be loaded anew, or the old one's vectors would be stored as its own."""
         if isinstance(job, Run):
             return False
         return await trio.to_thread.run_sync(job.files.stamp) not in ("", self._stamp)
@@ -96,23 +103,19 @@ class ModelActor(Actor):
     async def _start(self, files: ModelFiles) -> None:
         await self._unload()
         self._stamp = await trio.to_thread.run_sync(files.stamp)
-        if damaged := await trio.to_thread.run_sync(
-            files.mismatched
-        ):  # it may have changed since it was found
+        # A file may have changed since it was found.
+        if damaged := await trio.to_thread.run_sync(files.mismatched):
             raise mismatch(self._noun, damaged)
         try:
             with time_limit(_LOAD_SECONDS, f"loading the {self._noun}"):
-                # No memory limit: onnxruntime reserves far more addresses than it uses.
-                self._worker = await WorkerProcess.start(0, _LOAD_SECONDS, ())
+                # There is no memory limit, as onnxruntime reserves far more addresses than it uses.
+                self._worker = await WorkerProcess.start(0, _LOAD_SECONDS)
                 await self._worker.wait_until_ready()
-                self._english_only = await self._call(self._load, str(files.tokenizer), str(files.weights))
+                arguments = (self._model, self._noun, str(files.tokenizer), str(files.weights))
+                self._english_only = await self._worker.run(runtime.load, arguments, bool)
         except Failure:
             self._cooldown_until = trio.current_time() + _COOLDOWN_AFTER_BAD_LOAD
             raise
-
-    async def _call(self, function: object, *arguments: object) -> Any:
-        assert self._worker
-        return await self._worker.run(function, arguments)
 
     async def _unload(self) -> None:
         worker, self._worker = self._worker, None

@@ -1,4 +1,4 @@
-"""The cross-encoder, which reads a query and a passage together. This runs only in its own worker."""
+"""The cross-encoder reads a query and a passage together. It runs only in its own worker."""
 
 import math
 import os
@@ -12,14 +12,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from trotline.failures import Unavailable
-from trotline.semantic.encoder import ENGLISH_THE, cannot_load, open_session
+from trotline.semantic.runtime import LoadedModel, open_session
 from trotline.storage.files import staged
 
 _FORMAT = 1
 """Raise this when `bert.convert` changes."""
 _PASSAGE_TOKENS = 144
-"""With its headings. Longer windows took more time and ranked no better."""
+"""The headings count too. Longer windows took more time and ranked no better."""
 _QUERY_TOKENS = 64
 _HEADING_TOKENS = 40
 _WINDOW_STEP = 16
@@ -40,20 +39,20 @@ class Excerpt(NamedTuple):
     text: str
 
 
-class CrossEncoder:
+class CrossEncoder(LoadedModel):
     def __init__(self, tokenizer: str, weights: str) -> None:
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        super().__init__(tokenizer, weights)
         # A passage to each core is faster than all cores on each passage.
         self._session = open_session(_converted(Path(weights)), threads=1)
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-        self._start, self._separator = self._tokenizer.encode("", padding=None, truncation=None).ids
+        self._start, self._separator = self._tokens("", special=True)
         self._logit = lru_cache(_KEPT_LOGITS)(self._run)
-        self.english_only = self._tokens("the") in ENGLISH_THE
+        self.logits(Question("Does it work?", "work"), [Excerpt("", "A first run shows that it does.")])
 
-    def logits(self, question: Question, passages: Sequence[Excerpt], seconds: float) -> list[float | None]:
-        """None for the later passages, if time runs out. Each call makes some progress."""
+    def logits(
+        self, question: Question, passages: Sequence[Excerpt], seconds: float = _SLICE_SECONDS
+    ) -> list[float | None]:
+        """The later passages get None if time runs out, but each call makes some progress."""
         deadline, asked = time.monotonic() + seconds, tuple(self._tokens(question.text)[:_QUERY_TOKENS])
         telling = self._tokens(question.keywords)
 
@@ -61,17 +60,13 @@ class CrossEncoder:
             if n and time.monotonic() > deadline:
                 return None
             heading = self._tokens(passages[n].heading)
-            if len(heading) > _HEADING_TOKENS:  # the title and the innermost heading say the most
+            if len(heading) > _HEADING_TOKENS:  # The title and the innermost heading say the most.
                 heading = heading[: _HEADING_TOKENS // 2] + heading[-_HEADING_TOKENS // 2 :]
             room = _PASSAGE_TOKENS - len(heading)
             text = best_window(telling, self._tokens(passages[n].text), room)
             return self._logit(asked, (*heading, *text))
 
         return list(self._threads.map(judge, range(len(passages))))
-
-    def _tokens(self, text: str) -> list[int]:
-        text = text.encode(errors="replace").decode()  # the tokenizer refuses lone surrogates
-        return list(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids)
 
     def _run(self, query: tuple[int, ...], passage: tuple[int, ...]) -> float:
         import numpy as np
@@ -83,7 +78,7 @@ class CrossEncoder:
 
 
 def best_window(query: Sequence[int], tokens: list[int], size: int) -> list[int]:
-    """The earliest stretch with the most of the query, where a token that is repeated counts for less."""
+    """The earliest stretch with the most of the query wins. A token that is repeated counts for less."""
     counts = Counter(tokens)
     weights = {token: 1 / counts[token] for token in query if token in counts}
     last = max(len(tokens) - size, 0)
@@ -100,7 +95,7 @@ def best_window(query: Sequence[int], tokens: list[int], size: int) -> list[int]
 
 
 def _converted(weights: Path) -> str | bytes:
-    """The ONNX model's path beside the weights, or the model itself if it has just been made."""
+    """The result is the ONNX model's path, or the model itself if it has just been made."""
     status = weights.stat()
     kept = weights.with_name(f"trotline-{_FORMAT}-{status.st_size}-{int(status.st_mtime)}.onnx")
     if kept.is_file():
@@ -113,26 +108,3 @@ def _converted(weights: Path) -> str | bytes:
         shutil.copymode(weights, temporary)  # Users who share the cache must be able to read it too.
         os.replace(temporary, kept)
     return model
-
-
-_model: CrossEncoder
-
-
-def load(tokenizer: str, weights: str) -> bool:
-    """Whether the model knows only English."""
-    global _model
-    try:
-        _model = CrossEncoder(tokenizer, weights)
-        _model.logits(
-            Question("Does it work?", "work"), [Excerpt("", "A first run shows that the model works.")], 0
-        )
-    except Unavailable:
-        raise
-    except Exception as error:  # noqa: BLE001 - onnxruntime's errors share no narrower class
-        raise cannot_load("the cross-encoder", os.path.dirname(weights), error) from None
-    return _model.english_only
-
-
-def logits(question: Question, passages: Sequence[Excerpt]) -> list[float | None]:
-    """One short slice of work: None for passages not reached."""
-    return _model.logits(question, passages, _SLICE_SECONDS)

@@ -1,15 +1,16 @@
-"""The two models as the ranker uses them: each is found or downloaded, loaded and fed."""
+"""The server uses the models through these classes, which find or download, load and feed them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from typing import Any
 
 import trio
 
 from trotline.failures import Failure, Unavailable
-from trotline.semantic import cross_encoder, encoder
-from trotline.semantic.actor import Load, Run
-from trotline.semantic.cross_encoder import Excerpt, Question
+from trotline.semantic.actor import Load, Method, Run
+from trotline.semantic.cross_encoder import CrossEncoder, Excerpt, Question
 from trotline.semantic.downloads import Download
+from trotline.semantic.encoder import Encoder
 from trotline.semantic.files import (
     CROSS_ENCODER,
     SENTENCE_MODEL,
@@ -60,7 +61,7 @@ class Model:
     async def load_for(self, foreign: bool) -> ModelFiles:
         self.check_language(foreign)
         files = await self.load()
-        self.check_language(foreign)  # only loading tells which languages another model knows
+        self.check_language(foreign)  # Only loading tells which languages another model knows.
         return files
 
     async def find(self, *, wait_for_download: bool = False) -> ModelFiles:
@@ -72,7 +73,7 @@ class Model:
         try:
             self._english_only = await self._model.ask(Load(files))
         except Failure:
-            self._files = None  # they may have been removed
+            self._files = None  # They may have been removed.
             raise
         return files
 
@@ -96,6 +97,15 @@ class Model:
             return files
         raise Downloading(f"the {kind.noun} is still downloading", "Try again in a minute")
 
+    async def _fill(
+        self, into: list[Any], inputs: Mapping[int, object], files: ModelFiles, method: Method, *first: object
+    ) -> None:
+        """Results go into their places slice by slice, so that what is done counts if it is cut short."""
+        while pending := [n for n in inputs if into[n] is None][:_TEXTS_A_SLICE]:
+            results = await self._model.ask(Run(files, method, (*first, [inputs[n] for n in pending])))
+            for n, result in zip(pending, results, strict=True):
+                into[n] = result
+
 
 class Embedder(Model):
     kind = SENTENCE_MODEL
@@ -103,13 +113,7 @@ class Embedder(Model):
     async def compare(
         self, files: ModelFiles, subjects: dict[str, float], texts: dict[int, str], into: list[float | None]
     ) -> None:
-        """Fills in the cosines as it goes, so that what is done counts even if it is cut short."""
-        while pending := [n for n in texts if into[n] is None][:_TEXTS_A_SLICE]:
-            answer = await self._model.ask(
-                Run(files, encoder.cosines, (subjects, [texts[n] for n in pending]))
-            )
-            for n, cosine in zip(pending, answer, strict=True):
-                into[n] = cosine
+        await self._fill(into, texts, files, Encoder.cosines, subjects)
 
     async def embed(self, texts: Sequence[str]) -> None:
         files = await self.load()
@@ -117,21 +121,19 @@ class Embedder(Model):
             await self.compare(files, {texts[0]: 1}, dict(enumerate(texts)), [None] * len(texts))
 
     async def pairwise(self, texts: Sequence[str]) -> list[list[float]]:
-        return list(await self._model.ask(Run(await self.find(), encoder.pairwise, (texts,))))
+        return list(await self._model.ask(Run(await self.find(), Encoder.pairwise, (texts,))))
 
     async def export(self, files: ModelFiles, texts: Sequence[str]) -> dict[str, bytes]:
-        """The vectors that the worker has made so far. Empty for the other texts."""
-        return dict(zip(texts, await self._model.ask(Run(files, encoder.export, (texts,))), strict=True))
+        """Each text gets the vector that the worker has made, or empty bytes if it has none yet."""
+        return dict(zip(texts, await self._model.ask(Run(files, Encoder.export, (texts,))), strict=True))
 
     async def restore(self, files: ModelFiles, exported: dict[str, bytes]) -> None:
-        await self._model.ask(Run(files, encoder.restore, (exported,)))
+        await self._model.ask(Run(files, Encoder.restore, (exported,)))
 
     async def vectors(self, files: ModelFiles, texts: Sequence[str]) -> list[bytes]:
-        found: dict[str, bytes] = {}
-        while pending := [text for text in texts if text not in found][:_TEXTS_A_SLICE]:
-            answer = await self._model.ask(Run(files, encoder.quantized, (pending,)))
-            found |= {text: vector for text, vector in zip(pending, answer, strict=True) if vector}
-        return [found[text] for text in texts]
+        found: list[Any] = [None] * len(texts)
+        await self._fill(found, dict(enumerate(texts)), files, Encoder.quantized)
+        return found
 
 
 class Reranker(Model):
@@ -140,15 +142,11 @@ class Reranker(Model):
     async def judge(
         self, files: ModelFiles, question: Question, passages: dict[int, Excerpt], into: list[float | None]
     ) -> None:
-        """Fills in the logits as it goes, so that what is done counts even if it is cut short."""
-        while pending := [n for n in passages if into[n] is None]:
-            job = Run(files, cross_encoder.logits, (question, [passages[n] for n in pending]))
-            for n, logit in zip(pending, await self._model.ask(job), strict=True):
-                into[n] = logit
+        await self._fill(into, passages, files, CrossEncoder.logits, question)
 
 
 def _look(settings: ModelSettings, kind: Kind) -> ModelFiles | None:
-    """None if a download could supply the model."""
+    """The result is None if a download could supply the model."""
     if missing := [name for name in _LIBRARIES if not find_spec(name)]:
         raise Unavailable(
             f"the {kind.noun} needs {missing[0]}, which is not installed",
