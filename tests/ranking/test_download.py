@@ -18,6 +18,7 @@ from trotline.failures import Unavailable
 from trotline.ranking.passages import Candidate
 from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings, find_model
 from trotline.semantic.pins import PINS
+from trotline.settings.model import Settings
 from trotline.settings.sources import load_settings
 
 pytest.importorskip("onnxruntime", reason="onnxruntime has no wheel for this system")
@@ -29,6 +30,8 @@ REVISION = PINS[SENTENCE_MODEL.default].revision
 
 @pytest.fixture
 def mirror(web, monkeypatch, tmp_path):
+    # The library reads its variables once, so this process must import it before they change.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hf" / "hub"))
     monkeypatch.setenv("HF_ENDPOINT", web.base)
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
     for name in ("HF_HUB_CACHE", "HF_HUB_OFFLINE"):
@@ -86,6 +89,28 @@ def test_the_documented_command_downloads_to_where_the_server_looks(mirror, home
         assert find_model(load_settings({}, environment).part(ModelSettings), kind).weights.is_relative_to(
             home
         )
+
+
+def test_without_a_home_a_download_goes_to_the_standard_cache_and_not_through_xet(mirror, monkeypatch):
+    files = {"tokenizer.json": b"x", "onnx/model_quantized.onnx": b"y"}
+    serve_files(mirror, "org/model", files, "main", "a" * 40)
+    for name in ("TROTLINE_HOME", "HF_HUB_DISABLE_XET"):
+        monkeypatch.delenv(name, raising=False)
+    program = """
+from trotline.semantic.download import main
+assert not main("org/model")
+from huggingface_hub.constants import HF_HUB_DISABLE_XET
+assert HF_HUB_DISABLE_XET
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+    found = find_model(Settings(embedding_model="org/model").part(ModelSettings))
+    assert found.weights.is_relative_to(os.environ["HF_HOME"])
+
+
+def test_the_servers_own_imports_load_no_library_of_the_models():
+    program = "import sys, trotline.web; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers"} & set(loaded)
 
 
 async def test_the_cross_encoder_is_downloaded_on_first_use(mirror):

@@ -32,6 +32,9 @@ def test_the_converted_model_gives_the_published_logits_and_is_kept(tmp_path):
     logits = CrossEncoder(*files).logits(question, excerpts[:2], 60)
     assert logits == pytest.approx([-4.320078, 8.607138], abs=0.35)  # the model card's, with 32-bit weights
 
+    [kept] = tmp_path.glob("trotline-*.onnx")
+    assert kept.stat().st_mode == Path(files[1]).stat().st_mode  # Several users may share a cache.
+
     (tmp_path / "config.json").unlink()  # so that it cannot be converted again
     model = CrossEncoder(*files)
     assert model.logits(question, excerpts[:2], 60) == logits

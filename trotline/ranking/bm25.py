@@ -1,4 +1,4 @@
-"""Okapi BM25."""
+"""Scores documents by Okapi BM25."""
 
 import math
 from collections import Counter
@@ -12,7 +12,7 @@ _NO_TERMS: Counter[str] = Counter()
 def bm25(
     query: Sequence[str], documents: Sequence[Sequence[str]], lengths: Sequence[int] = ()
 ) -> list[float]:
-    """A score for each document, given as terms. It is zero where no term is shared.
+    """Each document is given as terms, and scores zero if no term is shared.
 
     Pass the documents' `lengths` if terms that cannot match were left out of them.
     """

@@ -1,4 +1,4 @@
-"""How recent a result is, and whether a query cares."""
+"""Tells how recent a result is, and whether a query cares."""
 
 import re
 from datetime import date
@@ -16,7 +16,7 @@ def wants_recent(query: str) -> bool:
 
 
 def freshness(published: str, today: date, half_life: float) -> float | None:
-    """1 for today, halving every `half_life` days. None for a date that is unreadable or yet to come."""
+    """Today gives 1, which halves every `half_life` days. An unreadable or future date gives None."""
     if ago := _AGO.search(published):
         age = (int(ago[1]) if ago[1].isdigit() else 1) * _DAYS.get(ago[2].lower(), 0)
     else:

@@ -1,4 +1,4 @@
-"""Which language a text is in, as far as stemming cares."""
+"""Tells which language a text is in, as far as stemming cares."""
 
 import re
 
@@ -42,7 +42,7 @@ _SEPARATOR = re.compile(r"[-_]")
 
 
 def guess_language(text: str) -> str:
-    """The tag of the language whose commonest words the text uses most, or "" if it uses none."""
+    """The language whose commonest words the text uses most gives the tag. It is "" if none is used."""
     words = text[:_SAMPLE_CHARACTERS].lower().split()
     hits = {language: sum(map(common.__contains__, words)) for language, common in _COMMON_WORDS.items()}
     best = max(hits, key=hits.__getitem__)
@@ -50,7 +50,7 @@ def guess_language(text: str) -> str:
 
 
 def is_foreign(text: str) -> bool:
-    """Whether it is plainly not English. One word is too little: think of "MIT licence" and "Los Angeles"."""
+    """A text is foreign if it is plainly not English. One word is too little, as in "MIT licence"."""
     sample = text[:_SAMPLE_CHARACTERS].lower()
     # One character of another script often says as much as several Latin letters.
     if not sample.isascii() and 2 * len(_OTHER_LETTER.findall(sample)) > len(_ASCII_LETTER.findall(sample)):
@@ -60,7 +60,7 @@ def is_foreign(text: str) -> bool:
 
 
 def primary_language(tag: str) -> str:
-    """Such as "de" for "de-AT"."""
+    """A tag such as "de-AT" becomes "de"."""
     language = _SEPARATOR.split(tag.strip().lower())[0]
     return "no" if language in ("nb", "nn") else language
 
@@ -71,7 +71,7 @@ def without_common_words(text: str, language: str) -> str:
 
 
 def topic_of(request: str) -> str:
-    """An English request without the words that only make it one, such as "could you please help me"."""
+    """An English request loses the words that only make it one, such as "could you please help me"."""
     return (len(request.split()) > _TERSE and _without(request, _REQUEST_WORDS)) or request
 
 

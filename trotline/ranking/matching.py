@@ -1,4 +1,4 @@
-"""BM25 that also credits parts of words, for compounds and for forms that a stemmer misses."""
+"""This BM25 also credits parts of words, for compounds and for forms that a stemmer misses."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _PART_WEIGHT = 0.3
 
 
 def loose_scores(query: Sequence[str], documents: Sequence[Sequence[str]]) -> list[float]:
-    """All zero unless some document has a term of the query, whole or inside a longer word."""
+    """All scores are zero unless some document has a term of the query, whole or inside a longer word."""
     whole = bm25(query, documents)
     wanted = {part for term in query for part in _parts(term)}
     if not wanted:

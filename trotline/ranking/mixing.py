@@ -1,4 +1,4 @@
-"""The keyword side of a ranking, and how it is mixed with cosines and logits."""
+"""Matches keywords, and mixes their scores with cosines and logits."""
 
 import heapq
 import math
@@ -11,33 +11,33 @@ from trotline.ranking.languages import guess_language, is_foreign, without_commo
 from trotline.ranking.terms import terms
 
 _MODEST_MATCH = 10
-"""A BM25 score. Where even the best is below this, as with one stray word, keywords count for less."""
+"""Where even the best BM25 score is below this, as with one stray word, keywords count for less."""
 _UNRELATED = 0.1
-"""The cosine at or below which texts have nothing to do with each other."""
+"""At or below this cosine, texts have nothing to do with each other."""
 _RELATED = 0.2
-"""The cosine that a text needs in order to match without any word of the query."""
+"""A text needs this cosine in order to match without any word of the query."""
 _LEADERS = 5
 _LEAD = 0.05
 _CONTENDERS = 50
 _NEIGHBOURS = 0.5
-"""The cosine above which two texts are neighbours."""
+"""Above this cosine, two texts are neighbours."""
 _FAINT_TIES = 0.05
 """Ties to neighbours that sum to this count by half."""
 _PAGE_WEIGHT = 0.25
 """A page's cosine tells its subject, which most rivals share, and not whether a passage answers."""
 _FIRST_STAGE_WEIGHT = 12
-"""In logits, whose range is about twice this. Logits alone rank worse than the two stages together."""
+"""Logits span about twice this weight. Alone, they rank worse than the two stages together."""
 _LOWEST_LOGIT = -12
 _UNRELATED_LOGIT = -10
 
 
 class Weights(NamedTuple):
-    """What each sign of relevance counts for, beside the cosine with the query."""
+    """These say what each sign of relevance counts for, beside the cosine with the query."""
 
     keyword: float = 0.4
     echo: float = 0.4
     smoothing: float = 1
-    """At most 1, or a text could pass the neighbours that lift it."""
+    """This is at most 1, or a text could pass the neighbours that lift it."""
 
 
 WEIGHTS = Weights()
@@ -46,7 +46,7 @@ WEIGHTS = Weights()
 class Keywords(NamedTuple):
     scores: list[float]
     foreign: bool
-    """Whether the query, or the texts as a whole, are in a language other than English."""
+    """This says whether the query, or the texts as a whole, are in a language other than English."""
 
 
 def match_keywords(
@@ -63,7 +63,7 @@ def match_keywords(
 
 
 def sample_of(texts: Sequence[str]) -> str:
-    """Enough to tell their language."""
+    """The sample is enough to tell their language."""
     return " ".join(text[:200] for text in texts[:: len(texts) // 20 + 1])
 
 
@@ -78,7 +78,7 @@ def mix(
     echoes: Sequence[float | None] = (),
     weights: Weights = WEIGHTS,
 ) -> list[float]:
-    """From 0 for no match to 1 for the best. `echoes` are the texts' cosines with the `leaders`."""
+    """Scores run from 0 for no match to 1 for the best. `echoes` are cosines with the `leaders`."""
     scores = _matches(keyword, cosines, weights.keyword)
     for n, echo in enumerate(echoes):
         if scores[n] and echo:
@@ -88,7 +88,7 @@ def mix(
 
 
 def mix_with_pages(keyword: Sequence[float], cosines: Sequence[float | None]) -> list[float]:
-    """The same, where each cosine is that of the text's whole page."""
+    """This is `mix` where each cosine is that of the text's whole page."""
     scores = _matches(keyword, cosines, WEIGHTS.keyword, _PAGE_WEIGHT)
     best = max(scores, default=0) or 1
     return [score / best for score in scores]
@@ -114,7 +114,7 @@ def fuse(
 def leaders(
     keyword: Sequence[float], cosines: Sequence[float | None], weights: Weights = WEIGHTS
 ) -> dict[int, float]:
-    """The best few texts, with weights that sum to 1. Texts like them tend to be relevant too."""
+    """The best few texts get weights that sum to 1. Texts like them tend to be relevant too."""
     scores = _matches(keyword, cosines, weights.keyword)
     shares = {n: math.exp(scores[n] / _LEAD) for n in contenders(scores, cosines, _LEADERS)}
     return {n: share / sum(shares.values()) for n, share in shares.items()}
@@ -123,7 +123,7 @@ def leaders(
 def contenders(
     scores: Sequence[float], cosines: Sequence[float | None], most: int = _CONTENDERS
 ) -> list[int]:
-    """The best of the texts that match and have a vector."""
+    """The contenders are the best of the texts that match and have a vector."""
     compared = (n for n, score in enumerate(scores) if score and cosines[n] is not None)
     return heapq.nlargest(most, compared, key=scores.__getitem__)
 

@@ -1,4 +1,4 @@
-"""A passage as the ranker sees it."""
+"""Turns passages into the plain texts that the models read."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,9 +17,9 @@ _BETWEEN_HEADINGS = re.compile(r"\n| [>\u203a] ")
 class Candidate(NamedTuple):
     title: str
     section: str
-    """The path of the headings above it."""
+    """This is the path of the headings above the passage."""
     text: str
-    """Markdown."""
+    """This is Markdown."""
 
     def cut(self, characters: int) -> "Candidate":
         return Candidate(self.title[:300], self.section[-300:], self.text[:characters])
@@ -31,12 +31,12 @@ def plain_text(markdown: str) -> str:
 
 
 def heading_of(passage: Candidate) -> str:
-    """Its title and section, as sentences."""
+    """The title and the section's headings become sentences."""
     return " ".join(f"{each.rstrip('.')}." for each in _headings(passage))
 
 
 def as_texts(passages: Sequence[Candidate]) -> list[str]:
-    """For the sentence model. With more than the innermost heading, a page's passages would look alike."""
+    """The sentence model reads only the innermost heading, or a page's passages would look alike."""
     headings = (_headings(each)[-1:] for each in passages)
     return [
         "\n".join([*above, plain_text(each.text)]) for above, each in zip(headings, passages, strict=True)

@@ -38,32 +38,32 @@ _FEW_NEW = 16
 """So many of a catalogue's texts are embedded in a moment."""
 _STORED_TOGETHER = 128
 _MOST_IN_A_THREAD = 500_000
-"""Characters. Matching this many takes less time than a worker needs to start."""
+"""Matching this many characters takes less time than a worker needs to start."""
 _CATALOGUE_WEIGHTS = Weights(echo=0.3)
 """A task often needs tools that are unlike each other."""
 _SHORTLIST = 400
 _MOST_JUDGED = 16
 _JUDGED_CHARACTERS = 6000
 _JUDGING_SECONDS = 0.5
-"""What the sentence model leaves of the wait for the cross-encoder, or a third of it if that is less."""
+"""The sentence model leaves the cross-encoder this much of the wait, or a third if that is less."""
 _UNATTENDED = 300_000
-"""The most characters that are embedded with nobody waiting: some seconds of work."""
+"""At most so many characters are embedded with nobody waiting, which is some seconds of work."""
 
 
 class Ranking(msgspec.Struct, frozen=True):
     """Each list has one score for each text."""
 
     scores: list[float]
-    """The mix: 0 for a text that does not match at all, up to 1 for the best."""
+    """The mix gives 0 to a text that does not match at all, and 1 to the best."""
     keyword: list[float]
     semantic: list[float | None]
-    """The cosine, where the model was used on that text."""
+    """A text has a cosine if the model was used on it."""
     note: str = ""
-    """A sentence for the caller, if ranking was by keywords alone, or time ran out for some texts."""
+    """This tells the caller if ranking was by keywords alone, or if time ran out for some texts."""
     provisional: bool = False
-    """Whether the model was only late, so that asking again may rank better."""
+    """This says whether the model was only late, so that asking again may rank better."""
     judged: list[float | None] = []
-    """The cross-encoder's logit, where it read that passage. Only `rank_passages` fills this in."""
+    """A passage has a logit if the cross-encoder read it. Only `rank_passages` fills this in."""
 
 
 class Ranker:
@@ -93,7 +93,7 @@ class Ranker:
                 await self._reranker_warm_up.ask(Begin())
 
     async def embed(self, texts: Sequence[str]) -> list[bytes]:
-        """Each text's vector, a signed byte a dimension. Their lengths differ: divide by them for a cosine.
+        """Each vector has a signed byte a dimension. Their lengths differ: divide by them for a cosine.
 
         It fails if there is no model yet, or if a lone text is in a language that the model does not know.
         """
@@ -111,7 +111,7 @@ class Ranker:
         shortlist: int = _SHORTLIST,
         wait: float,
     ) -> Ranking:
-        """Keywords and meaning, then the cross-encoder on the best few. Never fails for want of a model.
+        """The cross-encoder reorders the best few of a first ranking. It never fails for want of a model.
 
         With `semantic`, their pages' cosines, nothing is embedded. `wait` is for both models together.
         """
@@ -164,7 +164,7 @@ class Ranker:
         wait: float = 3,
         smoothed: bool = True,
     ) -> Ranking:
-        """Never fails for want of the model.
+        """Keywords and meaning are mixed. It never fails for want of the model.
 
         `keyword` gives scores in place of BM25's. With `shortlist`, only that many texts are embedded. `wait`
         is how long the model may take before keywords alone must do. `smoothed` suits whole documents,
@@ -187,7 +187,7 @@ class Ranker:
     async def rank_catalogue(
         self, query: str, texts: Sequence[str], cache: Cache, *, wait: float, patient: bool = False
     ) -> Ranking:
-        """`rank` for texts that seldom change. They are embedded once, and `cache` keeps their vectors.
+        """This ranks texts that seldom change. They are embedded once, and `cache` keeps their vectors.
 
         The query that first meets many new texts leaves them to the background, unless it is `patient`.
         """
@@ -220,7 +220,7 @@ class Ranker:
             )
         if len(known) < len(set(ordered)):
             with suppress(Failure):
-                if any(ranking.semantic):  # a command may end before the background has stored anything
+                if any(ranking.semantic):  # A command may end before the background has stored anything.
                     await store.write(await self._embedder.export(files, ordered))
                 await self._warm_up.ask(Begin(job=partial(self._embed_all, files, ordered, store)))
         return ranking

@@ -1,4 +1,4 @@
-"""Text to the terms that keyword ranking compares."""
+"""Turns text into the terms that keyword ranking compares."""
 
 import re
 import unicodedata
@@ -65,7 +65,7 @@ def _without_accents(word: str) -> str:
 
 
 def _stemmer(language: str) -> Callable[[str], str]:
-    """A new one each time, since the pure-Python kind cannot be shared between threads."""
+    """Each call makes a new one, since the pure-Python kind cannot be shared between threads."""
     import snowballstemmer
 
     try:
@@ -77,5 +77,5 @@ def _stemmer(language: str) -> Callable[[str], str]:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
-    """Compiled on first use, as such wide ranges would slow the server's start."""
+    """These are compiled on first use, as such wide ranges would slow the server's start."""
     return re.compile(rf"[\w{_INDIC}]+"), re.compile(f"[{_UNSPACED}]+"), re.compile(f"[{_HAN}]")

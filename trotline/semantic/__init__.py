@@ -1,1 +1,1 @@
-"""The sentence model and the cross-encoder, each in a worker of its own."""
+"""The sentence model and the cross-encoder take plain texts, and each runs in a worker of its own."""

@@ -26,7 +26,7 @@ TIME_LIMIT = 900
 
 
 def download(kind: Kind, name: str, cache: str, *, for_server: bool) -> str:
-    """Why it failed, or "" if the cache now holds the model."""
+    """The result says why it failed, or is "" if the cache now holds the model."""
 
     def is_there() -> bool:
         return any(not files.mismatched() for files in copies_in(Path(cache), kind, name))
@@ -67,7 +67,7 @@ def _download_pinned(kind: Kind, name: str, cache: str, pin: Pin) -> None:
 def _download_checked(kind: Kind, name: str, cache: str, pin: Pin, revision: str) -> None:
     for file in (*kind.needs, kind.weights[0]):
         path = hub.fetch(name, file, cache, revision)
-        if sha256_of(path) != pin.sha256[file] and pin.revision in path.parts:  # our copy may be damaged
+        if sha256_of(path) != pin.sha256[file] and pin.revision in path.parts:  # Our copy may be damaged.
             path = hub.fetch(name, file, cache, revision, again=True)
         if sha256_of(path) != pin.sha256[file]:
             raise hub.CannotDownload(f"{file} fails its checksum, so a mirror or a proxy has another version")
@@ -78,6 +78,9 @@ def main(name: str = "", cache: str = "", setting: str = "") -> int:
 
     Only the server gives `setting`.
     """
+    # Xet's native client has hosts, retries and telemetry of its own, and files this small gain little.
+    # The library reads this variable when it is first imported.
+    os.environ["HF_HUB_DISABLE_XET"] = "1"
     kinds = (SENTENCE_MODEL, CROSS_ENCODER)
     names = {CROSS_ENCODER if setting == CROSS_ENCODER.setting else SENTENCE_MODEL: name}
     if not (name and cache):
@@ -86,13 +89,13 @@ def main(name: str = "", cache: str = "", setting: str = "") -> int:
         except SettingsError as error:
             sys.exit(str(error))
         names = names if name else {kind: settings.name_of(kind) for kind in kinds}
-        cache = str(download_folder(settings))
     faulthandler.dump_traceback_later(TIME_LIMIT, exit=True)
     failed = False
     for kind, each in names.items():
         if each == "none" or (each not in PINS and os.path.isdir(os.path.expanduser(each))):
             print(f"There is nothing to download: {kind.setting} is {each}.")
             continue
+        cache = cache or str(download_folder(settings))
         if problem := download(kind, each, cache, for_server=bool(setting)):
             print(problem if name else f"The {kind.noun} could not be downloaded: {problem}.")
             failed = True

@@ -1,4 +1,4 @@
-"""The actor that has a model downloaded, whoever asked first and whether or not they stay."""
+"""This actor has a model downloaded, whoever asked first and whether or not they stay."""
 
 import re
 import subprocess

@@ -1,7 +1,8 @@
-"""Where a model's files are. Hugging Face's cache is read directly, as its library loads slowly."""
+"""Finds a model's files. Hugging Face's library is slow to import, so look for them in a thread."""
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +19,9 @@ class Kind(NamedTuple):
     setting: str
     default: str
     needs: tuple[str, ...]
-    """Its files, apart from the weights."""
+    """The model needs these files, apart from its weights."""
     weights: tuple[str, ...]
-    """In order of preference."""
+    """The first of these that exists is used."""
 
 
 SENTENCE_MODEL = Kind(
@@ -41,7 +42,7 @@ class ModelSettings(Folders, frozen=True):
     model_download: bool
 
     def name_of(self, kind: Kind) -> str:
-        """Turning the sentence model off has always meant no model at all."""
+        """Turning the sentence model off turns both models off."""
         return "none" if self.embedding_model == "none" else str(getattr(self, kind.setting))
 
 
@@ -49,14 +50,14 @@ class ModelFiles(NamedTuple):
     tokenizer: Path
     weights: Path
     checksums: tuple[tuple[Path, str], ...] = ()
-    """Each file of a pinned model, with the SHA-256 that it must have."""
+    """Each file of a pinned model must have its SHA-256."""
 
     def mismatched(self) -> Path | None:
-        """The first file that fails its checksum."""
+        """The result is the first file that fails its checksum."""
         return next((path for path, wanted in self.checksums if sha256_of(path) != wanted), None)
 
     def stamp(self) -> str:
-        """Changes if another model is put in the same folder. Empty if the file has gone."""
+        """The stamp changes if another model is put in the folder, and is empty if the file has gone."""
         try:
             status = self.weights.stat()
         except OSError:
@@ -69,7 +70,7 @@ def find_model(settings: ModelSettings, kind: Kind = SENTENCE_MODEL) -> ModelFil
 
 
 def copies_of(settings: ModelSettings, kind: Kind) -> Iterator[ModelFiles]:
-    """Every complete copy, best first, whether or not it passes its checksums."""
+    """This yields every complete copy, best first, whether or not it passes its checksums."""
     name = settings.name_of(kind)
     if name not in PINS:
         yield from _copies_at(Path(os.path.expanduser(name)), kind, name)
@@ -79,16 +80,17 @@ def copies_of(settings: ModelSettings, kind: Kind) -> Iterator[ModelFiles]:
 
 def copies_in(cache: Path, kind: Kind, name: str) -> Iterator[ModelFiles]:
     """Any revision will do for a pinned model, since most leave its files as they were."""
-    repository = cache / f"models--{name.replace('/', '--')}"
-    try:
+    from huggingface_hub import try_to_load_from_cache
+
+    revisions = ["main"]
+    with suppress(OSError, ValueError):  # The cache may be unreadable, or the name may be a folder's.
         if pin := PINS.get(name):
-            revisions = sorted(os.listdir(repository / "snapshots"), key=lambda r: (r != pin.revision, r))
-        else:
-            revisions = [(repository / "refs" / "main").read_text().strip()]
-    except (OSError, ValueError):
-        return
-    for revision in revisions:
-        yield from _copies_at(repository / "snapshots" / revision, kind, name)
+            # The library lists revisions only by scanning every file of every model in the cache.
+            found = (each.name for each in cache.glob(f"models--{name.replace('/', '--')}/snapshots/*"))
+            revisions = sorted(found, key=lambda each: (each != pin.revision, each))
+        for revision in revisions:
+            if isinstance(tokenizer := try_to_load_from_cache(name, TOKENIZER, cache, revision), str):
+                yield from _copies_at(Path(tokenizer).parent, kind, name)
 
 
 def _copies_at(folder: Path, kind: Kind, name: str) -> Iterator[ModelFiles]:
@@ -101,7 +103,7 @@ def _copies_at(folder: Path, kind: Kind, name: str) -> Iterator[ModelFiles]:
 
 
 def is_folder(name: str) -> bool:
-    """A pinned model's name never is, or the working folder could replace that model."""
+    """A pinned model's name is never a folder's, or the working folder could replace that model."""
     path = os.path.expanduser(name)
     return name not in PINS and (os.path.isabs(path) or path.startswith(".") or os.path.isdir(path))
 
@@ -111,7 +113,6 @@ def download_folder(settings: ModelSettings) -> Path:
 
 
 def standard_cache() -> Path:
-    variable = os.environ.get
-    home = variable("HF_HOME") or os.path.join(variable("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    cache = variable("HF_HUB_CACHE") or variable("HUGGINGFACE_HUB_CACHE") or os.path.join(home, "hub")
-    return Path(os.path.expandvars(os.path.expanduser(cache)))
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE)

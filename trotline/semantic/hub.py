@@ -1,4 +1,4 @@
-"""Hugging Face's library, set up to give up at once, and to send the hub no more than it needs."""
+"""Sets up Hugging Face's library to give up at once and to send the hub no more than it needs."""
 
 import os
 import ssl
@@ -23,8 +23,6 @@ class CannotDownload(Exception):
 @cache
 def set_up(*, for_server: bool) -> None:
     """This is for a process that does nothing but download."""
-    # Xet's native client has hosts, retries and telemetry of its own, and files this small gain little.
-    os.environ["HF_HUB_DISABLE_XET"] = "1"
     from huggingface_hub import get_session
 
     session: Any = get_session()
@@ -47,7 +45,7 @@ def fetch(name: str, file: str, folder: str, revision: str = "main", *, again: b
 
 
 def status_of(error: BaseException) -> int:
-    """The HTTP status behind one of the library's errors, or 0."""
+    """The result is the HTTP status behind one of the library's errors, or 0."""
     from huggingface_hub.errors import HfHubHTTPError
 
     causes = (error, error.__cause__)
@@ -100,5 +98,5 @@ def _report_silence(send: Callable[..., Any], request: object, **options: object
 
 
 def _tell(sign: bytes) -> None:
-    with suppress(OSError):  # the server may have gone
+    with suppress(OSError):  # The server may have gone.
         os.write(1, sign)

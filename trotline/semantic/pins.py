@@ -1,7 +1,8 @@
-"""The exact files of the default models. No other bytes are loaded under those names."""
+"""The default models are pinned to exact files. No other bytes are loaded under those names."""
 
 import os
 from functools import lru_cache
+from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,8 +45,6 @@ def sha256_of(path: Path) -> str:
 
 @lru_cache(32)
 def _digest(path: Path, version: tuple[int, ...]) -> str:
-    from hashlib import file_digest
-
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
 

@@ -1,6 +1,7 @@
-"""A catalogue's vectors in the cache, so that they outlast the model's worker and the server."""
+"""Keeps a catalogue's vectors in the cache, so that they outlast the model's worker and the server."""
 
 from collections.abc import Mapping, Sequence
+from hashlib import blake2b
 
 import trio
 
@@ -10,11 +11,11 @@ from trotline.semantic.files import ModelFiles
 _VECTORS = Namespace("vectors", dict[bytes, bytes], version=1)
 _LIFETIME = 90 * 86_400
 _MOST_KEPT = 4000
-"""Unless one catalogue has more. Several can share the entry, and the oldest vectors go first."""
+"""A larger catalogue is still kept whole. Several can share the entry, and the oldest vectors go first."""
 
 
 class StoredVectors:
-    """One cache entry for each model. An empty vector marks a text that is still to be embedded."""
+    """Each model has one cache entry. An empty vector marks a text that is still to be embedded."""
 
     def __init__(self, cache: Cache, files: ModelFiles) -> None:
         self._cache = cache
@@ -27,7 +28,7 @@ class StoredVectors:
         return {text: entry[key] for text, key in zip(texts, keys, strict=True) if key in entry}
 
     async def write(self, vectors: Mapping[str, bytes]) -> bool:
-        """Whether they will outlast this process."""
+        """The result is whether they will outlast this process."""
         identity, keys = await trio.to_thread.run_sync(self._keys, list(vectors))
         entry = await self._entry(identity)
         for key, vector in zip(keys, vectors.values(), strict=True):
@@ -41,9 +42,7 @@ class StoredVectors:
         return found.value if found else {}
 
     def _keys(self, texts: Sequence[str]) -> tuple[str, list[bytes]]:
-        """The model's and the texts'. The model's is fixed, as its file may be replaced during a job."""
-        from hashlib import blake2b
-
+        """The model's key is made only once, as its file may be replaced during a job."""
         self._model = self._model or ascii(str(self._files.weights)) + self._files.stamp()
         keys = [blake2b(text.encode(errors="replace"), digest_size=12).digest() for text in texts]
         return self._model, keys

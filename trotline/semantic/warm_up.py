@@ -1,4 +1,4 @@
-"""The actor that gets a model ready, while whoever asked for that goes on with other work."""
+"""This actor gets a model ready, while whoever asked for that goes on with other work."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -11,7 +11,7 @@ from trotline_actors.tasks import start_detached
 
 
 class Begin(Message[None], frozen=True):
-    """Is answered at once. Only the latest texts wait their turn, and only the latest job."""
+    """The reply comes at once. Only the latest texts and the latest job wait their turn."""
 
     texts: Sequence[str] = ()
     job: Callable[[], Awaitable[object]] | None = None
@@ -40,7 +40,7 @@ class WarmUp(Actor):
     async def _run(self) -> None:
         while self._next is not None:
             wanted, self._next = self._next, None
-            with suppress(Failure):  # the next ranking meets the same failure, and reports it
+            with suppress(Failure):  # The next ranking meets the same failure, and reports it.
                 await self._work(wanted.texts)
                 if wanted.job:
                     await wanted.job()

@@ -1,4 +1,4 @@
-"""The server's own parts: the cache, the browser and the models."""
+"""Checks the server's own parts: the cache, the browser and the models."""
 
 from functools import partial
 
