@@ -12,7 +12,8 @@ from tests.support.model import with_model
 from trotline.failures import Unavailable
 from trotline.ranking.mixing import fuse, mix_with_pages
 from trotline.ranking.passages import Candidate, as_excerpts, as_question, heading_of, plain_text
-from trotline.semantic.cross_encoder import CrossEncoder, Excerpt, best_window
+from trotline.semantic.cross_encoder import CrossEncoder, best_window
+from trotline.semantic.inputs import Excerpt
 
 QUESTION = "How many people live in Berlin?"
 ANSWER = "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers."

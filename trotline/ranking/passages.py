@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from trotline.ranking.languages import without_common_words
-from trotline.semantic.cross_encoder import Excerpt, Question
+from trotline.semantic.inputs import Excerpt, Question
 
 _LINK_TARGET = re.compile(r"\]\((?:[^\s()]|\([^\s()]*+\))*+(?: \"[^\"\n]*+\")?\)")
 _MARKUP = re.compile(

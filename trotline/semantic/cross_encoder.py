@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
+from trotline.semantic.inputs import Excerpt, Question
 from trotline.semantic.runtime import LoadedModel, open_session
 from trotline.storage.files import staged
 
@@ -24,19 +24,6 @@ _HEADING_TOKENS = 40
 _WINDOW_STEP = 16
 _SLICE_SECONDS = 0.1
 _KEPT_LOGITS = 1000
-
-
-class Question(NamedTuple):
-    text: str
-    keywords: str
-    """These words choose the part of a long passage that is read."""
-
-
-class Excerpt(NamedTuple):
-    """An excerpt is a passage without its markup."""
-
-    heading: str
-    text: str
 
 
 class CrossEncoder(LoadedModel):

@@ -8,7 +8,7 @@ import trio
 
 from trotline.failures import Failure, Unavailable
 from trotline.semantic.actor import Load, Method, Run
-from trotline.semantic.cross_encoder import CrossEncoder, Excerpt, Question
+from trotline.semantic.cross_encoder import CrossEncoder
 from trotline.semantic.downloads import Download
 from trotline.semantic.encoder import Encoder
 from trotline.semantic.files import (
@@ -21,6 +21,7 @@ from trotline.semantic.files import (
     find_model,
     is_folder,
 )
+from trotline.semantic.inputs import Excerpt, Question
 from trotline.semantic.pins import mismatch
 from trotline_actors.ref import Ref
 
