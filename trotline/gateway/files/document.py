@@ -2,13 +2,13 @@
 
 import json
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from trotline.gateway.files.json_comments import as_plain_json
 from trotline.settings.model import SettingsError
 
 _STRAYS = {
@@ -45,7 +45,9 @@ def parse_document(text: str, suffix: str) -> object:
     is_json = suffix not in (".yaml", ".yml") and (
         suffix in (".json", ".jsonc") or text.lstrip().startswith(("{", "/"))
     )
-    return _from_json(text) if is_json else _from_yaml(text)
+    if is_json:
+        return parse_json(text, object_pairs_hook=_table, parse_int=str, parse_float=str)
+    return _from_yaml(text)
 
 
 def _table(pairs: Iterable[tuple[str, Any]]) -> Table:
@@ -59,37 +61,17 @@ def _repeated(keys: Iterable[str]) -> tuple[str, ...]:
     return tuple(key for key, count in Counter(keys).items() if count > 1)
 
 
-def _from_json(text: str) -> object:
-    options: dict[str, Any] = {"object_pairs_hook": _table, "parse_int": str, "parse_float": str}
-    with suppress(json.JSONDecodeError):  # most files have no comments, and start-up need not pay for them
+def parse_json(text: str, **options: Any) -> object:
+    """The text may have comments and trailing commas, or be empty. The options are those of `json.loads`."""
+    with suppress(json.JSONDecodeError):  # Claude Code's file is large, and has no comments to look for.
         return json.loads(text, **options)
-    import jsonc
-
     try:
-        return jsonc.loads(text, **options)
+        return json.loads(as_plain_json(text).rstrip() or "{}", **options)
     except json.JSONDecodeError as error:
-        if not error.doc.strip():
-            return None
         stray = error.doc[error.pos : error.pos + 1]
         hint = ". Write each backslash twice" if "escape" in error.msg else _STRAYS.get(stray, "")
         cause = re.sub(r"( starting)? at$", "", error.msg)
-        raise ValueError(f"is not valid JSON at line {_line_of(error, text)}: {cause}{hint}") from None
-
-
-def _line_of(error: json.JSONDecodeError, text: str) -> int:
-    """The error counts lines with the comments gone, so find how much of the file it takes to reach it."""
-    import jsonc
-
-    lines = text.rstrip().split("\n")
-
-    def reaches(count: int) -> bool:
-        try:
-            jsonc.loads("\n".join(lines[:count]), parse_int=str)
-        except json.JSONDecodeError as early:
-            return early.doc.startswith(error.doc[: error.pos + 1])
-        return False
-
-    return bisect_left(range(len(lines)), True, key=reaches)
+        raise ValueError(f"is not valid JSON at line {error.lineno}: {cause}{hint}") from None
 
 
 def _from_toml(text: str) -> object:
