@@ -182,6 +182,17 @@ def test_a_server_of_codex_that_would_change_stays(line, reason, tmp_path, capsy
     assert re.search(f"git stays in the client: .*{reason}", capsys.readouterr().err)
 
 
+def test_codexs_other_tables_keep_their_order_and_comments(tmp_path):
+    others = (
+        'prompt = """\n[mcp_servers.git]\n"""\n\n[[hooks.before]]\nruns = [\n  ["a"]\n]\n\n',
+        "# Mine\n[[hooks.after]]\nruns  =  [ 'b' ]\n\n[[hooks.before]]\nruns = []\n",
+    )
+    git = '# Git\n[mcp_servers.git]\ncommand = "git-server"\n\n'
+    (client := Client("codex", tmp_path, git.join(others))).run("--adopt")
+    assert client.text.startswith("".join(others))
+    assert git.rstrip() in client.adopted.read_text()
+
+
 def test_codex_can_ask_so_a_server_that_needs_approval_moves_and_still_needs_it(tmp_path):
     text = '[mcp_servers.git]\ncommand = "git-server"\ntools.push.approval_mode = "prompt"\n'
     (client := Client("codex", tmp_path, text)).run("--adopt")

@@ -1,15 +1,20 @@
-"""Edits the servers in the text of a TOML file. Raises `ValueError` with a cause."""
+"""This module edits the servers in the text of a TOML file. It raises `ValueError` with a cause.
 
-import json
+tomlkit writes only what is new. Given a whole file, it would regroup arrays of tables, and delete the
+comment above a table along with the table before it.
+"""
+
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+import tomlkit
+
 COMMENT = "#.*"
-_QUOTED = r"'[^'\n]*'|" + r'"(?:[^"\\\n]|\\.)*"'
-# A table starts at the comments directly above its header.
-_TABLE_START = re.compile(rf"(?m)^(?:[ \t]*#.*\n)*[ \t]*(\[\[?(?:{_QUOTED}|[\w. \t-])+\]\]?)[ \t]*(?:#.*)?$")
+_HEADER = re.compile(r"(?m)^(?:[ \t]*#.*\n)*[ \t]*(\[.*)")
+"""A table starts at the comments directly above its header."""
 
 
 def parse(text: str, section: str) -> dict[str, Any]:
@@ -20,11 +25,11 @@ def parse(text: str, section: str) -> dict[str, Any]:
 
 
 def settings(values: Mapping[str, object]) -> str:
-    return "".join(f"{_key(key)} = {_value(each)}\n" for key, each in values.items())
+    return tomlkit.dumps(values)
 
 
 def render(text: str, section: str, name: str, entry: Mapping[str, object]) -> str:
-    return f"[{section}.{name}]\n{settings(entry)}".rstrip()
+    return tomlkit.dumps({section: {name: entry}}).rstrip()
 
 
 def paste(text: str, section: str, lines: str) -> str:
@@ -33,27 +38,24 @@ def paste(text: str, section: str, lines: str) -> str:
 
 
 def cut(text: str, section: str, name: str) -> tuple[str, str]:
-    """The text without that server, and the server's tables with their comments."""
-    starts = list(_TABLE_START.finditer(text))
-    ends = [*(each.start() for each in starts), len(text)]
-    kept, taken = text[: ends[0]], ""
-    for start, end in zip(starts, ends[1:], strict=True):
-        if name in parse(start[1], section).get(section, ()):
-            taken += text[start.start() : end]
+    """This returns the text without that server, and the server's tables with their comments."""
+    kept = taken = ""
+    for header, table in _tables(text):
+        if name in tomllib.loads(header).get(section, ()):
+            taken += table
         else:
-            kept += text[start.start() : end]
+            kept += table
     if not taken:
         raise ValueError(f"{name} has no [{section}.{name}] table of its own")
     return kept, taken.rstrip()
 
 
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[\w-]+", key, re.ASCII) else _value(key)
-
-
-def _value(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(key)} = {_value(each)}" for key, each in value.items()) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_value, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)  # TOML has no surrogate pairs
+def _tables(text: str) -> Iterator[tuple[str, str]]:
+    """This yields each table's header and text. What comes before the first table has an empty header."""
+    header, start = "", 0
+    for following in _HEADER.finditer(text):
+        with suppress(tomllib.TOMLDecodeError):  # The bracket is inside a value of several lines.
+            tomllib.loads(table := text[start : following.start()])
+            yield header, table
+            header, start = following[1], following.start()
+    yield header, text[start:]
