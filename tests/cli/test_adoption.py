@@ -157,14 +157,48 @@ def test_adopting_beside_another_server_file_changes_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    ["\n", "name: x\nmcpServers: [] # none\n", "name: x", "mcpServers:\n-\n  name: a\n  command: b\nx: 1"],
+    [
+        *(
+            "\n",
+            "name: x\nmcpServers: [] # none\n",
+            "name: x",
+            "mcpServers:\n-\n  name: a\n  command: b\nx: 1",
+        ),
+        *("mcpServers: null\n", '"mcpServers": ~\n'),
+    ],
 )
 def test_continues_list_in_other_layouts(text, tmp_path):
     client = Client("continue", tmp_path, text)
     client.run("--adopt")
     assert client.servers().keys() == {"trotline"}
+    assert client.text.count("mcpServers") == 1
     client.run("--undo")
     assert client.text == text
+
+
+def test_continues_other_lines_stay_as_they_were_typed(tmp_path):
+    others = (
+        f"---\nname:   {'long ' * 40}\n  and wrapped\nrules:\n- [ 'a', ~, True, https://a.example/?b ]\n",
+        '\n# Mine\nmodels:\n    -   name: "\\u00e9"\n',
+    )
+    servers = "mcpServers:\n  - name: git\n    command: git-server\n"
+    (client := Client("continue", tmp_path, servers.join(others))).run("--adopt")
+    assert "git-server" in client.adopted.read_text()
+    assert client.text.startswith(others[0])
+    assert client.text.endswith(others[1])
+
+
+def test_values_in_continues_own_entry_keep_their_meaning(tmp_path):
+    text = "mcpServers:\n- name: trotline\n  command: trotline\n  env: {A: on, B: 010, C: 1:30}\n"
+    (client := Client("continue", tmp_path, text)).run("--write")
+    assert client.servers()["trotline"]["env"].items() >= {"A": "on", "B": 10, "C": "1:30"}.items()
+
+
+def test_continues_file_with_a_key_twice_is_left_alone(tmp_path):
+    client = Client("continue", tmp_path, "name: a\nname: b\n")
+    with pytest.raises(SettingsError, match="not valid YAML at line 2"):
+        client.run("--write")
+    assert client.text == client.original
 
 
 @pytest.mark.parametrize(
