@@ -303,7 +303,7 @@ def test_secrets(entry):
 def test_json_needs_no_other_parser(tmp_path):
     (path := tmp_path / "a.json").write_text(json.dumps({"servers": {"a": CLINE}}))
     code = "import sys; from trotline.gateway.files.load import *; load_server_file(sys.argv[1], {})"
-    code += "; print({'yaml', 'dotenv', 'difflib'} & set(sys.modules))"
+    code += "; print({'yaml', 'dotenv', 'ruamel.yaml', 'tomlkit'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"
 
 

@@ -24,7 +24,7 @@ from trotline.cli.clients.own_entry import (
     without_servers,
 )
 from trotline.cli.clients.places import OURS, Place, entry_for, section_of
-from trotline.cli.clients.records import Record, Records
+from trotline.cli.clients.records import LastWrite, Records
 from trotline.gateway.files.origin import recorded_origin
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.part import Folders
@@ -109,7 +109,7 @@ class ClientFile:
             after, moved = text.with_entry(self._name, entry).text, adopted.text if adopted else None
             if (after, moved) == (current, self._stored):
                 return "\n".join([f"{self.path} already has this entry.", *notes])
-            record = Record(self._restored(self._stored), after, entry, moved, theirs, fitted)
+            record = LastWrite(self._restored(self._stored), after, entry, moved, theirs, fitted)
             backup = self._back_up()
             stored = self._stored if records.adopted == records.source else None
             disk.replace(records.adopted, stored, moved)  # first, so that the servers are always in some file

@@ -18,7 +18,7 @@ from trotline.settings.part import Folders
 _RECORD = "last-write.json"
 
 
-class Record(msgspec.Struct):
+class LastWrite(msgspec.Struct):
     """The last write. None stands for no file."""
 
     before: str | None
@@ -60,7 +60,7 @@ class Records:
                 if origin == self._origin or not runs(origin, named):
                     self.adopted = named  # Logins and approvals are kept under this name.
 
-    def last_write(self) -> Record | None:
+    def last_write(self) -> LastWrite | None:
         own = _load(self.backups / _RECORD)
         if not (self._movable and self._entry) or (own and own.entry == self._entry):
             return own
@@ -69,7 +69,7 @@ class Records:
         related = (each for each in others if option(each.entry, "servers") == str(self.source))
         return next(same, None) or own or next(related, None)
 
-    def save(self, record: Record) -> None:
+    def save(self, record: LastWrite) -> None:
         record.folder = self._path.parent.stat().st_ino
         disk.save(self.backups / _RECORD, msgspec.json.encode(record))
 
@@ -87,13 +87,13 @@ class Records:
             return True
         return bool(record and record.folder not in (None, folder.stat().st_ino))
 
-    def _every_record(self) -> Iterator[Record]:
+    def _every_record(self) -> Iterator[LastWrite]:
         """The latest comes first."""
         for path in sorted(self.backups.parent.glob(f"*/{_RECORD}"), key=os.path.getmtime, reverse=True):
             with suppress(OSError, msgspec.DecodeError):  # It is about some other file.
-                yield msgspec.json.decode(path.read_bytes(), type=Record)
+                yield msgspec.json.decode(path.read_bytes(), type=LastWrite)
 
 
-def _load(path: Path) -> Record | None:
+def _load(path: Path) -> LastWrite | None:
     text = disk.read(path)
-    return None if text is None else msgspec.json.decode(text, type=Record)
+    return None if text is None else msgspec.json.decode(text, type=LastWrite)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,7 +20,7 @@ _STRAYS = {
 }
 
 
-class Table(dict[str, Any]):
+class MappingWithRepeats(dict[str, Any]):
     """A mapping that remembers the keys given twice, of which parsers silently keep the last."""
 
     repeated: tuple[str, ...] = ()
@@ -50,8 +51,8 @@ def parse_document(text: str, suffix: str) -> object:
     return _from_yaml(text)
 
 
-def _table(pairs: Iterable[tuple[str, Any]]) -> Table:
-    table = Table(pairs := list(pairs))
+def _table(pairs: Iterable[tuple[str, Any]]) -> MappingWithRepeats:
+    table = MappingWithRepeats(pairs := list(pairs))
     if len(table) < len(pairs):
         table.repeated = _repeated(key for key, _ in pairs)
     return table
@@ -75,8 +76,6 @@ def parse_json(text: str, **options: Any) -> object:
 
 
 def _from_toml(text: str) -> object:
-    import tomllib
-
     def as_text(value: object) -> object:
         if isinstance(value, dict):
             return {key: as_text(each) for key, each in value.items()}
@@ -93,11 +92,13 @@ def _from_toml(text: str) -> object:
 
 
 def _from_yaml(text: str) -> object:
-    import yaml
+    import yaml  # It is slow to import, and most server files are JSON.
 
-    def table(loader: Any, node: Any) -> Table:
+    def table(loader: Any, node: Any) -> MappingWithRepeats:
         repeated = _repeated(str(key.value) for key, _ in node.value)
-        found = Table((str(key), value) for key, value in loader.construct_mapping(node, deep=True).items())
+        found = MappingWithRepeats(
+            (str(key), value) for key, value in loader.construct_mapping(node, deep=True).items()
+        )
         found.repeated = repeated
         return found
 

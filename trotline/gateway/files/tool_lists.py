@@ -1,6 +1,7 @@
 """The tools that an entry allows and denies. A list that is not understood must never be ignored."""
 
 import re
+from difflib import get_close_matches
 from functools import lru_cache
 
 from trotline.gateway.files.codex import tool_settings
@@ -83,8 +84,6 @@ def _names(server: str, key: str, value: object) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def _resembles_restriction(key: str) -> bool:
-    from difflib import get_close_matches
-
     known = (*_ALLOW, *DENY, "disabled", "enabled", "tools", "confirm")
     near = get_close_matches(key, known, 1, 0.75 if len(key) <= 5 else 0.82)
     return bool(near) or bool(_RESTRICTS.search(key.replace("identi", "")))
