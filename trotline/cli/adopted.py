@@ -1,4 +1,4 @@
-"""The adopted servers, for commands that are given no server file."""
+"""Commands that are given no server file use the adopted servers."""
 
 import os
 import re
@@ -20,7 +20,7 @@ ELSEWHERE = "its paths are relative to its project"
 
 
 def adopted_servers(settings: Settings, environment: Mapping[str, str], *, by_file: bool) -> ServerFile:
-    """Those of every client, and of the current project.
+    """This gathers the adopted servers of every client, and of the current project.
 
     A name that could mean two servers means neither. With `by_file`, even identical entries are two
     servers, since each file has its own logins and approvals.
@@ -49,7 +49,7 @@ def adopted_servers(settings: Settings, environment: Mapping[str, str], *, by_fi
 
 
 def _in_use(folder: Path) -> Iterator[tuple[Path, Path, dict[str, str]]]:
-    """Each file that a client's entry names, with the client's file and the variables that the entry sets."""
+    """This yields each file that a client's entry names, with the client's file and the entry's variables."""
     for path in sorted(folder.glob("*")):
         if not re.fullmatch(r"[0-9a-f]{8}-.*\.(jsonc?|toml|yaml)", path.name):
             continue

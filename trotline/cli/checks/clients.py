@@ -1,4 +1,4 @@
-"""Our entry in each client's file, which an earlier version may have written."""
+"""The doctor checks our entry in each client's file, which an earlier version may have written."""
 
 import os
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""The MCP clients that `trotline config` knows, and edits to their files."""
+"""This package knows the MCP clients of `trotline config`, and edits their files."""

@@ -1,4 +1,4 @@
-"""Decides which of a client's servers would work the same behind Trotline, and under the same rules."""
+"""A client's server is adopted only if it would work the same behind Trotline, and under the same rules."""
 
 import os
 import re
@@ -25,11 +25,11 @@ _SAFE_KEYS = KNOWN_KEYS | {
     *("trust", "source", "required", "gallery", "version", "icon", "faviconurl", "comment", "note"),
     *("startuptimeoutsec", "startuptimeoutms", "connectiontimeout", "supportsparalleltoolcalls"),
 }
-"""Those that Trotline reads, or that a server works without. Any other may be how it signs in."""
+"""Trotline reads these keys, or a server works without them. Any other may be how it signs in."""
 
 
 class _AnyVariable(dict[str, str]):
-    """Notes what is asked of it. The client may have variables that this shell lacks."""
+    """This environment notes what is asked of it. The client may have variables that this shell lacks."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         super().__init__(environment)
@@ -38,7 +38,7 @@ class _AnyVariable(dict[str, str]):
     def get(self, name: str, default: object = None, /) -> str:
         if name.isidentifier() and name not in ("HOME", "USERPROFILE"):
             self.asked.add(name)
-        return super().get(name) or "http://unset"  # it may be a whole URL
+        return super().get(name) or "http://unset"  # The variable may hold a whole URL.
 
 
 class Adoption:
@@ -51,15 +51,15 @@ class Adoption:
         return ConfigText(heading, like.syntax, like.section)
 
     def variables(self, text: ConfigText) -> list[str]:
-        """Those that the client must pass on, for these servers to work."""
+        """The client must pass on these variables, for the servers to work."""
         return sorted(self._load(text)[1])
 
     def remote(self, text: ConfigText) -> list[str]:
-        """The servers that may want a login."""
+        """This names the servers that may want a login."""
         return [entry.name for entry in self._load(text)[0].entries if entry.oauth]
 
     def check(self, name: str, text: ConfigText) -> None:
-        """Raises `ValueError` with the reason why that server must stay in the client."""
+        """If that server must stay in the client, this raises `ValueError` with the reason."""
         table = text.servers[name]
         alone = self._load(text.move(name, self.new_file(text))[1])[0]
         if alone.problems:
@@ -109,7 +109,7 @@ def _unread_keys(table: dict[str, Any]) -> list[str]:
 
 
 def _inherited(entry: Entry) -> str:
-    """A variable that `docker run -e NAME` takes from the client's environment."""
+    """This finds a variable that `docker run -e NAME` takes from the client's environment."""
     if not (entry.command and re.search("docker|podman", entry.command[0])):
         return ""
     names = (name for flag, name in pairwise(entry.command) if flag in ("-e", "--env"))

@@ -1,4 +1,4 @@
-"""A client's file as text. Each edit is parsed again, to prove that it changed one server and no more."""
+"""A client's file is edited as text, and parsed again to prove that one server changed and no more."""
 
 import re
 from collections.abc import Mapping
@@ -18,14 +18,14 @@ def syntax_of(suffix: str) -> ModuleType:
 
 @dataclass(frozen=True)
 class ConfigText:
-    """Its methods raise `ValueError` with a cause."""
+    """An edit returns a new text. Every method raises `ValueError` with a cause."""
 
     text: str
     syntax: ModuleType
     section: str
 
     def split(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The servers by name, and all the other settings."""
+        """This returns the servers by name, and all the other settings."""
         document = self.syntax.parse(self.text.removeprefix(_BOM), self.section)
         servers = document.pop(self.section, {})
         if not isinstance(servers, dict):
@@ -39,7 +39,7 @@ class ConfigText:
         return self.split()[0]
 
     def with_entry(self, name: str, entry: Mapping[str, object]) -> Self:
-        """The comments of an entry that it replaces go above it."""
+        """The comments of an entry that this replaces go above the new one."""
         if self.servers.get(name) == entry:
             return self
         rest, comments = self._cut_comments(name) if name in self.servers else (self, [])
@@ -48,14 +48,14 @@ class ConfigText:
         return rest._paste(name, entry, "".join(f"{margin}{each}\n" for each in comments) + lines)
 
     def without_entry(self, name: str) -> Self:
-        """Refuses if that would lose a comment."""
+        """The edit is refused if it would lose a comment."""
         rest, comments = self._cut_comments(name)
         if comments:
             raise ValueError(f"the {name} entry has a comment in it")
         return rest
 
     def move(self, name: str, target: Self) -> tuple[Self, Self]:
-        """Both texts, once that server has gone from this one to the other, as it was typed."""
+        """This returns both texts, once that server has gone from this one to the other, as it was typed."""
         entry, (rest, lines) = self.servers[name], self._cut(name)
         if name not in target.servers:
             return rest, target._paste(name, entry, lines)

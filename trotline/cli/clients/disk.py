@@ -1,4 +1,4 @@
-"""Reads and replaces files that a client may be using. Raises `OSError` or `ValueError` with a cause."""
+"""A client may be using the files that are replaced here. A failure raises `OSError` or `ValueError`."""
 
 import hashlib
 import os
@@ -32,7 +32,7 @@ def replace(path: Path, old: str | None, new: str | None) -> None:
 
 
 def save(path: Path, data: bytes) -> None:
-    """Atomic. A file keeps its permissions, and only its owner may read a new one."""
+    """The write is atomic. A file keeps its permissions, and only its owner may read a new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with staged(path, data) as temporary:
         if path.exists():

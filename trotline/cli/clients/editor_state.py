@@ -1,4 +1,4 @@
-"""What the user has turned off in the windows of VS Code or Cursor, which keep that in SQLite files."""
+"""VS Code and Cursor keep in SQLite files what the user has turned off in their windows."""
 
 import json
 import sqlite3
@@ -15,7 +15,7 @@ _CHOICES = """SELECT key, value FROM ItemTable
 
 
 def turned_off(client: str, environment: Mapping[str, str]) -> Iterator[str]:
-    """The editor's ids of those servers and tools. Raises `ValueError` if a file cannot be read."""
+    """This yields the ids of those servers and tools. An unreadable file raises `ValueError`."""
     for editor in _EDITORS.get(client, ()):
         user = application_folder(environment) / editor / "User"
         workspaces = user.glob("workspaceStorage/*/state.vscdb")

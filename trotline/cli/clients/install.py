@@ -1,4 +1,4 @@
-"""Puts our entry in a client's file, moves the client's servers behind it, and undoes both."""
+"""This module puts our entry in a client's file, moves the client's servers behind it, and undoes both."""
 
 import json
 import os
@@ -35,11 +35,11 @@ _WAS_SET_TO_ASK = ("claude-code", "cursor", "vscode")
 
 
 class ClientFile:
-    """One entry of ours, as the file is when this is made. `write` and `undo` say what they did."""
+    """This is a client's file as last read, seen from one entry of ours. Edits return what they did."""
 
     def __init__(self, place: Place, settings: Settings, environment: Mapping[str, str]) -> None:
         self.place, self._name, self._settings = place, place.name, settings
-        self.path = Path(os.path.realpath(place.path))  # a link into a folder of dotfiles stays a link
+        self.path = Path(os.path.realpath(place.path))  # A link into a folder of dotfiles stays a link.
         self._adoption = Adoption(place.client, place.path, environment)
         self._empty = ConfigText("", syntax_of(place.path.suffix), section_of(place.client))
         with self._explaining("Correct it, or edit it by hand"):
@@ -56,7 +56,7 @@ class ClientFile:
 
     @property
     def own_entry(self) -> Table | None:
-        """What is the user's in our entry. Once they edit it, that is all but the adopted file."""
+        """This is the user's part of our entry. Once they edit it, that is all but the adopted file."""
         if self.entry is None:
             return None
         if not isinstance(self.entry, dict):
@@ -71,12 +71,12 @@ class ClientFile:
 
     @property
     def written_flags(self) -> list[str]:
-        """It is empty for an entry that the user has edited, which keeps its own options anyway."""
+        """The list is empty for an entry that the user has edited, which keeps its own options anyway."""
         is_as_written = self._record and self.entry == self._record.entry
         return flags_of(self.plain_entry) if is_as_written else []
 
     def outdated(self) -> dict[str, tuple[object, object]]:
-        """The limits that `write` would mend, each with its present value and its right one."""
+        """This returns the limits that `write` would mend, each with its present value and its right one."""
         with self._explaining("Correct it"):
             present, chosen = values_in(self.entry, self._limits.names), self._chosen()
             wanted = chosen | self._limits.fitted(chosen, self._text(self._stored).servers.values())
@@ -86,7 +86,7 @@ class ClientFile:
         return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
     def movable(self) -> tuple[bool, list[str]]:
-        """Whether adoption would move any server, and what it would say."""
+        """This tells whether adoption would move any server, and what it would say."""
         with self._explaining("Correct it"):
             text, _, notes = self._adopt(None, self._chosen())
         return text != self.text, notes
@@ -112,7 +112,7 @@ class ClientFile:
             record = LastWrite(self._restored(self._stored), after, entry, moved, theirs, fitted)
             backup = self._back_up()
             stored = self._stored if records.adopted == records.source else None
-            disk.replace(records.adopted, stored, moved)  # first, so that the servers are always in some file
+            disk.replace(records.adopted, stored, moved)  # This is first, so a failure loses no server.
             try:
                 disk.replace(self.path, current, after)
             except (OSError, ValueError):
@@ -126,7 +126,7 @@ class ClientFile:
 
     @property
     def is_only_ours(self) -> bool:
-        """Whether undoing our changes would leave no file."""
+        """A file is only ours if undoing our changes would delete it."""
         record = self._record
         return bool(record and record.before is None and record.after == self._current)
 
@@ -189,7 +189,7 @@ class ClientFile:
         return entry if theirs is None else merged(theirs, entry)
 
     def _our_values(self) -> set[str]:
-        """The names of the entry's limits that Trotline wrote, and that the user has not changed."""
+        """This names the entry's limits that Trotline wrote, and that the user has not changed."""
         present, record = values_in(self.entry, self._limits.names), self._record
         ours = dict(record.fitted) if record else {}
         if CALL_TIMEOUT not in present:  # The entry is from before limits were fitted to the client.
@@ -202,7 +202,7 @@ class ClientFile:
         return {name for name, value in present.items() if name in ours and str(ours[name]) == str(value)}
 
     def _chosen(self) -> Table:
-        """The user's own limits. Those that they typed into the entry come before their settings."""
+        """These are the user's own limits. Those typed into the entry come before their settings."""
         names, ours, in_file = self._limits.names, self._our_values(), dict[str, object]()
         if self.entry and isinstance(self.entry, dict) and (config := option(self.entry, "config")):
             with suppress(SettingsError):  # The server reports this when it starts.
@@ -212,7 +212,7 @@ class ClientFile:
         return in_file | kept | chosen_in(self._settings) | typed
 
     def _adopted_here(self) -> ConfigText | None:
-        """The adopted servers, marked with where their project is now."""
+        """This returns the adopted servers, marked with where their project is now."""
         if self._stored is None:
             return None
         old, new = recorded_origin(self._records.source), Path(os.path.abspath(self.place.path))
@@ -247,12 +247,12 @@ class ClientFile:
         return text, adopted, notes
 
     def _lost_servers(self) -> str | None:
-        """The adopted file as we last wrote it, if the entry still depends on it."""
+        """This returns the adopted file as we last wrote it, if the entry still depends on it."""
         is_used = isinstance(self.entry, dict) and option(self.entry, "servers") == str(self._records.source)
         return self._record.adopted if self._record and is_used else None
 
     def _restored(self, stored: str | None) -> str | None:
-        """The client's file with all our changes undone, and the user's kept."""
+        """This returns the client's file with all our changes undone, and the user's kept."""
         if (record := self._record) and (self._current, stored) == (record.after, record.adopted):
             return record.before
         text, adopted = self.text, self._text(stored)
@@ -268,7 +268,7 @@ class ClientFile:
         return None if self._current is None and not text.text else text.text
 
     def _back_up(self) -> str:
-        """Returns a sentence on the backup, if there is one."""
+        """This returns a sentence on the backup, if there is one."""
         if self._current is None:
             return ""
         if not os.access(self.path, os.W_OK):
@@ -284,6 +284,6 @@ def _server_file_in(words: list[str]) -> str:
 
 
 def _allowed_servers(text: ConfigText) -> Any:
-    """Gemini CLI's list."""
+    """Gemini CLI runs only the servers in this list, if there is one."""
     limits = text.split()[1].get("mcp")
     return limits.get("allowed") if isinstance(limits, dict) else None

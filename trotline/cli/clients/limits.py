@@ -1,4 +1,4 @@
-"""The values in our entry that keep a result within what the client takes, and a call within its patience.
+"""Some values in our entry keep a result within what the client takes, and a call within its patience.
 
 A name in capitals is one of the entry's variables. Any other is a key of the client's.
 """
@@ -54,7 +54,7 @@ _PATIENCE = {
 
 
 def chosen_in(settings: Settings) -> dict[str, object]:
-    """The values that the user has set in Trotline's own settings."""
+    """This returns the values that the user has set in Trotline's own settings."""
     defaults, names = Settings(), {each: each.removeprefix("TROTLINE_").lower() for each in _VARIABLES}
     return {
         variable: str(getattr(settings, name)).removesuffix(".0")
@@ -76,7 +76,7 @@ class Limits:
         return (*_VARIABLES, *filter(None, [self._patience.key]), *start)
 
     def fitted(self, chosen: Mapping[str, object], adopted: Iterable[object] = ()) -> dict[str, object]:
-        """The values that the user has not chosen, made to suit those that they have."""
+        """This works out the values that the user has not chosen, to suit those that they have."""
         patience, values = self._patience, dict[str, object]()
         silence = longest = max(map(self.wait_for, adopted), default=0)
         if silence and patience.renewed_by_progress:
@@ -98,14 +98,14 @@ class Limits:
         return {name: value for name, value in values.items() if name not in chosen}
 
     def wait_for(self, entry: object) -> float:
-        """The seconds that the client gives to the server of that entry."""
+        """The client gives this many seconds to the server of that entry."""
         patience = self._patience
         own = _number(entry.get(patience.key)) if isinstance(entry, Mapping) else None
         given = own or self._setting(patience.setting)
         return min(given / patience.per_second if given else patience.usual, patience.most, 10 * _ENDLESS)
 
     def cuts_short(self, entry: object, chosen: Mapping[str, object]) -> str:
-        """The name of a chosen value that would give that server less time than it has now, if any."""
+        """This names a chosen value that would give that server less time than it has now, if any."""
         seconds = {name: _number(chosen.get(name)) for name in (CALL_TIMEOUT, _SERVER_MAX_TIME)}
         if self._patience.key in chosen:
             seconds[self._patience.key] = self.wait_for(chosen)

@@ -1,4 +1,4 @@
-"""A `trotline` entry that the user wrote or edited. Raises `ValueError` with a cause."""
+"""This module extends a `trotline` entry that the user wrote or edited, or raises `ValueError`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,11 +8,11 @@ from trotline.gateway.files.commands import is_trotline
 
 Table = dict[str, Any]
 _LAUNCH = 5
-"""The words up to `serve`, in the command that we write."""
+"""The command that we write has this many words, up to and with `serve`."""
 
 
 def merged(theirs: Table, ours: Table) -> Table:
-    """All that theirs has, and what ours adds."""
+    """The result has all that the user's entry has, and what ours adds."""
     words, wanted = _words(theirs), _words(ours)
     variables = "environment" if "environment" in ours else "env"
     if not is_trotline(words) or not isinstance(theirs.get(variables) or {}, dict):
@@ -22,7 +22,7 @@ def merged(theirs: Table, ours: Table) -> Table:
         listed = list(theirs.get("env_vars", ()))
         entry["env_vars"] = listed + [name for name in ours["env_vars"] if name not in listed]
     if words[1:_LAUNCH] == wanted[1:_LAUNCH]:
-        words[0] = wanted[0]  # Trotline may have been installed again elsewhere
+        words[0] = wanted[0]  # Trotline may have been installed again elsewhere.
     if "serve" not in words:
         words.append("serve")
     flags = wanted[_LAUNCH:]
@@ -53,7 +53,7 @@ def without_servers(entry: Table, adopted: Path) -> Table:
 
 
 def option(entry: Table, name: str) -> str:
-    """The value that the entry gives a setting, by a flag or a variable."""
+    """This returns the value that the entry gives a setting, by a flag or a variable."""
     variables = entry.get("env") or entry.get("environment")
     found = str(variables.get(f"TROTLINE_{name.upper()}") or "") if isinstance(variables, dict) else ""
     words = _words(entry)

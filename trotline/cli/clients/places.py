@@ -1,4 +1,4 @@
-"""Where each client keeps its servers, and the shape of an entry there."""
+"""This module knows where each client keeps its servers, and the shape of an entry there."""
 
 import sys
 from collections.abc import Mapping
@@ -13,9 +13,9 @@ _REFERENCES = {
     "gemini-cli": "$NAME",
     "continue": "${{ secrets.NAME }}",
 }
-"""How an entry names a variable. Claude Code and OpenCode pass on all of theirs unasked."""
+"""An entry names a variable in this way. Claude Code and OpenCode pass on all of theirs unasked."""
 CAN_ASK = ("claude-code", "cursor", "vscode", "codex")
-"""The clients that support elicitation."""
+"""These clients support elicitation."""
 _CONTINUE_EXTRA = "mcpServers/trotline.json"
 OURS = "trotline"
 USER_LEVEL = "trotline-user"
@@ -24,7 +24,7 @@ USER_LEVEL = "trotline-user"
 
 @dataclass(frozen=True)
 class Place:
-    """A file of a client's, and the name of our entry in it."""
+    """A place is one of a client's files, with the name of our entry in it."""
 
     client: str
     path: Path
@@ -39,7 +39,7 @@ def section_of(client: str) -> str:
 
 
 def literal_references(client: str) -> str:
-    """A pattern for what Trotline would expand, and the client gives to the server as it is."""
+    """The pattern matches what Trotline would expand, and the client gives to the server as it is."""
     if client in ("claude-code", "gemini-cli", "codex"):
         return "(?!)"
     if client in ("claude-desktop", "zed", "opencode"):
@@ -66,7 +66,7 @@ def place_of(client: str, environment: Mapping[str, str]) -> Place:
 
 
 def other_places(client: str, environment: Mapping[str, str]) -> list[Place]:
-    """The other files that exist and may have an entry of ours."""
+    """This lists the client's other files that exist and may have an entry of ours."""
     main, places = file_of(client, environment), []
     if client == "claude-code":
         places = [
@@ -107,7 +107,7 @@ def file_of(client: str, environment: Mapping[str, str], platform: str = sys.pla
 
     xdg, applications = application_folder(environment, "linux"), application_folder(environment, platform)
     if client == "opencode":
-        with_comments = xdg / "opencode/opencode.jsonc"  # it overrides the other
+        with_comments = xdg / "opencode/opencode.jsonc"  # It overrides opencode.json.
         return with_comments if with_comments.exists() else with_comments.with_suffix(".json")
     if client == "continue":
         # Continue ignores config.json, models and all, once there is a config.yaml.

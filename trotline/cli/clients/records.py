@@ -1,4 +1,4 @@
-"""What Trotline keeps about one entry: its last write, its backups and its adopted servers."""
+"""For each of its entries, Trotline keeps the last write, the backups and the adopted servers."""
 
 import os
 from collections.abc import Iterator
@@ -19,14 +19,14 @@ _RECORD = "last-write.json"
 
 
 class LastWrite(msgspec.Struct):
-    """The last write. None stands for no file."""
+    """This is what `--undo` needs to know of the last write. A text of None stands for no file."""
 
     before: str | None
     after: str
     entry: Table
     adopted: str | None = None
     theirs: Table | None = None
-    """The user's own entry, which `entry` was made from."""
+    """This is the user's own entry, which `entry` was made from."""
     fitted: Table = {}
     """Trotline worked out these limits, so it may change them. Version 1 has none."""
     folder: int | None = None
@@ -35,7 +35,7 @@ class LastWrite(msgspec.Struct):
 
 
 class Records:
-    """They are filed under the path of the client's file, and follow a project that moves."""
+    """An entry's records are filed under the path of the client's file, and follow a project that moves."""
 
     def __init__(self, place: Place, entry: object, folders: Folders) -> None:
         self._path, self._entry = Path(os.path.realpath(place.path)), entry if isinstance(entry, dict) else {}

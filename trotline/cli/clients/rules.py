@@ -1,4 +1,4 @@
-"""Finds a client's rules about a server, which would stop applying once the server is behind Trotline."""
+"""A client may have rules about a server, which would stop applying once the server is behind Trotline."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -28,7 +28,7 @@ _FILES = {
 
 
 class Rules:
-    """Its methods raise `ValueError` if a file that may hold a rule cannot be read."""
+    """Every method raises `ValueError` if a file that may hold a rule cannot be read."""
 
     def __init__(self, client: str, path: Path, environment: Mapping[str, str]) -> None:
         self._client, self._path, self._environment = client, path, environment
@@ -47,7 +47,7 @@ class Rules:
         )
 
     def turn_off(self, name: str) -> bool:
-        """Whether the user has turned off that server, or a tool of it, in the editor's own windows."""
+        """The user may have turned off that server, or a tool of it, in the editor's own windows."""
         # VS Code shortens the name in the id of a tool.
         spelt, short = (re.sub(r"[\W_]+", r"[\\W_]+", each) for each in (name, name[:13]))
         pattern = re.compile(rf"(user-|mcp\..*\.)?{spelt}($|[_:|])|mcp_{short}\d*_", re.IGNORECASE)
@@ -125,9 +125,9 @@ def _read(path: Path) -> object:
 
 
 def _paths(value: object) -> Iterator[tuple[str, ...]]:
-    """Each value, after the keys that lead to it."""
+    """This yields each value, after the keys that lead to it."""
     if isinstance(value, dict):
-        if value.get("decision") == "allow":  # a rule in one of Gemini CLI's policies
+        if value.get("decision") == "allow":  # This is a rule in one of Gemini CLI's policies.
             return
         for key, each in value.items():
             yield from ((str(key), *rest) for rest in _paths(each))

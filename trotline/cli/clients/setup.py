@@ -1,4 +1,4 @@
-"""`--write`, `--adopt` and `--undo` over all of one client's files. Each yields what to tell the user."""
+"""`--write`, `--adopt` and `--undo` go over all of one client's files, and yield what to tell the user."""
 
 from collections.abc import Iterator, Mapping
 
@@ -51,7 +51,7 @@ def remove_from(client: str, settings: Settings, environment: Mapping[str, str])
 
 
 def hides_settings(file: ClientFile) -> bool:
-    """Whether this file has our entry and no models, and is read in place of the user's settings."""
+    """A file hides the user's settings if it has our entry and no models, and is read in their place."""
     hidden = file.place.hides
     return bool(hidden and hidden.exists() and file.entry and not file.text.split()[1].get("models"))
 

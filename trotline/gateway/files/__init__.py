@@ -1,1 +1,1 @@
-"""Reads the server files that MCP clients keep."""
+"""This package reads the server files that MCP clients keep."""

@@ -1,4 +1,4 @@
-"""The keys of an entry that only Codex has."""
+"""This module reads the keys of an entry that only Codex has."""
 
 from trotline.gateway.files.fields import BadEntry, Fields, text
 from trotline.gateway.files.variables import Variables

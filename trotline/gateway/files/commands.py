@@ -1,4 +1,4 @@
-"""An entry's command as words, and whether it is Trotline's own."""
+"""This module splits an entry's command into words, and tells whether it is Trotline's own."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _OPTIONS_WITH_VALUES = (
 
 
 def command_words(fields: Fields, variables: Variables) -> list[str]:
-    """Not yet expanded, so that a variable with spaces in it stays one word."""
+    """The words are not yet expanded, so that a variable with spaces in it stays one word."""
     command, arguments = fields.get("command"), fields.get("args")
     if isinstance(command, list):
         words = [text(each, "each word of command") for each in command]
@@ -40,7 +40,7 @@ def command_words(fields: Fields, variables: Variables) -> list[str]:
 
 
 def _is_one_path(line: str, variables: Variables) -> bool:
-    """Tells `C:\\Program Files\\node.exe` from `/usr/bin/node server.js`."""
+    """This tells `C:\\Program Files\\node.exe` from `/usr/bin/node server.js`."""
     first, *rest = line.split() or [""]
     if line.startswith(("'", '"')) or (rest and (not re.search(r"[/\\]", first) or "=" in first)):
         return False
@@ -55,7 +55,7 @@ def _split(line: str, label: str) -> list[str]:
     lexer = shlex.shlex(_SPACED_REFERENCE.sub(r"${{\1}}", line), posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if os.name == "nt" or not re.search(r"\\[ \"]", line):
-        lexer.escape = ""  # backslashes are in paths
+        lexer.escape = ""  # The backslashes are in paths.
     try:
         words = list(lexer)
     except ValueError:

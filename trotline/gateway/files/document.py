@@ -1,4 +1,4 @@
-"""A server file's text as data. Numbers stay as they were typed, since `1.10` or `007` may be an argument."""
+"""A server file's text becomes data here. Numbers stay as typed, since `1.10` or `007` may be an argument."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _STRAYS = {
 
 
 class MappingWithRepeats(dict[str, Any]):
-    """A mapping that remembers the keys given twice, of which parsers silently keep the last."""
+    """This mapping remembers the keys given twice, of which parsers silently keep the last."""
 
     repeated: tuple[str, ...] = ()
 

@@ -1,4 +1,4 @@
-"""One entry of a server file, in any client's spelling."""
+"""This module reads one entry of a server file, in any client's spelling."""
 
 import io
 import re
@@ -38,7 +38,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 def read_entry(name: str, table: object, variables: Variables) -> Entry | None:
-    """None for an entry that is turned off, or that is Trotline itself."""
+    """The result is None for an entry that is turned off, or that is Trotline itself."""
     fields = Fields(table, "the entry")
     if fields.switch("disabled", False) or not fields.switch("enabled", True):
         return None

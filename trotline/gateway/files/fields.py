@@ -1,4 +1,4 @@
-"""The values of one entry, by any spelling of their keys. A complaint names a key, and never its value."""
+"""An entry's values are found by any spelling of their keys. A complaint names a key, never its value."""
 
 import re
 from functools import lru_cache
@@ -10,12 +10,12 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class BadEntry(Exception):
-    """Why one entry cannot be used."""
+    """One entry cannot be used, and the message says why."""
 
 
 @lru_cache(maxsize=1024)
 def plain(key: str) -> str:
-    """The same for `deniedTools`, `denied_tools` and `denied-tools`."""
+    """The result is the same for `deniedTools`, `denied_tools` and `denied-tools`."""
     return re.sub(r"[\s_-]", "", key).lower()
 
 
@@ -40,7 +40,7 @@ class Fields:
             self._keys.setdefault(plain(key), []).append(key)
 
     def every(self, *names: str) -> dict[str, object]:
-        """The values given under any of the names, by their keys as written."""
+        """This returns the values given under any of the names, by their keys as written."""
         for key in self._repeated:
             if plain(key) in map(plain, names):
                 raise BadEntry(f"{key} is given twice")
@@ -74,7 +74,7 @@ class Fields:
         return number * _UNITS[match[2] or ("ms" if number > milliseconds_above else "s")] or None
 
     def pairs(self, name: str, separator: str) -> dict[str, str]:
-        """From an object, or from a list of lines such as `NAME=value`."""
+        """The pairs come from an object, or from a list of lines such as `NAME=value`."""
         value = self.get(name) or {}
         if isinstance(value, list) and all(isinstance(each, str) and separator in each for each in value):
             value = dict(each.split(separator, 1) for each in value)

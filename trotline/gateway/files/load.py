@@ -1,4 +1,4 @@
-"""Finds the servers in a client's file."""
+"""This module finds the servers in a client's file."""
 
 import os
 from collections import Counter
@@ -22,7 +22,7 @@ _SIGNS_OF_A_SERVER_FILE = ("projects", "enable_builtin_servers", "default_server
 
 
 def load_server_file(path: str, environment: Mapping[str, str]) -> ServerFile:
-    """Raises `SettingsError` if the file as a whole cannot be used."""
+    """A file that cannot be used as a whole raises `SettingsError`."""
     if path.startswith(("~/", "~\\")):
         path = home_folder(environment) + path[1:]
     file = Path(os.path.abspath(path))
@@ -91,7 +91,7 @@ def _dialect(top: Fields, file: Path) -> Dialect:
 
 
 def _server_names(top: Fields, key: str) -> list[str]:
-    """Gemini CLI's `mcp.allowed` or `mcp.excluded`. To it, an empty list restricts nothing."""
+    """This reads Gemini CLI's `mcp.allowed` or `mcp.excluded`. To it, an empty list restricts nothing."""
     names = Fields(top.get("mcp") or {}, "mcp").get(key) or []
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise BadEntry(f"mcp.{key} must be a list of servers' names")
@@ -101,7 +101,7 @@ def _server_names(top: Fields, key: str) -> list[str]:
 def _listed(top: Fields, dialect: Dialect) -> Iterator[tuple[str, object]]:
     if dialect == "opencode":
         mcp = Fields(servers := top.get("mcp") or {}, "mcp")
-        nested = mcp.given.get("servers")  # where version 2 keeps them
+        nested = mcp.given.get("servers")  # Version 2 keeps them here.
         yield from _named(servers if nested is None or _is_entry(nested) else nested, "mcp")
         return
     sections = top.every(*_SECTIONS)
@@ -135,7 +135,7 @@ def _is_entry(table: object) -> bool:
 
 
 def project_in(projects: object) -> Fields:
-    """What Claude Code keeps for the project that we were started in."""
+    """This finds what Claude Code keeps for the project that we were started in."""
     if isinstance(projects, dict):
         by_folder = {Path(folder): table for folder, table in projects.items()}
         for folder in (Path.cwd(), *Path.cwd().parents):

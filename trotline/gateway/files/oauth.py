@@ -1,4 +1,4 @@
-"""An entry's `oauth` object, in any client's spelling."""
+"""This module reads an entry's `oauth` object, in any client's spelling."""
 
 import re
 from pathlib import Path
@@ -15,7 +15,7 @@ _METHODS = ("", "none", "client_secret_basic", "client_secret_post", "private_ke
 
 
 def oauth_options(entry: Entry, fields: Fields, variables: Variables) -> OAuthOptions | None:
-    """None for an entry that does not use OAuth."""
+    """The result is None for an entry that does not use OAuth."""
     has_own = any(name.lower() == "authorization" for name in entry.headers)
     if entry.transport not in ("http", "sse") or has_own or re.search(r"^\w+://[^/?#]*@", entry.url):
         return None

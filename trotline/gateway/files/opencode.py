@@ -1,4 +1,4 @@
-"""OpenCode's rules for tools. They stand outside the entries, and call a tool `SERVER_TOOL`."""
+"""OpenCode's rules for tools stand outside the entries, and call a tool `SERVER_TOOL`."""
 
 import re
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from trotline.gateway.entry import Entry
 from trotline.gateway.files.fields import BadEntry, Fields
 
 Rule = tuple[str, str]
-"""A pattern, and `allow`, `ask` or `deny`."""
+"""A rule is a pattern, and `allow`, `ask` or `deny`."""
 
 
 def tool_rules(top: Fields) -> list[Rule]:
-    """In rising order of precedence."""
+    """The rules come in rising order of precedence."""
     tools = Fields(top.get("tools") or {}, "tools")
     rules = [(key, "allow" if tools.switch(key, True) else "deny") for key in tools.given]
     permission = top.get("permission") or {}
@@ -53,7 +53,7 @@ def with_rules(entry: Entry, rules: list[Rule]) -> Entry:
 
 
 def _after_prefix(pattern: str, prefix: str) -> Iterator[str]:
-    """The patterns that a tool's own name must match for `pattern` to match it with the prefix."""
+    """A tool's own name must match one of these for `pattern` to match it with the prefix."""
     for end in range(1, len(pattern) + 1):
         if fnmatchcase(prefix, pattern[:end]) and (rest := pattern[end - (pattern[end - 1] == "*") :]):
             yield rest

@@ -1,4 +1,4 @@
-"""The client's file that a file of adopted servers came from, wherever its project is now."""
+"""This module finds the client's file that adopted servers came from, wherever its project is now."""
 
 import json
 from contextlib import suppress
@@ -20,7 +20,7 @@ def is_project_file(file: Path) -> bool:
 
 
 def project_of(file: Path) -> Path | None:
-    """The project that a client's file belongs to. A file for all of the user's projects has none."""
+    """This finds the project of a client's file. A file for all of the user's projects has none."""
     return next((file.parents[name.count("/")] for name in _PROJECT_FILES if file.match(name)), None)
 
 
@@ -33,7 +33,7 @@ def recorded_origin(adopted: Path) -> Path | None:
 
 
 def runs(file: Path, adopted: Path) -> bool:
-    """Whether a project's file has an entry that names these adopted servers."""
+    """This tells whether a project's file has an entry that names these adopted servers."""
     with suppress(SettingsError):
         return json.dumps(str(adopted)) in json.dumps(read_document(file))
     return False

@@ -1,4 +1,4 @@
-"""Which of an entry's values must never be shown."""
+"""This module decides which of an entry's values must never be shown."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""The tools that an entry allows and denies. A list that is not understood must never be ignored."""
+"""An entry lists the tools that it allows and denies. A list that is not understood is never ignored."""
 
 import re
 from difflib import get_close_matches

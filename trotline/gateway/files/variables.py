@@ -1,4 +1,4 @@
-"""Expands `${...}` and `~` as the clients do."""
+"""This module expands `${...}` and `~` as the clients do."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _TILDE = re.compile(r"^(--?[\w-]+=)?~(?=$|[/\\])")
 _PROJECT_FOLDERS = (".vscode", ".cursor", ".roo", ".continue", ".gemini", ".claude", ".zed")
 
 Dialect = Literal["common", "codex", "gemini", "opencode"]
-"""Whose file it is, where the same text means different things to different clients."""
+"""A dialect says whose file it is, since the same text means different things to different clients."""
 
 
 def home_folder(environment: Mapping[str, str]) -> str:
@@ -28,7 +28,7 @@ def home_folder(environment: Mapping[str, str]) -> str:
 
 
 def workspace_folder(file: Path, home: str) -> Path:
-    """The project that holds the file or, for a user-wide file, the one that we were started in."""
+    """This is the project that holds the file or, for a user-wide file, the one that we were started in."""
     if file.name == ".mcp.json":
         return file.parent
     project = next((each.parent for each in file.parents[:2] if each.name in _PROJECT_FOLDERS), None)
@@ -36,12 +36,12 @@ def workspace_folder(file: Path, home: str) -> Path:
 
 
 class Variables:
-    """For one entry."""
+    """An instance serves one entry, and notes the values that the entry uses."""
 
     def __init__(self, environment: Mapping[str, str], file: Path, dialect: Dialect = "common") -> None:
         self.dialect = dialect
         self.own: Mapping[str, str] = {}
-        """The entry's `env`, which comes before the environment."""
+        """This is the entry's `env`, which comes before the environment."""
         self.used: list[tuple[str, str]] = []
         self._environment = environment
         self._file = file
@@ -83,7 +83,7 @@ class Variables:
             body = reference["body"]
         body, has_default, default = body.partition(":-")
         if not (parts := _NAME.fullmatch(body.strip())):
-            return reference[0]  # a shell's own syntax, such as ${PWD%/*}
+            return reference[0]  # This is a shell's own syntax, such as ${PWD%/*}.
         kind, name = parts.groups()
         if kind not in (None, "env"):
             raise BadEntry(f"only an editor can fill in ${{{body}}}; write ${{env:NAME}} and set NAME")
@@ -106,7 +106,7 @@ class Variables:
             raise BadEntry(f"the file {path} is not UTF-8") from None
         if "\0" in contents:
             raise BadEntry(f"the file {path} holds a null character")
-        self.used.append(("secret", contents))  # which is what people keep in such files
+        self.used.append(("secret", contents))  # People keep secrets in such files.
         return contents
 
     def _predefined(self, name: str) -> str:
