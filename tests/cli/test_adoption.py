@@ -194,9 +194,16 @@ def test_values_in_continues_own_entry_keep_their_meaning(tmp_path):
     assert client.servers()["trotline"]["env"].items() >= {"A": "on", "B": 10, "C": "1:30"}.items()
 
 
-def test_continues_file_with_a_key_twice_is_left_alone(tmp_path):
-    client = Client("continue", tmp_path, "name: a\nname: b\n")
-    with pytest.raises(SettingsError, match="not valid YAML at line 2"):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name: a\nname: b\n", "not valid YAML at line 2"),
+        ("mcpServers: [{name: a}]\n", "cannot be edited safely"),
+    ],
+)
+def test_a_doubtful_file_of_continues_is_left_alone(text, cause, tmp_path):
+    client = Client("continue", tmp_path, text)
+    with pytest.raises(SettingsError, match=cause):
         client.run("--write")
     assert client.text == client.original
 
