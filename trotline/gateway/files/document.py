@@ -4,7 +4,6 @@ import json
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,11 @@ _STRAYS = {
 class MappingWithRepeats(dict[str, Any]):
     """This mapping remembers the keys given twice, of which parsers silently keep the last."""
 
-    repeated: tuple[str, ...] = ()
+    def __init__(self, pairs: list[tuple[Any, Any]], typed_keys: list[str] | None = None) -> None:
+        """The keys as typed differ from those of the pairs where YAML has merged another mapping in."""
+        super().__init__((str(key), value) for key, value in pairs)
+        counts = Counter(typed_keys or (key for key, _ in pairs))
+        self.repeated = tuple(key for key, count in counts.items() if count > 1)
 
 
 def read_document(path: Path) -> object:
@@ -47,19 +50,8 @@ def parse_document(text: str, suffix: str) -> object:
         suffix in (".json", ".jsonc") or text.lstrip().startswith(("{", "/"))
     )
     if is_json:
-        return parse_json(text, object_pairs_hook=_table, parse_int=str, parse_float=str)
+        return parse_json(text, object_pairs_hook=MappingWithRepeats, parse_int=str, parse_float=str)
     return _from_yaml(text)
-
-
-def _table(pairs: Iterable[tuple[str, Any]]) -> MappingWithRepeats:
-    table = MappingWithRepeats(pairs := list(pairs))
-    if len(table) < len(pairs):
-        table.repeated = _repeated(key for key, _ in pairs)
-    return table
-
-
-def _repeated(keys: Iterable[str]) -> tuple[str, ...]:
-    return tuple(key for key, count in Counter(keys).items() if count > 1)
 
 
 def parse_json(text: str, **options: Any) -> object:
@@ -95,12 +87,8 @@ def _from_yaml(text: str) -> object:
     import yaml  # It is slow to import, and most server files are JSON.
 
     def table(loader: Any, node: Any) -> MappingWithRepeats:
-        repeated = _repeated(str(key.value) for key, _ in node.value)
-        found = MappingWithRepeats(
-            (str(key), value) for key, value in loader.construct_mapping(node, deep=True).items()
-        )
-        found.repeated = repeated
-        return found
+        typed_keys = [str(key.value) for key, _ in node.value]
+        return MappingWithRepeats(list(loader.construct_mapping(node, deep=True).items()), typed_keys)
 
     # YAML would take it for part of a longer word.
     if stray := re.search(r"(?m)^[ -]*(\w+: *)?\xa0", text):

@@ -2,7 +2,6 @@
 
 import io
 import re
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from trotline.gateway.entry import Entry, Transport
 from trotline.gateway.files.codex import forwarded_variables, headers_from_variables, prompted_tools
 from trotline.gateway.files.commands import command_words, is_trotline
-from trotline.gateway.files.fields import BadEntry, Fields, plain
+from trotline.gateway.files.fields import BadEntry, Fields, file_text, plain
 from trotline.gateway.files.oauth import oauth_options
 from trotline.gateway.files.secrets import find_credentials, find_secrets
 from trotline.gateway.files.tool_lists import confirmed_tools, read_only_tools, tool_lists
@@ -146,12 +145,7 @@ def _environment(fields: Fields, variables: Variables) -> dict[str, str]:
 def _env_file(path: str) -> dict[str, str]:
     from dotenv.parser import parse_stream
 
-    try:
-        lines = list(parse_stream(io.StringIO(Path(path).read_text(encoding="utf-8-sig"))))
-    except OSError as error:
-        raise BadEntry(f"the envFile {path} cannot be read: {error.strerror}") from None
-    except UnicodeError:
-        raise BadEntry(f"the envFile {path} is not UTF-8") from None
+    lines = list(parse_stream(io.StringIO(file_text(path, "envFile"))))
     for line in lines:
         if line.error or "\0" in line.original.string:
             raise BadEntry(f"the envFile {path} is not NAME=value at line {line.original.line}")

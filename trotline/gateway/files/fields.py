@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
@@ -27,6 +28,16 @@ def text(value: object, label: str) -> str:
     if "\0" in value:
         raise BadEntry(f"{label} holds a null character")
     return value
+
+
+def file_text(path: str, label: str, errors: str = "strict") -> str:
+    """This reads a file that an entry names."""
+    try:
+        return Path(path).read_text(encoding="utf-8-sig", errors=errors)
+    except OSError as error:
+        raise BadEntry(f"the {label} {path} cannot be read: {error.strerror}") from None
+    except UnicodeError:
+        raise BadEntry(f"the {label} {path} is not UTF-8") from None
 
 
 class Fields:

@@ -1,12 +1,11 @@
 """This module reads an entry's `oauth` object, in any client's spelling."""
 
 import re
-from pathlib import Path
 
 from trotline.failures import InvalidArgument
 from trotline.fetch.urls import parse_url
 from trotline.gateway.entry import Entry, OAuthOptions
-from trotline.gateway.files.fields import BadEntry, Fields, plain, text
+from trotline.gateway.files.fields import BadEntry, Fields, file_text, plain, text
 from trotline.gateway.files.variables import Variables
 
 _GRANTS = {"": "authorization_code", "authorizationcode": "authorization_code"}
@@ -52,6 +51,9 @@ def _options(table: Fields, variables: Variables) -> OAuthOptions:
         text(each, "oauth.scopes") for each in (listed if isinstance(listed, list) else [listed])
     )
     key_file = table.text("privateKeyFile")
+    key = (
+        file_text(variables.path(key_file), "privateKeyFile", "replace") if key_file else value("privateKey")
+    )
     options = OAuthOptions(
         client_id=value("clientId"),
         client_secret=value("clientSecret"),
@@ -60,7 +62,7 @@ def _options(table: Fields, variables: Variables) -> OAuthOptions:
         redirect_uri=address("redirectUri", "callbackUrl") or (port and f"http://localhost:{port}/callback"),
         grant=grant,
         auth_method=method,
-        private_key=_key_in(variables.path(key_file)) if key_file else value("privateKey"),
+        private_key=key,
         algorithm=value("signingAlgorithm"),
         key_id=value("keyId"),
         issuer=address("issuer"),
@@ -81,10 +83,3 @@ def _is_web_address(url: str) -> bool:
     except InvalidArgument:
         return False
     return url.startswith(("http://", "https://"))
-
-
-def _key_in(path: str) -> str:
-    try:
-        return Path(path).read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise BadEntry(f"the privateKeyFile {path} cannot be read: {error.strerror}") from None

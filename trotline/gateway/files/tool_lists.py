@@ -56,19 +56,14 @@ def tool_lists(server: str, fields: Fields) -> tuple[tuple[str, ...] | None, tup
 
 def confirmed_tools(server: str, fields: Fields) -> tuple[str, ...]:
     value = fields.get("confirm")
-    return (
-        ("*",) * value
-        if isinstance(value, bool)
-        else ()
-        if value is None
-        else _names(server, "confirm", value)
-    )
+    if isinstance(value, bool):
+        return ("*",) if value else ()
+    return () if value is None else _names(server, "confirm", value)
 
 
 def read_only_tools(server: str, fields: Fields) -> tuple[str, ...] | None:
-    return (
-        None if (value := fields.get("read_only_tools")) is None else _names(server, "read_only_tools", value)
-    )
+    value = fields.get("read_only_tools")
+    return None if value is None else _names(server, "read_only_tools", value)
 
 
 def _names(server: str, key: str, value: object) -> tuple[str, ...]:

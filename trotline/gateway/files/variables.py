@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from trotline.gateway.files.fields import BadEntry
+from trotline.gateway.files.fields import BadEntry, file_text
 
 _REFERENCE = re.compile(r"\$\{\{\s*(?P<block>[\w./-]+)\s*\}\}|\$\{(?P<body>(?:[^{}]|\{[^{}]*\})*)\}")
 _REFERENCES = {
@@ -98,12 +98,7 @@ class Variables:
         return value
 
     def _contents(self, path: str) -> str:
-        try:
-            contents = Path(path).read_text(encoding="utf-8-sig").strip()
-        except OSError as error:
-            raise BadEntry(f"the file {path} cannot be read: {error.strerror}") from None
-        except UnicodeError:
-            raise BadEntry(f"the file {path} is not UTF-8") from None
+        contents = file_text(path, "file").strip()
         if "\0" in contents:
             raise BadEntry(f"the file {path} holds a null character")
         self.used.append(("secret", contents))  # People keep secrets in such files.
