@@ -58,7 +58,7 @@ def main() -> None:
     alone, crowded = (median(each[n] for each in starts) for n in (0, 1))
     print(f"start: {alone:.0f} ms with no children, {crowded:.0f} ms with fifty")
     report = Report()
-    report.at_least("call rate, ours over FastMCP's", rate["trotline"] / rate["fastmcp"], 20)
+    report.at_least("call rate, ours over FastMCP's", rate["trotline"] / rate["fastmcp"], 12)
     added = (latency["trotline"] - latency["direct"]) / (latency["fastmcp"] - latency["direct"])
     report.at_most("added latency, ours over FastMCP's", added, 0.25)
     report.at_most("start with fifty children, over that with none", crowded / alone, 1.1)

@@ -34,10 +34,6 @@ class Approval:
     def __init__(self, confirm: Confirm, grants: Grants) -> None:
         self._confirm, self._grants = confirm, grants
 
-    def require(self, proceed: Proceed, call: ToolCall) -> Awaitable[Json]:
-        """The dispatch step."""
-        return self._once_approved(proceed, call) if self._may_ask(call) else proceed(call)
-
     def _may_ask(self, call: ToolCall) -> bool:
         target, caller = call.target, call.caller
         if target.always_confirm:
@@ -65,8 +61,9 @@ class Approval:
         )
         return "Trotline's setting confirm" if applies else ""
 
-    async def _once_approved(self, proceed: Proceed, call: ToolCall) -> Json:
-        if not (rule := await self._rule_for(call)):
+    async def require(self, proceed: Proceed, call: ToolCall) -> Json:
+        """This is the dispatch step."""
+        if not (self._may_ask(call) and (rule := await self._rule_for(call))):
             return await proceed(call)
         caller, grant = call.caller, _grant_for(call)
         # A program's calls take turns, so that one answer can cover those that wait.

@@ -3,7 +3,7 @@
 import logging
 import random
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -143,7 +143,7 @@ class CallLog:
         self._is_dropping = False
 
     async def record(self, proceed: Proceed, call: ToolCall) -> Json:
-        """The dispatch step. A call that only passes on to another is recorded as that one."""
+        """This is the first step. A call that only passes on to another is recorded as that one."""
         if not self._settings.call_log:
             return await proceed(call)
         if (outer := _forwarded.get()) is not None:
@@ -176,16 +176,13 @@ class CallLog:
                 record.seconds = time.perf_counter() - started
                 self._add(record)
 
-    def record_start(self, proceed: Proceed, call: ToolCall) -> Awaitable[Json]:
-        """The step after approval. A write must be in the log even if Trotline is killed while it runs."""
+    async def record_start(self, proceed: Proceed, call: ToolCall) -> Json:
+        """This step follows approval. A write must be in the log even if Trotline is killed while it runs."""
         target = call.target
-        may_write = target.definition and not (target.is_read_only or target.forwards)
-        return self._once_recorded(proceed, call) if may_write and self._settings.call_log else proceed(call)
-
-    async def _once_recorded(self, proceed: Proceed, call: ToolCall) -> Json:
-        record = _current.get()
-        record.id = record.id or random.getrandbits(63)
-        await self.flush(replace(record, outcome=STARTED))
+        if self._settings.call_log and target.definition and not (target.is_read_only or target.forwards):
+            record = _current.get()
+            record.id = record.id or random.getrandbits(63)
+            await self.flush(replace(record, outcome=STARTED))
         return await proceed(call)
 
     def _add(self, record: LoggedCall) -> None:

@@ -1,7 +1,6 @@
 """Ends a call, and says why, just before its client would give up in silence."""
 
-import math
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import trio
@@ -15,15 +14,10 @@ _GRACE = 0.5
 """A call that only passes on to another lets that one fail first, since it knows more."""
 
 
-def end_in_time(proceed: Proceed, call: ToolCall) -> Awaitable[Json]:
-    return proceed(call) if call.caller.deadline == math.inf else _in_time(proceed, call)
-
-
-async def _in_time(proceed: Proceed, call: ToolCall) -> Json:
+async def end_in_time(proceed: Proceed, call: ToolCall) -> Json:
     target = call.target
-    with until(
-        call.caller.deadline + _GRACE * target.forwards, target.name, may_write=not target.is_read_only
-    ):
+    deadline = call.caller.deadline + _GRACE * target.forwards
+    with until(deadline, target.name, may_write=not target.is_read_only):
         return await proceed(call)
 
 

@@ -55,12 +55,10 @@ async def _shaped(shaper: Shaper, max_tokens: int, proceed: Proceed, call: ToolC
     return result if shrunk else await shaper.shape_result(result, max_tokens, call.filter, owner)
 
 
-def explain_bad_arguments(workers: Workers, proceed: Proceed, call: ToolCall) -> Awaitable[Json]:
-    """Adds the schema, but only once a child has refused, since many accept more than their schemas say."""
-    return _explained(workers, proceed, call) if call.unlisted and call.target.external else proceed(call)
-
-
-async def _explained(workers: Workers, proceed: Proceed, call: ToolCall) -> Json:
+async def explain_bad_arguments(workers: Workers, proceed: Proceed, call: ToolCall) -> Json:
+    """Add the schema, but only once a child has refused, since many accept more than their schemas say."""
+    if not (call.unlisted and call.target.external):
+        return await proceed(call)
     try:
         result = await proceed(call)
     except RpcError:

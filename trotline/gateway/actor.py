@@ -2,28 +2,27 @@
 
 import logging
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from copy import copy
-from typing import Protocol
 
 import trio
 from msgspec.structs import replace
 
 from trotline import __version__
 from trotline.failures import Failure, NeedsKey, Timeout, Unavailable
+from trotline.gateway.child import Child
 from trotline.gateway.entry import Entry
-from trotline.gateway.links import Exited, Stderr
-from trotline.gateway.listing import Listing, fetch_listing
+from trotline.gateway.links import Exited
+from trotline.gateway.listing import fetch_listing
 from trotline.gateway.messages import Forward, Refresh, Watch
 from trotline_actors.actor import Actor, handles
 from trotline_actors.tasks import first_error, open_plain_nursery
 from trotline_protocol.changes import LISTS
 from trotline_protocol.client.client import PROBE_SECONDS, Client, open_client
-from trotline_protocol.client.link import HttpRefusal, Link, Silent
+from trotline_protocol.client.link import HttpRefusal, Silent
 from trotline_protocol.client.mirroring import mirroring_fault
 from trotline_protocol.jsonrpc import Json, RpcError
-from trotline_protocol.roots import Roots
 
 log = logging.getLogger(__name__)
 
@@ -38,29 +37,8 @@ _HTTP_PROBE_SECONDS = 15.0
 """HTTP answers every request, so silence means a slow server, not an old one."""
 
 
-class ChildState(Protocol):
-    """What outlives the actor."""
-
-    entry: Entry
-    timeout: float
-    max_time: float
-    probe: bool
-    ready: bool
-    has_lost_state: bool
-    problem: str
-    stderr: Stderr | str
-    changed: set[str]
-    """The lists that the child has said are out of date."""
-
-    def open_link(self, entry: Entry) -> AbstractAsyncContextManager[Link]: ...
-    def roots(self) -> Awaitable[Roots | None]: ...
-    def acquire_start_slot(self) -> Awaitable[Callable[[], None]]: ...
-    def adopt(self, listing: Listing, announced: set[str]) -> Awaitable[None]: ...
-    def resource_updated(self, uri: str) -> None: ...
-
-
 class ChildActor(Actor):
-    def __init__(self, child: ChildState) -> None:
+    def __init__(self, child: Child) -> None:
         self._child = child
         self._refreshing = trio.Lock()
         self._noticed = trio.Event()

@@ -1,4 +1,4 @@
-"""One server behind the gateway: its catalogue, and the way to its actor."""
+"""One server behind the gateway: what outlives its actor, such as its catalogue."""
 
 import logging
 import math
@@ -37,7 +37,7 @@ from trotline_protocol.server import Server
 from trotline_protocol.service import Service
 from trotline_transports.links.memory import MemoryLink
 
-if TYPE_CHECKING:  # the client side of MCP is loaded when the first child starts
+if TYPE_CHECKING:  # OAuth needs httpx, which is slow to import
     from trotline.gateway.oauth.account import Account
     from trotline.gateway.oauth.authorizer import Authorizer
 
@@ -112,6 +112,7 @@ class Child:
         self.probe, self.ready, self.problem = True, False, ""
         self.stderr: Stderr | str = ""
         self.changed: set[str] = set()
+        """These are the lists that the server has said are out of date."""
         self._dependencies = dependencies
         self._audience = None if entry.shared else entry.owner
         self._is_pinned = (settings.pin_tools or dependencies.is_command) and not self.builtin

@@ -1,16 +1,14 @@
 """Opens the link that an entry describes."""
 
-import os
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import trio
 
-from trotline.failures import Failure, NeedsKey, Unavailable
+from trotline.failures import Failure, Unavailable
 from trotline.gateway.entry import Entry
 from trotline.gateway.folders import in_private_folder
 from trotline.gateway.redaction import RedactingLink
@@ -22,9 +20,6 @@ from trotline_transports.links.stream import StreamLink
 
 if TYPE_CHECKING:
     from trotline.gateway.oauth.authorizer import Authorizer
-
-VIA = f"1.1 trotline-{os.urandom(8).hex()}"
-"""Sent to every server. If it comes back to our own port, the entry is ourselves."""
 
 _KEPT_BYTES = 8192
 _SHOWN_CHARACTERS = 800
@@ -70,7 +65,9 @@ async def open_link(
     if entry.transport == "stdio":
         opening = _open_process(entry, programs, private, max_message, stderr)
     else:
-        opening = _open_remote(entry, max_message, authorizer)
+        from trotline.gateway.remote import open_remote  # httpx is slow to import
+
+        opening = open_remote(entry, max_message, authorizer)
     async with opening as link:
         yield RedactingLink(link, entry.credentials, on_hidden) if entry.credentials else link
 
@@ -105,42 +102,3 @@ async def _open_process(
         nursery.start_soon(notice_exit)
         yield StreamLink(LineConnection(process.stdout, process.stdin, max_message), explain_end)
         nursery.cancel_scope.cancel()
-
-
-@asynccontextmanager
-async def _open_remote(
-    entry: Entry, max_message: int, authorizer: "Authorizer | None"
-) -> AsyncIterator[Link]:
-    from trotline.fetch.streams import basic_login, open_connector, server_url
-
-    socket = None
-
-    async def explain_end() -> Failure:
-        if socket and socket.met_its_size_limit:
-            return Unavailable(f"a message to or from {entry.name} was too large", "Raise max_message_bytes")
-        return Unavailable(f"{entry.name} closed the connection", "It connects again on the next call")
-
-    url = server_url(entry.url)
-    headers = {"via": VIA} | ({"authorization": login} if (login := basic_login(entry.url)) else {})
-    headers |= {name.lower(): value for name, value in entry.headers.items()}
-    if authorizer:  # or a renewal would use up the time that the first request has
-        await authorizer.token()
-    async with open_connector(url.origin, headers) as connector:
-        exchange = partial(authorizer.exchange, connector) if authorizer else connector.exchange
-        if entry.transport == "http":
-            from trotline_transports.links.streamable import StreamableLink
-
-            yield StreamableLink(entry.name, str(url), exchange, max_message)
-        elif entry.transport == "sse":
-            from trotline_transports.links.sse import SseLink, open_sse
-
-            async with open_sse(entry.name, str(url), exchange, max_message) as events:
-                yield SseLink(events, explain_end, NeedsKey)
-        else:
-            from trotline_transports.links.websocket import open_websocket
-
-            stream, target = await connector.open_stream(), f"{url.path}?{url.query}".removesuffix("?")
-            async with open_websocket(
-                entry.name, stream, str(url.origin), target, headers, max_message
-            ) as socket:
-                yield StreamLink(socket, explain_end)

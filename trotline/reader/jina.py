@@ -6,6 +6,7 @@ import re
 from msgspec.structs import replace
 
 from trotline.extract.document import Document, Metadata
+from trotline.extract.text import markdown_blocks
 from trotline.failures import Blocked, Busy, Failure, HttpError, NeedsKey, NotFound, RefusedAddress, TooLarge
 from trotline.fetch.freshness import may_store
 from trotline.fetch.messages import Request, Response, post_json
@@ -49,8 +50,6 @@ def request(settings: JinaSettings, source: Source, seconds: float) -> Request:
 
 
 def parse(response: Response, url: str, key: str) -> Page:
-    from trotline.extract.text import markdown_blocks
-
     text = response.body.decode(errors="replace").replace("\r\n", "\n")
     if response.status != 200:
         said = " ".join((text.replace(key, "[key]") if key else text)[:500].split())

@@ -14,7 +14,7 @@ import trio
 from trotline.app import App
 from trotline.cache.cache import Cache
 from trotline.fetch.fetcher import Fetcher
-from trotline.gateway.links import VIA
+from trotline.gateway.remote import VIA
 from trotline.serving.monitoring import health, metrics
 from trotline.serving.tokens import own_token
 from trotline.settings.model import Settings, SettingsError

@@ -33,7 +33,7 @@ Shrink = Callable[[bytes], Awaitable[bytes]]
 
 
 class PendingRequest:
-    """It is settled once it has its outcome and its caller has no question open, or its deadline passes."""
+    """It is settled once it has its outcome and its caller has no question open."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class PendingRequest:
         self.settled = trio.Event()
         self.began = trio.current_time()
         self.ends_by = self.began + max_time
-        self.deadline = min(self.began + timeout, self.ends_by)
+        self.clock = trio.CancelScope(deadline=min(self.began + timeout, self.ends_by))
         self.exchange: trio.CancelScope | None = None
         """Set by a link that gives the request a stream of its own."""
         self.questions: set[trio.CancelScope] = set()
@@ -71,7 +71,7 @@ class PendingRequest:
         if self.outcome is not None and not self.questions:
             self.settled.set()
         else:
-            self.deadline = min(
+            self.clock.deadline = min(
                 math.inf if self.questions else trio.current_time() + self._timeout, self.ends_by
             )
 

@@ -37,8 +37,6 @@ _NEVER_CANCELLED = ("initialize", "server/discover")
 _MAX_QUESTIONS = 256
 _ID = re.compile(rb'"id"\s*:\s*(\d{1,18})')
 _LIKE_A_REPLY = re.compile(rb'\{\s*(?:"(?:jsonrpc|id)"\s*:[^,{]+,\s*)*"(?:jsonrpc|result)"')
-
-
 _RESULT = re.compile(rb'\{\s*(?:"(?:jsonrpc|id)"\s*:[^,{]+,\s*)*"result"')
 _LARGE_BYTES = 1 << 16
 
@@ -65,8 +63,6 @@ class Peer:
         self._pending: dict[RequestId, PendingRequest] = {}
         self._callers = Callers()
         self._questions: dict[RequestId, trio.CancelScope] = {}
-        self._alarm = trio.CancelScope()
-        nursery.start_soon(self._keep_time)
 
     @property
     def awaits_answers(self) -> bool:
@@ -100,8 +96,8 @@ class Peer:
             self.link.send(jsonrpc.encode_request(request_id, method, params), pending)
             if for_caller:
                 self._callers.follow(pending)
-            self._set_alarm(pending)
-            await pending.settled.wait()
+            with pending.clock:
+                await pending.settled.wait()
             if shrink and isinstance(pending.outcome, bytes):
                 reply = jsonrpc.decode(await shrink(pending.outcome))
                 pending.outcome = (
@@ -111,22 +107,6 @@ class Peer:
         finally:
             self._callers.drop(pending)
             self._close(pending, modern)
-
-    async def _keep_time(self) -> None:
-        """One alarm serves all requests, since a cancel scope for each would slow every call."""
-        while True:
-            with self._alarm:
-                await trio.sleep_forever()
-            self._alarm, now = trio.CancelScope(), trio.current_time()
-            for pending in self._pending.values():
-                if pending.deadline <= now:
-                    pending.settled.set()
-                else:
-                    self._set_alarm(pending)
-
-    def _set_alarm(self, pending: PendingRequest) -> None:
-        if pending.deadline < self._alarm.deadline:
-            self._alarm.deadline = pending.deadline
 
     def receive(self, frame: Frame, related: PendingRequest | None) -> bool:
         if isinstance(frame, bytes):
@@ -165,9 +145,8 @@ class Peer:
 
     def _result(self, pending: PendingRequest, timeout: float) -> Json:
         if pending.outcome is None:
-            if (
-                allowed := pending.ends_by - pending.began
-            ) > timeout + 1e-6 and pending.deadline == pending.ends_by:
+            allowed = pending.ends_by - pending.began
+            if allowed > timeout + 1e-6 and pending.clock.deadline == pending.ends_by:
                 raise Timeout(f"{self.name} was still at work after {allowed:g} s")
             raise Silent(f"{self.name} said nothing for {timeout:g} s")
         if isinstance(pending.outcome, Failure):
@@ -262,7 +241,6 @@ class Peer:
                     raise RpcError(METHOD_NOT_FOUND, "There is no client here that could answer")
                 pending.questions.add(scope)
                 pending.review()
-                self._set_alarm(pending)
                 asked = {"method": question.method, "params": jsonrpc.decode_params(question.params)}
                 answer = (await pending.call.ask({"input": asked}))["input"]
                 reply = jsonrpc.encode_result(request_id, _with_defaults(asked["params"], answer))
@@ -281,7 +259,6 @@ class Peer:
         if pending:
             pending.questions.discard(scope)
             pending.review()
-            self._set_alarm(pending)
 
 
 def _with_defaults(question: object, answer: Json) -> Json:
