@@ -18,6 +18,9 @@ BENCHMARKS = {
     "overload": Benchmark("load.overload", "Throughput, refusals, fairness and recovery past capacity", True),
     "soak": Benchmark("load.soak", "Mixed requests for a long time under seeded faults", True),
     "stdio": Benchmark("stdio", "Start-up, idle memory and call rate, beside the Python SDK"),
+    "session": Benchmark(
+        "session", "The memory of a session that reads, searches a site and uses the browser"
+    ),
     "network": Benchmark("network", "Call rate over HTTP and WebSocket, beside the Python SDK"),
     "gateway": Benchmark("gateway", "Call rate and added latency, beside FastMCP's proxy"),
     "pauses": Benchmark("pauses", "The event loop's longest pause while 15 MB is cut"),

@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
 
 RUNS = (
-    *map(Run, ("stdio", "network", "gateway", "pauses", "programs")),
+    *map(Run, ("stdio", "session", "network", "gateway", "pauses", "programs")),
     Run("load", f"{_SWEEP} --out {{folder}}/load"),
     *map(Run, ("overload", "training", "extraction", "structure", "pdf_tables", "documents", "reading")),
     *map(Run, ("passages", "tokens")),
