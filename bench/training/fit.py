@@ -11,7 +11,7 @@ from trotline.extract.html.main_content.context import context_rows
 from trotline.extract.html.main_content.features import Survey
 from trotline.extract.html.main_content.hints import read_label
 from trotline.extract.html.main_content.layout import HEADINGS, Layout
-from trotline.extract.html.main_content.model import HOPELESS, Model, Weights, damping
+from trotline.extract.html.main_content.model import HOPELESS, Model, Split, Weights, damping
 from trotline.extract.html.main_content.page_kind import Kinds
 
 FOLDS = 5
@@ -111,11 +111,11 @@ def _fit_trees(rows, folds, labels, weights, settings) -> tuple[list[list], np.n
     return forests, chances
 
 
-def _export(node: dict) -> list | float:
+def _export(node: dict) -> Split | float:
     if "leaf_value" in node:
         return round(node["leaf_value"], 3)
     threshold = float(f"{node['threshold']:.5g}")
-    return [node["split_feature"], threshold, _export(node["left_child"]), _export(node["right_child"])]
+    return Split(node["split_feature"], threshold, _export(node["left_child"]), _export(node["right_child"]))
 
 
 def _fit_hints(examples, folds, labels, weights) -> list[Weights]:

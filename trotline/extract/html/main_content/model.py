@@ -1,11 +1,10 @@
 """The learned scorer: weights for hint words, then two rounds of boosted trees. See docs/extraction.md."""
 
-from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import repeat
 from math import exp
-from typing import Any
+from typing import final
 
 import msgspec
 
@@ -22,6 +21,16 @@ _CAUTION = 0.7
 """Log-odds taken off on articles and products, where a doubtful passage is usually not wanted."""
 
 
+@final
+class Split(msgspec.Struct, array_like=True):
+    """A decision tree. It goes to `low` if the feature is at most the threshold. A number is a leaf."""
+
+    feature: int
+    threshold: float
+    low: "Split | float"
+    high: "Split | float"
+
+
 class Weights(msgspec.Struct):
     outer: dict[str, float]
     """For names on any element around a passage."""
@@ -33,30 +42,28 @@ class Weights(msgspec.Struct):
     """For the opening words of the heading above it."""
     kinds: dict[str, list[float]] = {}
     """For each clue to the page's kind, a weight for each kind."""
-    first: list[Any] = []
-    """Trees. Each is a leaf's value, or [feature, threshold, tree if at most that, tree if more]."""
-    second: list[Any] = []
-    records: list[Any] = []
+    first: list[Split | float] = []
+    second: list[Split | float] = []
+    records: list[Split | float] = []
     """They take the place of `first` on products, listings and services."""
 
 
 class Model:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._trees = cache(lambda name: _compile(getattr(weights, name)))
         self._weigh = lru_cache(maxsize=8192)(self._weigh_label)
 
     def chances(self, layout: Layout, page: Survey, kinds: Kinds) -> list[float]:
         """How likely each passage is to be main content."""
         hints = self.hint_rows(layout, page, kinds)
-        score = self._trees("first" if kinds.prose + kinds.forum >= 0.5 else "records")
-        logits = [score(*row, *more) for row, more in zip(page.rows, hints, strict=True)]
+        trees = self._weights.first if kinds.prose + kinds.forum >= 0.5 else self._weights.records
+        logits = [_score(trees, row + more) for row, more in zip(page.rows, hints, strict=True)]
         # The second round finds where one continuous text ends. It does nothing for other kinds of page.
         if kinds.prose > 0.5:
             first = [1 / (1 + exp(-logit)) for logit in logits]
             wanted = [index for index, chance in enumerate(first) if HOPELESS <= chance < _CERTAIN]
             for index, context in zip(wanted, context_rows(layout, page, first, wanted), strict=True):
-                second = self._trees("second")(*page.rows[index], *hints[index], *context)
+                second = _score(self._weights.second, page.rows[index] + hints[index] + context)
                 logits[index] = (logits[index] + second) / 2
         caution = _CAUTION * (kinds.article + kinds.product)
         return [1 / (1 + exp(caution - logit)) for logit in logits]
@@ -127,18 +134,11 @@ def shipped_model() -> Model:
     return Model(msgspec.json.decode((files(__package__) / "weights.json").read_bytes(), type=Weights))
 
 
-def _compile(trees: list[Any]) -> Callable[..., float]:
-    """The trees' sum as one Python expression, which runs several times faster than a walk over them."""
-    width = 0
-
-    def source(tree: Any) -> str:
-        nonlocal width
-        if not isinstance(tree, list):
-            return repr(float(tree))
-        feature, threshold, low, high = tree
-        width = max(width, feature + 1)
-        return f"({source(low)} if x{int(feature)} <= {float(threshold)!r} else {source(high)})"
-
-    body = " + ".join(map(source, trees)) or "0.0"
-    function: Callable[..., float] = eval(f"lambda {''.join(f'x{n}, ' for n in range(width))}*_: {body}")
-    return function
+def _score(trees: list[Split | float], row: Row) -> float:
+    features = list(map(float, row))  # Python compares two floats faster than a float and an integer.
+    total = 0.0
+    for node in trees:
+        while type(node) is Split:
+            node = node.low if features[node.feature] <= node.threshold else node.high
+        total += node
+    return total
