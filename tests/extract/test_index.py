@@ -1,12 +1,9 @@
-import gc
-
 import pytest
 
 from trotline.extract.document import Options
 from trotline.extract.html.index import Index
 from trotline.extract.html.page import extract_html
 from trotline.extract.html.parsing import parse
-from trotline.failures import NotFound
 
 PAGE = """<!doctype html><link rel="Next up" href="/2" id="top"><body class="tabs">
 <div class="Pager\twide" id="one"><a href="/a.b#c" accesskey="N" role="gridcell">A</a><!-- note -->
@@ -79,9 +76,3 @@ def test_what_is_hidden_stays_so_when_a_step_rewrites_it(html):
 
     assert "secret" not in text(html)
     assert "secret" in text(html.replace("gone", "here").replace(" hidden", ""))
-
-
-def test_the_collector_runs_again_after_a_page_that_fails():
-    with pytest.raises(NotFound):
-        extract_html(PAGE, "https://example.org/", Options("table"))
-    assert gc.isenabled()

@@ -1,9 +1,5 @@
 """The steps from an HTML page to a document."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -28,19 +24,6 @@ from trotline.extract.html.walls import judge, notice_signs
 from trotline.failures import InvalidArgument, NotFound
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A page makes many objects and no cycles, so the garbage collector would search them in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
 def extract_html(html: str, url: str, options: Options) -> Document:
     html = tamed(html)
     tree = parse(html)
