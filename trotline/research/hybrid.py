@@ -156,7 +156,7 @@ class HybridSearch:
 
 
 def _fuse(answers: list[Serp]) -> list[tuple[Hit, dict[str, int]]]:
-    """Each page once, with its position at each engine that gave it."""
+    """Lists each page once, with its position at each engine that gave it."""
     pages: dict[str, tuple[Hit, dict[str, int]]] = {}
     for serp in answers:
         for hit in serp.organic_results:

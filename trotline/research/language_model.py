@@ -52,7 +52,7 @@ class LanguageModel:
     ) -> None:
         self._fetcher = fetcher
         self.model = settings.llm_model.strip()
-        """Empty if none is set."""
+        """The model's name is empty if none is set."""
         by_name = "anthropic" if self.model.lower().startswith("claude") else "openai"
         self.provider: str = by_name if settings.llm_provider == "auto" else settings.llm_provider
         prefix = self.provider.upper()

@@ -18,9 +18,9 @@ from trotline_actors.tasks import open_plain_nursery
 
 _SPARES = 2
 _GRACE = 0.2
-"""How long a better hit may trail the spares. Without it, chance would often drop the best page."""
+"""A better hit may trail the spares this long. Otherwise chance would often drop the best page."""
 _LEAST_WAIT = 1.2
-"""It gets this long in all, or lesser pages that are cached or quick would always beat it."""
+"""A better hit gets this long in all, or lesser pages that are cached or quick would always beat it."""
 _SLOW_AFTER = 3.0
 """A page that takes longer gets a replacement, and may still finish first."""
 _TIMEOUT = 4.0
@@ -30,9 +30,9 @@ _TIMEOUT = 4.0
 @dataclass(frozen=True)
 class Gathered:
     pages: list[tuple[Hit, Page]]
-    """In search order."""
+    """The pages are in search order."""
     failures: list[tuple[Hit, Failure]]
-    """In search order. Pages that were still loading are here only if too few were read."""
+    """The failures are in search order. Pages still loading are here only if too few were read."""
     deadline_exceeded: bool
 
 

@@ -19,7 +19,7 @@ _DISPENSABLE = ("avatar", "thumbnail", "hashtags", "mentions", "profile_url", "m
 
 
 def heading(reading: Reading) -> Json:
-    """What every result says: where it is from, who gave it and what it lacks."""
+    """Returns what every result says: where it is from, who gave it and what it lacks."""
     target = reading.target
     fields = {
         "platform": target.platform,
@@ -35,7 +35,7 @@ def heading(reading: Reading) -> Json:
 
 
 def envelope_part(packed: msgspec.Raw, budget: int, snapshot: str, start: int | None) -> Json:
-    """The envelope of a packed reading, with its cursor. `snapshot` is empty if there can be none."""
+    """Returns a packed reading's envelope, with its cursor. `snapshot` is empty if there can be none."""
     reading = msgspec.msgpack.decode(packed, type=Reading)
     result, rest = envelope(reading, budget if snapshot else budget - estimate_tokens(NO_CURSOR), start)
     if rest is None:

@@ -32,7 +32,7 @@ DOMAINS: dict[str, tuple[str, ...]] = {
     "pinterest": ("pinterest.com",),
     "hackernews": ("news.ycombinator.com",),
 }
-"""Those that a web search is limited to."""
+"""A web search for a platform's posts is limited to these domains."""
 
 PROFILES = {
     "twitter": "x.com/",
@@ -46,7 +46,7 @@ PROFILES = {
     "pinterest": "www.pinterest.com/",
     "hackernews": "news.ycombinator.com/user?id=",
 }
-"""What comes before a handle in its address."""
+"""Each prefix comes before a handle in the address of a profile."""
 
 _OTHER_DOMAINS = {
     "twitter": ("t.co", "fxtwitter.com", "vxtwitter.com", "fixupx.com"),
@@ -70,6 +70,6 @@ def platform_of(host: str) -> str:
 
 
 def platform_named(text: str) -> str:
-    """As people write it, such as `X` or `Hacker News`. Empty if it is none of ours."""
+    """Finds the platform that people call `X` or `Hacker News`, say. It is empty if none is ours."""
     word = re.sub(r"[\s_-]", "", text.lower())
     return word if word in DOMAINS else _NICKNAMES.get(word, "")

@@ -16,7 +16,7 @@ _LEAD_ANYWHERE = ("t.co", "lnkd.in", "fb.me")
 
 
 def unpunctuated(url: Url) -> Url:
-    """Without the end of the sentence that it was copied from."""
+    """Strips a link of the end of the sentence that it was copied from."""
     if url.query:
         return replace(url, query=url.query.rstrip(_PUNCTUATION))
     return replace(url, path=url.path.rstrip(_PUNCTUATION))
@@ -34,7 +34,7 @@ def leads_anywhere(link: Url) -> bool:
 
 
 def dead_end(site: Platform, link: Url, end: Url, target: Target | None) -> Failure | None:
-    """Why the page that a short link led to is not what was shared, if it is not."""
+    """Says why the page that a short link led to is not what was shared, if it is not."""
     if not target and _CHALLENGE.match(end.path):
         return Blocked(f"{site.title} answered that link with a challenge meant for people", "Try later")
     if not target and _LOGIN.match(end.path):

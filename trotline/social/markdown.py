@@ -144,7 +144,7 @@ def _one_line(text: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """So that `__init__` and `a*b*c` keep their characters, when rendered and as plain text."""
+    """Escapes text so that `__init__` and `a*b*c` keep their characters, rendered or not."""
     return _INLINE.sub(lambda match: match["kept"] or "".join(f"\\{mark}" for mark in match[0]), text)
 
 

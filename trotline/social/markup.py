@@ -20,7 +20,7 @@ NAVIGATION = {
     "Sec-Fetch-Site": "none",
     "Upgrade-Insecure-Requests": "1",
 }
-"""Asks for a page as a document. The user agent stays our own."""
+"""These headers ask for a page as a document. The user agent stays our own."""
 
 _DEEPEST_QUOTATION = 5
 _CELL_END = "\0| "
@@ -28,13 +28,13 @@ _BLOCKS = frozenset({"p", "div", "pre", "blockquote", "ul", "ol", "tr", "h1", "h
 
 
 def meta(page: "LexborHTMLParser") -> dict[str, str]:
-    """By property or name, such as `og:description`. The first of each wins."""
+    """Returns the `meta` tags by property or name, such as `og:description`. The first of each wins."""
     named = ((attribute(node, "property") or attribute(node, "name"), node) for node in page.css("meta"))
     return {name: attribute(node, "content") for name, node in reversed(list(named)) if name}
 
 
 def scripts(page: "LexborHTMLParser", selector: str, containing: str = "") -> Iterator[Any]:
-    """The JSON of each such script that parses."""
+    """Yields the JSON of each matching script that parses."""
     for node in page.css(selector):
         if containing in (text := node.text()):
             with suppress(ValueError, RecursionError):
@@ -42,7 +42,7 @@ def scripts(page: "LexborHTMLParser", selector: str, containing: str = "") -> It
 
 
 def written(content: "LexborNode | str | None", base: str = "") -> str:
-    """A post's HTML as text, with its paragraphs and line breaks, and its links in full."""
+    """Turns a post's HTML into text, with its paragraphs and line breaks, and its links in full."""
     root = parse_html(content).body if isinstance(content, str) else content
     parts: list[str] = []
     quotations: list[int] = []  # where each one that is still open begins in `parts`

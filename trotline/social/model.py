@@ -22,7 +22,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     detail: str = ""
     """Anything else that the platform's routes need, such as a sort order or a comment's id."""
     language: str = ""
-    """Of the transcript, such as `de` or `pt-BR`."""
+    """The transcript is wanted in this language, such as `de` or `pt-BR`."""
     limit: int = 25
     """How many posts a listing or a search should have."""
 
@@ -30,7 +30,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
 class Author(msgspec.Struct, kw_only=True, omit_defaults=True):
     id: str = ""
     username: str = ""
-    """Without the `@`."""
+    """The name has no `@`."""
     display_name: str = ""
     avatar: str = ""
     verified: bool | None = None
@@ -77,9 +77,9 @@ class Post(msgspec.Struct, kw_only=True, omit_defaults=True):
     text: str = ""
     """Plain text, with its links in full."""
     link: str = ""
-    """The page that it shares."""
+    """The post shares the page at this address."""
     timestamp: str = ""
-    """As `values.utc` gives it."""
+    """The time is in the form that `values.utc` gives."""
     author: Author | None = None
     engagement: Engagement | None = None
     media: list[Media] = []
@@ -88,14 +88,14 @@ class Post(msgspec.Struct, kw_only=True, omit_defaults=True):
     reposted_by: str = ""
     hashtags: list[str] = []
     mentions: list[str] = []
-    """These two are filled in from the text."""
+    """Hashtags and mentions are filled in from the text."""
     parent_id: str = ""
     depth: int = 0
-    """Of a reply: 1 if it answers the post itself."""
+    """A reply that answers the post itself has depth 1."""
 
 
 class Line(msgspec.Struct, frozen=True):
-    """Of a transcript."""
+    """A transcript is a list of these lines."""
 
     start: float
     text: str
@@ -107,10 +107,10 @@ class Found(msgspec.Struct, kw_only=True):
     post: Post | None = None
     profile: Profile | None = None
     title: str = ""
-    """Of a listing."""
+    """Only a listing has a title."""
     posts: list[Post] = []
     parents: list[Post] = []
-    """What the post answers, oldest first."""
+    """The post answers these, which come oldest first."""
     replies: list[Post] = []
     """The tree, flat and in reading order so that no depth is too much. See `values.flatten`."""
     transcript: list[Line] = []

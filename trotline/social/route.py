@@ -22,11 +22,11 @@ _MENTION = re.compile(r"(?<![\w/@.])@(\w(?:[\w.-]{0,200}\w)?)")
 
 
 class Gone(NotFound):
-    """The platform itself says that it was deleted or never existed, so no other route is tried."""
+    """The platform itself says that the target was deleted or never existed, so no other route is tried."""
 
 
 class Restricted(Blocked):
-    """It is private or age-limited, so no other route is tried. The route needs no cooldown."""
+    """The target is private or age-limited, so no other route is tried. The route needs no cooldown."""
 
 
 class LoginWall(Blocked):
@@ -38,13 +38,13 @@ class SocialRoute(Route[Target, Found]):
     platform: ClassVar[str]
     kinds: ClassVar[tuple[Kind, ...]]
     third_party: ClassVar[bool] = False
-    """Somebody other than the platform runs it."""
+    """Somebody other than the platform runs the route."""
     searches_everywhere: ClassVar[bool] = True
     """False if its search covers only a part that the query names. Then it `declines` other queries."""
     completes: ClassVar[tuple[str, ...]] = ()
     """If an earlier route's answer lists one of these as missing, this route is asked as well."""
     probe: ClassVar[str]
-    """A lasting public URL that it can read, for `doctor`. For a route that only searches, some words."""
+    """`doctor` tries the route on this lasting public URL, or on these words if it only searches."""
 
     @classmethod
     def other_names(cls) -> tuple[str, ...]:
@@ -112,11 +112,11 @@ def _drop_empty_parts(post: Post) -> None:
 @dataclass(frozen=True, kw_only=True)
 class Platform:
     title: str
-    """Its name as it writes it."""
+    """The title is the name as the platform writes it."""
     recognise: Callable[[Url], Target | None]
-    """Given a URL on one of its hosts. None for a page that is no post, profile or listing."""
+    """This takes a URL on the platform's hosts, and gives None if it is no post, profile or listing."""
     routes: tuple[type[SocialRoute], ...]
-    """In the order that they are asked: the fullest answer first."""
+    """The routes are asked in this order, so the fullest answer comes first."""
     short_links: str = ""
     """A pattern for `host/path` of the links that only a redirect can resolve."""
     search_engine: str = ""

@@ -139,7 +139,7 @@ class Social:
         )
 
     async def ask(self, route: RouteType, target: Target) -> Found:
-        """One route, with no cache and no failover."""
+        """Asks one route, with no cache and no failover."""
         return await self._route_manager.ask(route, target, route.vet)
 
     async def _race(self, target: Target, routes: Sequence[RouteType], deadline: float) -> Reading:
@@ -188,7 +188,7 @@ def _completed(found: Found, more: Found, parts: set[str]) -> Found:
 
 
 def _filled(first: Fields, second: Fields) -> Fields:
-    """A copy of `first`, with what it does not know taken from `second`."""
+    """Returns a copy of `first`, with what it does not know taken from `second`."""
     changes = {}
     for name in first.__struct_fields__:
         ours, theirs = getattr(first, name), getattr(second, name)

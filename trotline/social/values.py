@@ -19,7 +19,7 @@ _GRAFT = "\0graft"
 
 
 def utc(value: object) -> str:
-    """Such as `2026-01-31T09:05:00Z`, from Unix seconds, ISO 8601 or an HTTP-like date. Empty if unknown."""
+    """Turns Unix seconds, ISO 8601 or an HTTP-like date into `2026-01-31T09:05:00Z`, or else into nothing."""
     try:
         if isinstance(value, int | float) or (isinstance(value, str) and value.isdecimal()):
             moment = datetime.fromtimestamp(float(value), UTC) if float(value) else None
@@ -35,7 +35,7 @@ def utc(value: object) -> str:
 
 
 def count(value: object) -> int | None:
-    """From a number, or text such as `1,234` or `1.2K`. Say in `missing` if counts are rounded."""
+    """Reads a number, or text such as `1,234` or `1.2K`. Say in `missing` if counts are rounded."""
     if type(value) is int:
         return value
     text = value.strip() if isinstance(value, str) else ""
@@ -46,7 +46,7 @@ def count(value: object) -> int | None:
 
 
 def dig(value: Any, *path: str | int) -> Any:
-    """What lies at a path of keys and indexes, or None."""
+    """Returns what lies at a path of keys and indexes, or None."""
     try:
         for step in path:
             value = value[step]
@@ -56,7 +56,7 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def having(root: Any, key: str, *, skip: Iterable[str] = ()) -> Iterator[dict[str, Any]]:
-    """Every object with that key, in document order, apart from those under a key in `skip`."""
+    """Yields every object with that key, in document order, apart from those under a key in `skip`."""
     pending, skipped = [root], set(skip)
     while pending:
         value = pending.pop()

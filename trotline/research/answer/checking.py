@@ -32,7 +32,7 @@ _SUPPORTED_SHARE = 0.6
 
 class Claim(msgspec.Struct, frozen=True):
     text: str
-    """One sentence, without its marks."""
+    """The text is one sentence, without its marks."""
     sources: tuple[int, ...]
 
 
@@ -90,6 +90,6 @@ def _figures(text: str) -> set[str]:
 
 
 def _names(sentence: str, language: str) -> list[str]:
-    """Words with a capital, but for those that merely open a sentence."""
+    """Finds the words with a capital, but for those that merely open a sentence."""
     names = [word for word in _WORD.findall(without_common_words(sentence, language)) if word[0].isupper()]
     return [name for name in names if not _OPENERS.fullmatch(name.lower())]

@@ -17,18 +17,18 @@ from trotline.research.answer.plain import BREAK
 
 _CANDIDATES = 20
 _CHARACTERS = 1_500_000
-"""Of all pages together, what a worker can score well within its time limit."""
+"""A worker can score this much text, of all pages together, well within its time limit."""
 _SAME = 0.8
 
 
 class Evidence(msgspec.Struct, frozen=True):
     source: int
-    """The index of its page."""
+    """The source is the index of the passage's page."""
     pieces: list[Piece]
     whole: list[Piece]
-    """With what belongs to it, which is quoted too if there is room."""
+    """This adds what belongs to the passage, which is quoted too if there is room."""
     term: str
-    """What it defines, if anything."""
+    """The passage defines this term, if any."""
     score: float
     overlap: Overlap
     absent: tuple[str, ...]

@@ -14,7 +14,7 @@ from trotline.research.answer.plain import BREAK, link_share, plain_text, runs_o
 
 _MOSTLY_LINKS = 0.7
 _MOST_PIECES = 6
-"""Of one unit, such as an example and the sentence that introduces it."""
+"""One unit, such as an example and the sentence that introduces it, has at most this many pieces."""
 _LEADS_IN = (":", "\uff1a", "?", "\uff1f")
 _OPENING_FENCE = re.compile(r"(?:`{3,}|~{3,})([\w+#.-]*)")
 
@@ -22,15 +22,15 @@ _OPENING_FENCE = re.compile(r"(?:`{3,}|~{3,})([\w+#.-]*)")
 class Piece(msgspec.Struct, frozen=True):
     block: int
     index: int
-    """Among the pieces of its page."""
+    """The index counts among the pieces of one page."""
     kind: str
-    """That of its block, but a list or a quote is text."""
+    """A piece has its block's kind, but a list or a quote is text."""
     text: str
-    """As the page shows it, but for each `BREAK`."""
+    """The text is as the page shows it, but for each `BREAK`."""
     section: tuple[str, ...] = ()
     anchor: str = ""
     language: str = ""
-    """Of code."""
+    """Only code has a language."""
     is_cut: bool = False
     """Whether its block goes on in the next piece."""
 
@@ -40,7 +40,7 @@ class Excerpts:
         definitions = definitions_of(blocks)
         simple = [_simplified(block, n, definitions[n]) for n, block in enumerate(blocks)]
         self.passages: list[Passage] = []
-        """As plain text, one for each piece."""
+        """Each piece has one passage, in plain text."""
         self.pieces: list[Piece] = []
         self._of_block: defaultdict[int, list[int]] = defaultdict(list)
         for passage in split_passages(simple, size):
@@ -71,17 +71,17 @@ class Excerpts:
         )
 
     def says_something(self, n: int) -> bool:
-        """Not a menu or a list of links, nor a question or a lead-in that nothing but links follows."""
+        """False is for a menu, a list of links, and a question or a lead-in that only links follow."""
         last = self._completed(n)[-1]
         is_open = self.pieces[last].kind == "text" and self.pieces[last].text.rstrip().endswith(_LEADS_IN[2:])
         return self.pieces[last].block not in self._links and not is_open
 
     def statement(self, n: int) -> list[Piece]:
-        """The piece, and the least that it says nothing without."""
+        """Returns the piece, with the least that it needs to make sense."""
         return [self.pieces[each] for each in self._completed(n)]
 
     def whole(self, n: int) -> list[Piece]:
-        """With the rest of its unit, and the term and opening of the definition that it is in."""
+        """Returns the piece with the rest of its unit, and the term and opening of its definition."""
         wanted = set(self._completed(n))
         last = self.pieces[max(wanted)]
         if last.block != self.pieces[n].block and self._leads_in(last.index - 1):

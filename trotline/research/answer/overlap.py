@@ -17,7 +17,7 @@ _FILLER = re.compile(
     r"|['\u2019](?:s|m|re|ve|ll|d)\b"
     r"|什么时候|为什么|什么样?|什麼|怎么样?|如何|多少|哪[一个些里种位年]*|[谁誰吗呢的了是在被]"
 )
-"""How questions are put, which an answer need not repeat."""
+"""These words only put a question, so an answer need not repeat them."""
 _GERMAN_FILLER = re.compile(
     r"(?i)\b(?:als|am|an|art|aus|bei|eine[mns]|es|gab|gibt|hat|hatten?|haben|hei(?:ß|ss)t|hieß|ich|kann|können"
     r"|man|nach|nennt|oder|um|viele?|waren|welche[mn]?|we[mn]|werden|wessen|wird|wor?(?:an|auf|aus|bei|durch"
@@ -38,14 +38,14 @@ class Overlap(NamedTuple):
     """Shares of the question's telling words, in which the rare ones count for more."""
 
     own: float = 0
-    """In the passage or its headings."""
+    """This share is in the passage or its headings."""
     near: float = 0
-    """There or in its neighbours."""
+    """This share is in the passage, its headings or its neighbours."""
     page: float = 0
     pairs: float = 0
     """Of the words that follow each other in the question, those that do so in or near the passage."""
     number: float = 0
-    """Not a share: about how many of the words are near. Half of many says more than half of two."""
+    """This counts roughly how many words are near, since half of many says more than half of two."""
 
 
 class Wording:

@@ -3,7 +3,7 @@
 import re
 
 BREAK = "\x1e"
-"""Stands where something of the page is left out. No quotation runs across it. It counts as a space."""
+"""This stands where part of the page is left out. It counts as a space, and no quotation runs across it."""
 
 _TARGET = r"\((?:[^\s()]|\([^\s()]*\))*+(?: \"[^\"\n]*\")?\)"
 _LABEL = r"(?:\\.|[^\\\[\]]++|\[(?:\\.|[^\\\[\]]){0,300}+\]){0,1000}+"
@@ -47,7 +47,7 @@ def plain_text(markdown: str) -> str:
 
 
 def without_targets(markdown: str) -> str:
-    """Still Markdown, but a link is only its label, and images and notes are gone."""
+    """Returns Markdown in which a link is only its label, and images and notes are gone."""
 
     def kept(match: re.Match[str]) -> str:
         if match["note"] or match["image"] or match["formula"]:

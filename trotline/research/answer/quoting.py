@@ -13,7 +13,7 @@ _CONTINUES = "[… continues]"
 
 class Quotation(NamedTuple):
     part: int
-    """The index of the part of the question that it is for."""
+    """The section is for the part of the question that has this index."""
     source: int
     pieces: list[Piece]
 
@@ -27,7 +27,7 @@ class Section(NamedTuple):
 
 
 def sections_of(quotations: Sequence[Quotation]) -> Iterator[Section]:
-    """By part, then with the best page first, then in page order. No piece comes twice."""
+    """Sections go by part, then with the best page first, then in page order. No piece comes twice."""
     pages: dict[tuple[int, int], list[Piece]] = {}
     seen: set[tuple[int, int]] = set()
     for part, source, pieces in sorted(quotations, key=lambda each: each.part):
@@ -40,7 +40,7 @@ def sections_of(quotations: Sequence[Quotation]) -> Iterator[Section]:
 
 
 def lines_of(section: Section, number: int) -> Iterator[str]:
-    """`number` is that of its citation."""
+    """`number` is that of the section's citation."""
     numbered = enumerate(section.pieces)
     for _, neighbours in groupby(numbered, lambda each: (each[1].block, each[1].index - each[0])):
         pieces = [piece for _, piece in neighbours]

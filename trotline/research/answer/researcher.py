@@ -84,7 +84,7 @@ class Research:
         return max(self._deadline - trio.current_time(), 0)
 
     async def _search(self) -> list[Hit]:
-        """The searches' hits in turn, so that each gets its share of the pages."""
+        """Takes the searches' hits in turn, so that each search gets its share of the pages."""
         texts = self._split.searches
         found: dict[str, list[Hit]] = {}
         failures: dict[str, Failure] = {}
@@ -183,7 +183,7 @@ class Research:
         return await self.workers.run(with_quotations, base, pages, findings, self.max_tokens)
 
     async def _findings(self, gathered: Gathered) -> list[Finding]:
-        """One for each part. Before them comes one for a comparison as a whole, if a page makes it."""
+        """Each part gets a finding. Before them comes one for a whole comparison, if a page makes it."""
         self._report("Choosing passages", self.max_sources + 3)
         found: dict[str, Finding] = {}
 
@@ -233,7 +233,7 @@ class Research:
         return Finding(question, answered, evidence, quoted)
 
     async def _ask_model(self, sources: dict[int, str]) -> str:
-        """Empty if the model failed."""
+        """The reply is empty if the model failed."""
         try:
             with time_limit(round(self._left * 0.95, 1), "the model", "Raise research_timeout"):
                 prompt = prompt_for(self.query.text, sources)

@@ -42,7 +42,7 @@ class Finding(msgspec.Struct, frozen=True):
     question: str
     answered: bool
     evidence: list[Evidence]
-    """Best first."""
+    """The best evidence comes first."""
     worth_quoting: list[Evidence]
 
 
@@ -53,15 +53,15 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     deadline_exceeded: bool
     notes: list[str] = []
     parts: list[Part] = []
-    """If the question was split."""
+    """There are parts only if the question was split."""
     answer: str
     mode: Literal["quotations", "model"]
     citations: list[Link]
-    """The mark [1] stands for the first."""
+    """The mark [1] in the answer stands for the first citation."""
     sources_used: list[Link] | None = None
-    """The pages that were read. Like the steps, they are left out of a small budget."""
+    """These pages were read. Like the steps, they are left out of a small budget."""
     search_results: list[Link]
-    """The other hits, as far as there is room."""
+    """The other hits are listed as far as there is room."""
     reasoning_steps: list[Step] | None = None
     provider: str
     model: str | None
@@ -127,7 +127,7 @@ def with_claims(
 
 
 def shortened(text: str, max_tokens: int) -> str:
-    """Cut between words, where there are any."""
+    """Cuts the text between words, where there are any."""
     if (length := fit(text[: max_tokens * 20], max_tokens)) == len(text):
         return text
     return text[:length].rpartition(" ")[0] or text[:length]

@@ -44,7 +44,7 @@ _SETTING = re.compile(r"(?:: | (?=(?:in|for|on|when|für|bei) ))")
 
 class Split(NamedTuple):
     parts: list[str]
-    """Each can be searched for alone. An ordinary question is its own only part."""
+    """Each part can be searched for alone. An ordinary question is its own only part."""
     searches: list[str]
 
     @property

@@ -17,7 +17,7 @@ SYSTEM = (
     f"reply with {NO_ANSWER} and nothing else."
 )
 _SOURCE_TOKENS = 2200
-"""Leaves room for the reply in the 4,096 tokens that a local model often has."""
+"""This leaves room for the reply in the 4,096 tokens that a local model often has."""
 
 
 def to_show(evidence: Sequence[Evidence]) -> list[Evidence]:
@@ -30,7 +30,7 @@ def to_show(evidence: Sequence[Evidence]) -> list[Evidence]:
 
 
 def source_texts(pages: Sequence[Link], shown: Sequence[Evidence]) -> dict[int, str]:
-    """By number, each a title and then its passages in page order."""
+    """Returns each source's text by its number: a title, and then its passages in page order."""
     lines: dict[int, list[str]] = {}
     for each in sorted(shown, key=lambda each: (each.source, each.pieces[0].index)):
         lines.setdefault(each.source + 1, [pages[each.source].title]).append(" ".join(runs_of(each.text)))

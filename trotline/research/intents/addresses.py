@@ -6,7 +6,7 @@ _READ_THIS = r"(?:(?:please )?(?:read|open|fetch|scrape|visit|go to|summari[sz]e
 _URL = rf"(?i){_READ_THIS}<?(https?://[^\s<>]+)>?"
 _BARE = rf"(?i){_READ_THIS}(((?:[\w-]+\.)+([a-z]{{2,}}))(?::\d+)?(/\S*)?)"
 _SURE_ENDINGS = "com org gov edu uk de fr es jp cn ru br au ca nl ch eu nz kr cz dk fi se mx"
-"""Others, such as io, net, md and rs, also end the names of libraries and files, so they need a path."""
+"""Other endings, such as io, net, md and rs, also end names of libraries and files, so they need a path."""
 _ENDINGS_BEFORE_A_PATH = "net dev app info blog news xyz int tech site wiki social page online cloud"
 _NEVER_HOSTS = r"(?i).*\.(?:js|ts|py|md|rb|cs|go|db|gz)|(?:asp|vb|ado|ml)\.net|(?:java|javax|system)\.\w+"
 _HANDLE = r"(?<![\w@./])@(\w[\w.]{0,60}\w)(?![\w/(@-]|\.\w)"
@@ -34,7 +34,7 @@ def url_in(query: str) -> str:
 
 
 def _unwrapped(query: str) -> str:
-    """Without the quotation marks around a pasted address, and the mark that ends its sentence."""
+    """Strips the quotation marks around a pasted address, and the mark that ends its sentence."""
     # An address that stands alone keeps its full stop, as in /wiki/Apple_Inc.
     bare = query.rstrip(".,;!?") if " " in query or "/" not in query else query
     return re.sub(r"(?<!\S)[\"'`\u2018\u201c](\S+)[\"'`\u2019\u201d]$", r"\1", bare)

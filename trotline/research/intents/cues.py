@@ -8,7 +8,7 @@ from trotline.search.model import SearchType, TimeRange
 class Cue(NamedTuple):
     intent: str
     pattern: str
-    """Sought whatever the case. What a named group matches is left out of the search."""
+    """The pattern ignores case. What a named group matches is left out of the search."""
     unless: str = ""
     type: SearchType = "web"
     engine: str = "auto"

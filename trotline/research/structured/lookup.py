@@ -15,7 +15,7 @@ from trotline.research.structured.values import Unclear, convert, plain
 
 MOST_ITEMS = 50
 _PARTS = ("offers", "aggregateRating", "address", "geo", "nutrition", "priceSpecification", "hasVariant")
-"""Their properties count as the thing's own, apart from those that name the part itself."""
+"""The properties of these count as the thing's own, apart from those that name the part itself."""
 _OF_THE_PART = ("name", "url", "description", "image", "sku")
 _GROUPS = (
     "specs specifications details info attributes dimensions pricing contact facts metadata data general"
@@ -40,10 +40,10 @@ class Lookup:
         self._record = record
         self._own = name_words(" ".join([record.name, *record.types]))
         self.notes: dict[str, str] = {}
-        """By path."""
+        """The notes are kept by the path of their field."""
 
     def find(self, field: Field, path: str = "", layers: list[Layer] | None = None) -> Any:
-        """A `Found`, None, or for an object a dict of those."""
+        """Returns a `Found`, None, or for an object a dict of those."""
         layers = self._record.layers if layers is None else layers
         if field.properties:
             inner = self._inside(field, layers) if path else layers
@@ -201,7 +201,7 @@ def _entries(node: Node, depth: int = 0) -> Iterator[tuple[Key, Any]]:
 
 
 def _as_node(value: Any, field: Field) -> Node:
-    """A plain value where an object is wanted, such as an author given by name alone."""
+    """Wraps a plain value where an object is wanted, such as an author given by name alone."""
     return {"name": value, "value": value, "amount": value, "text": value, field.name: value}
 
 

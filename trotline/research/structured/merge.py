@@ -13,7 +13,7 @@ from trotline.research.structured.schema import Field
 from trotline.research.structured.subject import WRITINGS, Record, Subject, record_of
 
 _ONE_OF_MANY = {"Recipe", "JobPosting", "Event", "HowTo", *WRITINGS}
-"""Two of these are different things even under one name."""
+"""Two things of such a type are different even under one name."""
 _IDENTIFIERS = (
     "gtin13",
     "gtin",
@@ -37,7 +37,7 @@ _VARYING = ("name", "description", "url", "image", *_TOGETHER[0], *_TOGETHER[1])
 @dataclass
 class Filled:
     tree: Any
-    """See `Lookup.find`."""
+    """The tree has the shape that `Lookup.find` returns."""
     notes: dict[str, str]
     subject: str = ""
     urls: tuple[str, ...] = ()

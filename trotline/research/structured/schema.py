@@ -95,7 +95,7 @@ class _Reader:
         )
 
     def _flattened(self, node: Any, within: tuple[str, ...]) -> tuple[dict[str, Any], tuple[str, ...]]:
-        """With references and `allOf` merged in, and the first real choice of `anyOf` or `oneOf`."""
+        """Merges in references, `allOf`, and the first real choice of `anyOf` or `oneOf`."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise InvalidArgument("the schema's references expand too far", "Simplify it")

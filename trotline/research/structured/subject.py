@@ -13,7 +13,7 @@ from trotline.research.structured.values import plain
 
 Node = dict[str, Any]
 Layer = tuple[str, Node]
-"""A kind of markup, and what it says."""
+"""A layer is a kind of markup, and what it says."""
 
 _FURNITURE = {
     *("BreadcrumbList", "WebSite", "WebPage", "ItemPage", "SiteNavigationElement", "ImageObject", "ListItem"),
@@ -53,7 +53,7 @@ _META = {
 
 @dataclass
 class Record:
-    """What one page says about the subject, the most reliable layer first."""
+    """A page says this about the subject. The most reliable layer comes first."""
 
     url: str
     language: str
@@ -71,7 +71,7 @@ class Subject:
         self._asked = asked
 
     def fit(self, name: str, context: str = "") -> float:
-        """From 0, for another thing, to 1. `context` may supply what the name lacks, such as a brand."""
+        """Scores a name from 0, for another thing, to 1. `context` may add what it lacks, like a brand."""
         own = words(name)
         missing = self.words - own - words(context)
         extra = own - self._asked - words(_ASKING)
@@ -89,7 +89,7 @@ class Subject:
         return (1 - len(missing) / len(self.words)) / (1 + 0.1 * len(extra))
 
     def is_the_article(self, headline: str) -> bool:
-        """Rather than the thing that the article is about, whose author and date are not the article's."""
+        """Says whether the subject is the article, not its topic, which has another author and date."""
         is_quoted = len(self.words) >= 3 and len(self.words) * 2 > len(words(headline))
         return is_quoted or bool(self._asked & words(_ARTICLES))
 
@@ -103,7 +103,7 @@ def types_of(node: Node) -> set[str]:
 
 
 def record_of(page: Page, subject: Subject) -> Record:
-    """Its fit is 0 if the page is about something else."""
+    """Reads what the page says of the subject. The fit is 0 if the page is about something else."""
     metadata, facts = page.document.metadata, page.document.facts or Facts()
     record = Record(page.url, metadata.language)
     linked = list(things(metadata.json_ld))
@@ -182,7 +182,7 @@ def _fit(node: Node, subject: Subject, title: str) -> float:
 
 
 def _resolved(node: Node, known: dict[str, Node]) -> Node:
-    """With what its `@id` references point to, one level deep."""
+    """Fills in what the `@id` references point to, one level deep."""
 
     def target(value: Any) -> Any:
         is_reference = isinstance(value, dict) and isinstance(value.get("@id"), str)

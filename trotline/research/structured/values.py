@@ -30,7 +30,7 @@ def plain(value: Any) -> str:
 
 
 def convert(value: Any, field: Field, language: str = "") -> tuple[Any, str]:
-    """The value, and any assumption that was made."""
+    """Returns the value as the field's type, and any assumption that was made."""
     text, assumption = plain(value), ""
     result: Any
     if field.enum:

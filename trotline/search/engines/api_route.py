@@ -37,7 +37,7 @@ class ApiRoute(SearchRoute):
         super().check(response)
 
     def complaint(self, response: Response) -> str:
-        """The words of an error. Keys go first, since shortening could leave half of one."""
+        """Returns the words of an error. Keys are removed first, since shortening could leave half of one."""
         try:
             said = " ".join(dict.fromkeys(_error_texts(response.json())))
         except msgspec.DecodeError:

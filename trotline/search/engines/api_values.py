@@ -14,7 +14,7 @@ TIMESTAMP = "%Y-%m-%dT%H:%M:%SZ"
 
 
 def earliest(query: Query) -> datetime | None:
-    """When the time range begins."""
+    """Returns the moment at which the query's time range begins."""
     return None if query.time_range == "any" else datetime.now(UTC) - timedelta(days=DAYS[query.time_range])
 
 
@@ -24,12 +24,12 @@ def since(query: Query, pattern: str = "%Y-%m-%d") -> str | None:
 
 
 def range_letter(query: Query, prefix: str = "") -> str | None:
-    """Such as `qdr:w` for a week."""
+    """Writes the time range as a letter after a prefix, such as `qdr:w` for a week."""
     return None if query.time_range == "any" else prefix + query.time_range[0]
 
 
 def day_of(date: str | None) -> str:
-    """YYYY-MM-DD for an ISO or HTTP date, and otherwise the service's own words."""
+    """Returns YYYY-MM-DD for an ISO or HTTP date, and otherwise the service's own words."""
     if not date or re.match(r"\d{4}-\d\d-\d\d", date):
         return (date or "")[:10]
     moment = parse_http_date(date)
@@ -37,7 +37,7 @@ def day_of(date: str | None) -> str:
 
 
 def included_hosts(query: Query) -> list[str] | None:
-    """For a service that filters by whole hosts. Paths, and endings such as `edu`, are left to us."""
+    """Lists hosts for a service that takes whole ones. Paths, and endings like `edu`, are left to us."""
     hosts = list(dict.fromkeys(domain.partition("/")[0] for domain in query.include_domains))
     return hosts if hosts and all("." in host for host in hosts) else None
 
@@ -51,7 +51,7 @@ def dimensions(width: object, height: object) -> str:
 
 
 def web_address(link: object) -> str:
-    """Nothing for a data URI, which would cost thousands of tokens."""
+    """Drops a data URI, which would cost thousands of tokens."""
     return link if isinstance(link, str) and link.startswith(("http://", "https://")) else ""
 
 
@@ -64,7 +64,7 @@ def number(value: object) -> float | None:
 
 
 def joined(*parts: object, by: str = ", ") -> str:
-    """The parts that are known, each once."""
+    """Joins the parts that are known, each once."""
     return by.join(dict.fromkeys(str(part) for part in parts if part))
 
 
@@ -78,5 +78,5 @@ def xml_root(document: bytes) -> "Element":
 
 
 def page_after(query: Query, found: int) -> str:
-    """For a service that numbers pages from 1 and does not say if there are more. A thin page is the last."""
+    """Guesses the next page, counted from 1, where the service does not say. A thin page is the last."""
     return str(int(query.page or 1) + 1) if found >= 5 else ""

@@ -32,7 +32,7 @@ class DuckDuckGoRoute(PublicPage):
 
     @classmethod
     def ignored(cls, query: Query) -> set[Filter]:
-        """It takes a country and a language only as one of its regions."""
+        """DuckDuckGo takes a country and a language only as one of its regions."""
         country, _, language = region(query).partition("-")
         ignored = super().ignored(query)
         if country != "wt":

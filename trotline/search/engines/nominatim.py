@@ -46,7 +46,7 @@ class Nominatim(ApiRoute):
 
 
 def _address(parts: dict[str, str]) -> str:
-    """As on an envelope. The full name lists every district as well, often in two languages."""
+    """Writes the address as on an envelope. The full name lists every district, often in two languages."""
     street = joined(parts.get("house_number"), parts.get("road"), by=" ")
     town = parts.get("city") or parts.get("town") or parts.get("village") or parts.get("county")
     return joined(

@@ -21,9 +21,9 @@ class PublicPage(SearchRoute):
     burst = 2
     interval = 2.0
     challenge_marks: ClassVar[str]
-    """Selects what only a challenge has. Words will not do, since results may quote them."""
+    """This selects what only a challenge has. Words will not do, since results may quote them."""
     empty_marks: ClassVar[str]
-    """Selects the service's statement that nothing matched."""
+    """This selects the service's statement that nothing matched."""
 
     def check(self, response: Response) -> None:
         if not 200 <= response.status < 300:
@@ -49,7 +49,7 @@ class PublicPage(SearchRoute):
 
 
 def dated_hit(title: str, link: str, text: str) -> Hit | None:
-    """Engines put a page's date before its snippet. None for a block that is not a result."""
+    """Engines put a page's date before its snippet. A block that is not a result gives None."""
     if not title or not link.startswith(("http://", "https://")):
         return None
     found = _LEADING_DATE.match(text)

@@ -137,7 +137,7 @@ class Searxng(SearchRoute):
 
 
 def _source(query: Query) -> _Source:
-    """A whole category while the engine is still `auto`."""
+    """A whole category is searched while the engine is still `auto`."""
     return _SOURCES.get(query.engine, _SOURCES["searxng"])[query.type]
 
 

@@ -98,7 +98,7 @@ class SerpApi(ApiRoute):
 
 
 def _api(query: Query) -> _Api:
-    """Google's while the engine is still `auto`."""
+    """Google's API is used while the engine is still `auto`."""
     return _APIS.get((query.engine, query.type)) or _APIS["google", query.type]
 
 

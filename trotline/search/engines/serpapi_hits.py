@@ -66,7 +66,7 @@ def place(item: dict[str, Any]) -> Hit:
 
 
 def _text(value: Any, field: str) -> str:
-    """From a string, a list of strings, or an object that has the field."""
+    """Reads text from a string, a list of strings, or an object that has the field."""
     if isinstance(value, dict):
         value = value.get(field)
     return joined(*value) if isinstance(value, list) else str(value or "")

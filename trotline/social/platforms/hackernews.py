@@ -113,7 +113,7 @@ def _newest(tags: str, limit: int) -> Request:
 
 
 def _indexed(item: Json) -> Post:
-    """An item or a search hit, which name the same things differently."""
+    """Reads an item or a search hit, which name the same things differently."""
     number = int(item.get("objectID") or item["id"])
     story = item.get("story_title")
     return Post(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 SITE = "https://www.linkedin.com"
-"""Without `www`, it serves a stub."""
+"""Without `www`, LinkedIn serves a stub."""
 
 _HOSTS = re.compile(r"(?:(?:www|m|[a-z]{2})\.)?linkedin\.com\.?")
 _FORMS = {"activity": "activity", "share": "share", "ugcpost": "ugcPost"}

@@ -36,7 +36,7 @@ class Page:
         self.route: Json = (
             dig(next(having(self.data, "initialRouteInfo"), None), "initialRouteInfo", "route") or {}
         )
-        """What the site's router made of the address, and which view it shows."""
+        """The route says what the site's router made of the address, and which view it shows."""
 
     def tag(self, name: str) -> str:
         return self.tags.get(name, "").strip()
@@ -67,7 +67,7 @@ class MetaRoute(SocialRoute):
         return Refused(f"{self.operator} answered: too many requests")
 
     def refusal(self, page: Page) -> Failure | None:
-        """For a page without the data asked for, whose words cannot be mistaken for those of a post."""
+        """Explains a page that lacks the data asked for, so its words cannot be mistaken for a post's."""
         view = page.route.get("rootView")
         if dig(view, "props", "restricted_age"):
             return self.restricted("it is age-limited")
@@ -82,12 +82,12 @@ class MetaRoute(SocialRoute):
         return self.login_wall() if _LOGIN_TITLE.match(title) else None
 
     def unavailable(self) -> Failure:
-        """These sites give one answer for all three."""
+        """These sites answer alike for what is deleted, private or hidden from visitors."""
         return self.gone("it is unavailable: deleted, private, or hidden from visitors")
 
 
 def plain_path(url: Url) -> str:
-    """Decoded, without empty parts or a slash at either end."""
+    """Returns the URL's path decoded, without empty parts or a slash at either end."""
     return "/".join(unquote(part) for part in url.path.split("/") if part)
 
 
@@ -99,24 +99,24 @@ def destination(link: str | None) -> str:
 
 
 def first(root: Any, key: str, *path: str | int, skip: Iterable[str] = ()) -> Any:
-    """The first value under that key and path, wherever the key is: the paths above it keep moving."""
+    """Finds the first value under that key and path at any depth, since the paths above it keep moving."""
     values = (dig(holder, key, *path) for holder in having(root, key, skip=skip))
     return next((value for value in values if value is not None), None)
 
 
 def counted(text: str, noun: str) -> int | None:
-    """From such as `1.2K likes, 5 comments`."""
+    """Reads a count from text such as `1.2K likes, 5 comments`."""
     found = re.search(rf"(?<![\w.,])({NUMBER}) {noun}s?\b", text, re.IGNORECASE)
     return count(found[1]) if found else None
 
 
 def rounding(text: str) -> dict[str, str]:
-    """What `missing` must say of the counts in that text."""
+    """Returns what `missing` must say of the counts in that text."""
     return {"counts": "large ones are rounded"} if re.search(r"\d[KMB]\b", text) else {}
 
 
 def account(user: Json, prefix: str) -> Author:
-    """On Threads or Instagram. `prefix` is what comes before a handle in its address."""
+    """Reads an account on Threads or Instagram. `prefix` comes before a handle in its address."""
     name = user.get("username") or ""
     return Author(
         id=str(user.get("pk") or user.get("id") or ""),
@@ -129,7 +129,7 @@ def account(user: Json, prefix: str) -> Author:
 
 
 def captioned(item: Json, prefix: str) -> Post:
-    """What a post on Threads and one on Instagram both have."""
+    """Reads what a post on Threads and one on Instagram both have."""
     return Post(
         id=item["code"],
         text=dig(item, "caption", "text") or "",
@@ -140,7 +140,7 @@ def captioned(item: Json, prefix: str) -> Post:
 
 
 def shown_likes(item: Json, likes: object) -> int | None:
-    """Where the author hides them, the number sent is not the real one."""
+    """Where the author hides the likes, the number sent is not the real one."""
     number = count(likes)
     return None if item.get("like_and_view_counts_disabled") or (number or 0) < 0 else number
 

@@ -213,7 +213,7 @@ def _pin(pin: dict[str, Any]) -> Post:
 
 
 def _words(pin: dict[str, Any], *keys: str) -> str:
-    """The first that is not blank. An empty description is a single space."""
+    """Returns the first text that is not blank. An empty description is a single space."""
     return next(filter(None, (pin[key].strip() for key in keys if isinstance(pin.get(key), str))), "")
 
 

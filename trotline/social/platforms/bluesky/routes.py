@@ -98,7 +98,7 @@ class BlueskyRoute(SocialRoute):
         return found
 
     def _post(self, item: Json) -> Post | None:
-        """Of a feed or a thread. A deleted or blocked one is a marker without `post`."""
+        """Reads an item of a feed or a thread. A deleted or blocked one is a marker without `post`."""
         if item.get("notFound") or item.get("blocked"):
             return None
         if post := views.post(item["post"], bool(self.token)):

@@ -13,7 +13,7 @@ _LINK = "app.bsky.richtext.facet#link"
 
 
 def why_withheld(view: Json, logged_in: bool) -> str:
-    """The API sends these like any other, and leaves it to the reader to respect their labels."""
+    """The API sends labelled content like any other, and leaves it to the reader to respect the labels."""
     labels = [*(view.get("labels") or ()), *(dig(view, "author", "labels") or ())]
     names = {dig(label, "val") for label in labels if not dig(label, "neg")}
     if "!no-unauthenticated" in names and not logged_in:
@@ -80,7 +80,7 @@ def _with_full_links(record: Json) -> str:
 
 
 def _is_edge(text: bytes, place: int) -> bool:
-    """Whether it lies between two characters."""
+    """Says whether a byte offset lies between two characters."""
     return place == len(text) or text[place] & 0xC0 != 0x80
 
 

@@ -161,7 +161,7 @@ def _profile(page: Page, data: Json) -> Found:
 
 
 def _summary(page: Page) -> str:
-    """The sentence of counts, without the name before it or the owner's own words after it."""
+    """Returns the sentence of counts, without the name before it or the owner's own words after it."""
     rest = page.tag("og:description").removeprefix(page.tag("og:title"))
     found = re.match(rf"[^.]*\. ({NUMBER} [^.]*(?:\.\d[^.]*)*)", rest)
     return found[1] if found else ""

@@ -20,7 +20,7 @@ _OF_OTHERS = (
     "top_level_comments",
     "top_reactions",
 )
-"""These have the same keys as the post, but are not about it."""
+"""What lies under these has the same keys as the post, but is not about it."""
 
 _own = partial(first, skip=_OF_OTHERS)
 
@@ -61,7 +61,7 @@ def handle_in(url: str) -> str:
 
 
 def story(node: Json, *, quoting: bool = True) -> Post:
-    """A post, a photo or a video."""
+    """Reads a post, a photo or a video."""
     actors = (dig(each, "actors", 0) for each in having(node, "actors", skip=_OF_OTHERS))
     actor = next((each for each in actors if dig(each, "name")), None) or _own(node, "video_owner")
     seconds = _own(node, "length_in_second")
@@ -121,7 +121,7 @@ def _author(actor: Json) -> Author:
 
 
 def _message(node: Json) -> str:
-    """It is there several times, and only some copies say where their links lead."""
+    """A message is in the data several times, and only some copies say where their links lead."""
     holders = having(node, "message", skip=(*_OF_OTHERS, "attachments", "feedback"))
     copies = [each["message"] for each in holders if dig(each, "message", "text")]
     return _text(max(copies, key=lambda copy: "ranges" in copy, default=None))

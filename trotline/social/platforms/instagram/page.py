@@ -61,7 +61,7 @@ def _described(item: Json) -> Found:
 
 
 def _quotation(sentence: str) -> str:
-    """The caption or biography that ends a preview's sentence."""
+    """Returns the caption or biography that ends a preview's sentence."""
     found = re.search(r': ["“](.*)["”]\.?$', sentence[:10_000], re.DOTALL)
     return found[1].strip() if found else ""
 

@@ -13,6 +13,6 @@ class InstagramRoute(MetaRoute):
     probe = post_url("BsOGulcndj-")
 
     def unavailable(self) -> Failure:
-        """Not final: one route may be denied what another is given."""
+        """The failure is not final, since one route may be denied what another is given."""
         cause = "Instagram says that it is unavailable: deleted, private, or hidden from visitors"
         return NotFound(cause, "Check the URL")

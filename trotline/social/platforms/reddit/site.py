@@ -140,7 +140,7 @@ def _text(node: "LexborNode", name: str) -> str:
 
 
 def _score(node: "LexborNode") -> int | None:
-    """Unlike a count, it may be negative."""
+    """A score, unlike a count, may be negative."""
     text = attribute(node, "score")
     return int(text) if re.fullmatch(r"-?[0-9]{1,9}", text) else None
 
@@ -175,7 +175,7 @@ def _listed(node: "LexborNode") -> Post:
 
 
 def _context(node: "LexborNode") -> object:
-    """What the page's scripts are told about a search result."""
+    """Returns what the page's scripts are told about a search result."""
     try:
         return json.loads(attribute(node, "data-faceplate-tracking-context"))
     except (ValueError, RecursionError):

@@ -23,7 +23,7 @@ def is_deleted(thing: Json) -> bool:
 
 
 def restriction(thing: Json) -> str:
-    """Why a visitor is not shown it, if that is so."""
+    """Says why a visitor is not shown the thing, if that is so."""
     if dig(thing, "subreddit_type") == "private":
         return "private"
     if dig(thing, "quarantine"):
@@ -39,7 +39,7 @@ def refuse_if_closed(route: RedditRoute, thing: Json, *, even_deleted: bool = Tr
 
 
 def read(thing: Json) -> Post:
-    """A post or a comment. What a post crossposts is its `quoted`."""
+    """Reads a post or a comment. What a post crossposts is its `quoted`."""
     post = _own_part(thing)
     if (original := dig(thing, "crosspost_parent_list", 0)) and _is_open(original):
         post.quoted = _own_part(original)

@@ -68,13 +68,13 @@ def post_id(target: Target) -> str:
 
 
 def order(listing: Target) -> tuple[str, str | None]:
-    """Such as `top` and `week`."""
+    """Returns a listing's sort order and period, such as `top` and `week`."""
     sort, _, period = listing.detail.partition(" ")
     return sort, period or None
 
 
 def scope(words: str) -> tuple[str, dict[str, str]]:
-    """A search's own words, and the `subreddit` and `author` that it names."""
+    """Returns a search's own words, and the `subreddit` and `author` that it names."""
     named = {"subreddit" if match[1] else "author": match[1] or match[2] for match in _SCOPE.finditer(words)}
     return " ".join(_SCOPE.sub("", words).split()), named
 

@@ -17,7 +17,7 @@ MESSAGE = ".tgme_widget_message"
 
 
 def messages(page: "LexborHTMLParser") -> list[Post]:
-    """Newest first, and without notices such as "Channel created"."""
+    """Returns the messages newest first, without notices such as "Channel created"."""
     return parse_each(page.css(f"{MESSAGE}[data-post]:not(.service_message)"), _message)[::-1]
 
 
@@ -96,7 +96,7 @@ def _background(node: "LexborNode | None") -> str:
 
 
 def profile(page: "LexborHTMLParser", name: str) -> Profile | None:
-    """From a preview or a landing page. A name that nobody has gets a landing page without a title."""
+    """Reads a preview or a landing page. A name that nobody has gets a landing page without a title."""
     if not (title := text_at(page, ".tgme_channel_info_header_title, .tgme_page_title")):
         return None
     counters = [

@@ -124,7 +124,7 @@ class Preview(_TelegramRoute):
 
 
 def _place(query: Target) -> tuple[str, dict[str, str]]:
-    """The channel, and which of its posts are wanted."""
+    """Returns the channel, and which of its posts are wanted."""
     if query.kind == "search" and (search := _SEARCH.fullmatch(query.id)):
         return search[1], {"q": search[2]}
     return query.id, dict(parse_qsl(query.detail))

@@ -9,7 +9,7 @@ from trotline.social.model import Target
 SITE = "https://t.me"
 NAME = "[A-Za-z][A-Za-z0-9_]{2,31}"
 PRIVATE = "c"
-"""Stands where a channel's name would, in a link that only its members can open."""
+"""This stands where a channel's name would, in a link that only its members can open."""
 
 _HOSTS = re.compile(rf"(?:www\.)?(?:t\.me|telegram\.(?:me|dog))\.?|({NAME})\.t\.me\.?")
 # In a forum, the topic's number comes before the post's.

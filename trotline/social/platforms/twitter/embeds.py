@@ -58,7 +58,7 @@ class Syndication(XRoute):
 
 
 def token(post_id: str) -> str:
-    """A number in base 36, to as many places as JavaScript writes, without its zeros or its point."""
+    """The token is a number in base 36, as long as JavaScript writes it, without its zeros or its point."""
     value = int(post_id) / 1e15 * math.pi
     digits, fraction, doubt = int(value), value % 1, math.ulp(value) / 2
     while fraction >= doubt:

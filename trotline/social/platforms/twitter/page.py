@@ -22,7 +22,7 @@ from trotline.social.platforms.twitter.urls import SITE, post_url
 from trotline.social.values import count, utc
 
 Item = dict[str, list[Any]]
-"""Each property's values, which are text or further items."""
+"""An item maps each property to its values, which are text or further items."""
 
 
 class Page(XRoute):

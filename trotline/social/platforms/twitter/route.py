@@ -59,7 +59,7 @@ def may_be_cut(text: str) -> bool:
 
 
 def conversation(post: Post, others: list[Post]) -> tuple[list[Post], list[Post]]:
-    """What it answers, and what answers it. Posts that are neither are left out."""
+    """Finds what a post answers, and what answers it. Posts that are neither are left out."""
     unplaced = {other.id: other for other in others if other.id != post.id}
     parents = [post]
     while parent := unplaced.pop(parents[-1].parent_id, None):

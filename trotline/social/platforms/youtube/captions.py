@@ -17,7 +17,7 @@ _STYLING = re.compile(r"</?(?:[biu]|font)(?: color=[^<>]*)?>")
 
 
 def in_language(tracks: list[Track], language: str) -> list[Track]:
-    """Written ones before automatic ones, and then the region asked for before others."""
+    """Written captions come before automatic ones, and then the region asked for before others."""
     wanted = _subtags(language)
     same = [track for track in tracks if _subtags(track["languageCode"])[0] == wanted[0]]
     return sorted(same, key=lambda track: (is_automatic(track), _subtags(track["languageCode"]) != wanted))

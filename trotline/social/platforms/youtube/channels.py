@@ -50,7 +50,7 @@ class ChannelPage(YouTubeRoute):
 
 
 def _tile(tile: Json) -> Post | None:
-    """A video in a list, in the older form or the newer."""
+    """Reads a video in a list, in YouTube's older form or its newer."""
     if tile.get("contentType") == "LOCKUP_CONTENT_TYPE_VIDEO":
         video_id, title = tile["contentId"], tile["metadata"]["lockupMetadataViewModel"]["title"]["content"]
     else:

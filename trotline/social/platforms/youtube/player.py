@@ -112,7 +112,7 @@ class Player(YouTubeRoute):
         return FollowUp(spare, partial(self._read, query, None), partial(_unchanged, found))
 
     def _refusal(self, state: dict[str, Any], described: bool) -> Failure | None:
-        """None for a video that is described but not playing, such as a stream that is yet to start."""
+        """Returns None for a video that is described but not playing, such as a stream yet to start."""
         status, reason = state["status"], str(state.get("reason") or "")[:200].rstrip(".")
         shown = (
             part[key] for key in ("text", "simpleText") for part in having(state.get("errorScreen"), key)
