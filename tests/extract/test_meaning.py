@@ -4,7 +4,6 @@ from tests.extract.test_pdf import read
 from tests.support.pdfs import pdf
 from trotline.extract.document import Options
 from trotline.extract.html.cleaning import clean
-from trotline.extract.html.index import Index
 from trotline.extract.html.markdown.render import render
 from trotline.extract.html.meaning.restore import restore_meaning
 from trotline.extract.html.page import extract_html
@@ -15,9 +14,8 @@ URL = "https://example.org/page"
 
 def markdown(html):
     tree = parse(html)
-    index = Index(tree)
-    restore_meaning(index)
-    clean(tree, index)
+    restore_meaning(tree)
+    clean(tree)
     return "\n\n".join(block.markdown for block in render([tree.body], URL))
 
 

@@ -4,13 +4,12 @@ import msgspec
 import pytest
 
 from trotline.dates import iso_date
-from trotline.extract.html.index import Index
 from trotline.extract.html.metadata import read_metadata
 from trotline.extract.html.parsing import parse
 
 
 def metadata(html):
-    return read_metadata(Index(parse(html)), "https://www.example.org/a/b")
+    return read_metadata(parse(html), "https://www.example.org/a/b")
 
 
 def script(text):

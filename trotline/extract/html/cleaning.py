@@ -2,17 +2,17 @@
 
 import re
 from enum import Enum, auto
+from functools import cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html import maths
 from trotline.extract.html.hidden import Hiding
-from trotline.extract.html.index import Index
 from trotline.extract.html.styles import hidden_names
 
 _BY_TAG = (
-    "script, style, template, svg, iframe, noscript, noembed, noframes, canvas, audio, video, select,"
-    "datalist, textarea, rp, math, title, button"
+    ":is(script, style, template, svg, iframe, noscript, noembed, noframes, canvas, audio, video, select,"
+    "datalist, textarea, rp, math, title, button)"
 )
 _SCRIPT_NOTICE = re.compile(r"java\s?script|\bjs\b|\bscripts?\b|\bbrowser\b", re.I)
 _REQUEST = re.compile(r"enabl|disabl|requir|activ|aktiv|turn|support|need|habilit|включ|启用|有効", re.I)
@@ -32,32 +32,25 @@ class _Role(Enum):
     COPY_BUTTON = auto()
 
 
-def clean(tree: LexborHTMLParser, index: Index | None = None) -> None:
-    index = index or Index(tree)
-    sheet = _remove_by_tag(index)
+def clean(tree: LexborHTMLParser) -> None:
+    sheet = _remove_by_tag(tree)
     if (body := tree.body) is None:
         return
-    hiding = Hiding(index, body, hidden_names(sheet))
-    for node in index.where(
-        {
-            "class": lambda classes: _role(classes, hiding) is not _Role.PLAIN,
-            "style": hiding.style_may_hide,
-            "hidden": lambda _: True,
-            "id": lambda name: name in hiding.ids,
-        }
-    ):
+    hiding = Hiding(tree, body, hidden_names(sheet))
+    role_of = cache(lambda classes: _role(classes, hiding))
+    for node in body.css(":is([class], [style], [hidden], [id])"):
         # Removal takes a subtree apart, so what has no parent was inside something removed.
         if node.parent is None or node.tag == "body":
             continue
         attributes = node.attributes
-        role = _role(attributes.get("class") or "", hiding)
+        role = role_of(attributes.get("class") or "")
         if role is _Role.HIDDEN or hiding.attributes_hide(node, attributes):
             if not hiding.comes_into_view(node, attributes):
                 node.decompose()
         elif role is _Role.PLAIN:
             continue
         elif role is _Role.FORMULA:
-            maths.rewrite_marked(index, node)
+            maths.rewrite_marked(tree, node)
         elif role is _Role.COPY_BUTTON:
             if _COPY_LABEL.fullmatch(node.text()) and node.css_first("pre, code") is None:
                 node.decompose()
@@ -99,10 +92,10 @@ def _is_line_numbers(node: LexborNode) -> bool:
     return (code := node.next) is not None and code.css_first("pre, code, [class*=code]") is not None
 
 
-def _remove_by_tag(index: Index) -> str:
+def _remove_by_tag(tree: LexborHTMLParser) -> str:
     """Gives back the page's own style rules for screens."""
     sheets, formulas, fallbacks = [], [], []
-    for node in index.css(_BY_TAG):
+    for node in tree.css(_BY_TAG):
         if (parent := node.parent) is None:
             continue
         tag = node.tag
@@ -114,7 +107,7 @@ def _remove_by_tag(index: Index) -> str:
             if _COPY_LABEL.fullmatch(node.text()):
                 node.decompose()
         elif tag == "script" and (node.attrs.get("type") or "").startswith("math/tex"):
-            maths.rewrite_script(index, node)
+            maths.rewrite_script(tree, node)
         elif tag != "title" or parent.tag != "head":
             if (
                 tag == "style"
@@ -125,7 +118,7 @@ def _remove_by_tag(index: Index) -> str:
             node.decompose()
     for node in formulas:
         if node.parent is not None:
-            maths.rewrite_mathml(index, node)
+            maths.rewrite_mathml(tree, node)
     for node in fallbacks:
         if node.parent is not None:
             for inner in node.css("noscript")[1:]:

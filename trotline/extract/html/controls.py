@@ -6,7 +6,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.hidden import looks_hidden
 from trotline.extract.html.hover_notes import inline_hover_notes
-from trotline.extract.html.index import Index
 from trotline.extract.html.marks import INSERT, LABEL, REVEALED
 from trotline.extract.html.meaning.nodes import ancestors
 from trotline.extract.html.nearby import (
@@ -27,15 +26,15 @@ _ARROW_NAME = re.compile(r"(?:expand|collapse|open|close|plus|minus|arrow|chevro
 _ARROW = re.compile(r"\s*[-+\u2212\u2013\u00d7\u203a\u25b2-\u25c4\u2304]\s*")
 
 
-def open_controls(index: Index) -> None:
-    finder = Panels(index)
+def open_controls(tree: LexborHTMLParser) -> None:
+    finder = Panels(tree)
     # All are found before any is rewritten, since position is often the only tie to a panel.
     tab_sets = list(finder.tab_sets())
     pairs = [pair for tabs in tab_sets for pair in tabs] + list(finder.single_pairs())
     headers = [header_of(pair.control) for pair in pairs]
     unlabelled = {pair.control.mem_id for pair in pairs if _is_in_hidden_strip(pair)}
     for tabs in tab_sets:
-        _name_absent_tabs(index.tree, [pair for pair in tabs if pair.control.mem_id not in unlabelled])
+        _name_absent_tabs(tree, [pair for pair in tabs if pair.control.mem_id not in unlabelled])
     labelled: set[int] = set()
     done: set[int] = set()
     for pair, header in zip(pairs, headers, strict=True):
@@ -49,9 +48,9 @@ def open_controls(index: Index) -> None:
             _reveal(pair.control, panel)
             if pair.is_read_more:
                 pair.control.decompose()
-            elif panel.mem_id not in labelled and _write_label(index, pair, header, panel):
+            elif panel.mem_id not in labelled and _write_label(tree, pair, header, panel):
                 labelled.add(panel.mem_id)
-    inline_hover_notes(index)
+    inline_hover_notes(tree)
 
 
 def _is_in_hidden_strip(pair: Pair) -> bool:
@@ -88,8 +87,8 @@ def _reveal(control: LexborNode, panel: LexborNode) -> None:
         panel.attrs[INSERT] = ""
 
 
-def _write_label(index: Index, pair: Pair, header: LexborNode, panel: LexborNode) -> bool:
-    tree, control = index.tree, pair.control
+def _write_label(tree: LexborHTMLParser, pair: Pair, header: LexborNode, panel: LexborNode) -> bool:
+    control = pair.control
     if not opening_text(control, 0) or {control.tag, panel.tag} & _TABLE_PARTS or is_in_sentence(header):
         return False
     inside = [node for node in first_nodes(header) if node.is_element_node]
@@ -107,7 +106,6 @@ def _write_label(index: Index, pair: Pair, header: LexborNode, panel: LexborNode
         return True
     if header.id and not label.id:
         label.attrs["id"] = header.id
-        index.add(label)
     following = beside(header)
     is_in_row = following is not None and following.tag == header.tag in ("button", "a")
     (panel if pair.is_tab or is_in_row else header).insert_before(label, move=True)

@@ -9,7 +9,6 @@ from trotline.extract.document import Block, Document
 from trotline.extract.frames import FRAME, ORIGIN_LABEL, pointer_in
 from trotline.extract.html.addresses import absolute
 from trotline.extract.html.embed_addresses import identify, is_same_site
-from trotline.extract.html.index import Index
 from trotline.extract.html.marks import INSERT, POINTER
 from trotline.extract.html.parsing import parse, tamed
 
@@ -52,21 +51,16 @@ _LONGEST_FALLBACK = 500
 _LITTLE_TEXT = 500
 
 
-def point_to_embeds(index: Index, base: str) -> None:
-    tree = index.tree
+def point_to_embeds(tree: LexborHTMLParser, base: str) -> None:
     if tree.body is None and tree.root is not None:
         _frameset_as_body(tree.root)
-        index.rebuild()
-    inlined = index.css(f"iframe[srcdoc], [{_RENDERED_FRAME}]")
-    for node in inlined:
+    for node in tree.css(f":is(iframe[srcdoc], [{_RENDERED_FRAME}])"):
         if node.tag == "iframe":
             _inline_srcdoc(tree, node, base)
         else:
             _name_origin(tree, node)
-    if inlined:
-        index.rebuild()
     previous = ""
-    for node in index.css(_EMBEDS):
+    for node in tree.css(_EMBEDS):
         if node.parent is None:  # It was the fallback of one before it.
             continue
         attributes = node.attributes
@@ -77,7 +71,6 @@ def point_to_embeds(index: Index, base: str) -> None:
         if address and not (address == previous and node.parent.tag == "noscript"):
             pointer = _pointer(tree, node, kind, address)
             node.insert_before(pointer, move=True)
-            index.add(pointer)
             previous = address
         # Such a fallback is the content itself, or the rest of a page that never closed the tag.
         if node.tag == "object" and (not address or len(node.text(strip=True)) > _LONGEST_FALLBACK):

@@ -3,9 +3,8 @@
 import re
 from functools import cached_property
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from trotline.extract.html.index import Index
 from trotline.extract.html.marks import REVEALED
 from trotline.extract.html.styles import has_zero_font, hides
 
@@ -42,8 +41,8 @@ def looks_hidden(node: LexborNode) -> bool:
 class Hiding:
     """The verdicts for one page."""
 
-    def __init__(self, index: Index, body: LexborNode, hidden_names: set[str]) -> None:
-        self._index = index
+    def __init__(self, tree: LexborHTMLParser, body: LexborNode, hidden_names: set[str]) -> None:
+        self._tree = tree
         self._body = body
         self.classes = _HIDING_CLASSES | {name[1:] for name in hidden_names if name[0] == "."}
         self.ids = {name[1:] for name in hidden_names if name[0] == "#"}
@@ -55,7 +54,7 @@ class Hiding:
         """Whether classes such as `hidden md:block` show the element again on some screen."""
         return _SHOWN_AGAIN.search(classes) is not None
 
-    def style_may_hide(self, style: str) -> bool:
+    def _style_may_hide(self, style: str) -> bool:
         if style not in self._styles:
             self._styles[style] = hides(style.lower()), has_zero_font(style.lower())
         return any(self._styles[style])
@@ -63,7 +62,7 @@ class Hiding:
     def attributes_hide(self, node: LexborNode, attributes: Attributes) -> bool:
         if "hidden" in attributes or (self.ids and attributes.get("id") in self.ids):
             return True
-        if not (style := attributes.get("style")) or not self.style_may_hide(style):
+        if not (style := attributes.get("style")) or not self._style_may_hide(style):
             return False
         if self._styles[style][0]:
             return "data-w-id" not in attributes or "opacity" not in style  # Webflow fades these in.
@@ -90,7 +89,7 @@ class Hiding:
 
     @cached_property
     def _controlled(self) -> set[str]:
-        controls = (node for node in self._index.css("[aria-controls]") if "aria-haspopup" not in node.attrs)
+        controls = (node for node in self._tree.css("[aria-controls]") if "aria-haspopup" not in node.attrs)
         return {name for node in controls for name in (node.attrs.get("aria-controls") or "").split()}
 
     @cached_property

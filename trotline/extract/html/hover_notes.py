@@ -5,7 +5,6 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.hidden import looks_hidden
-from trotline.extract.html.index import Index
 from trotline.extract.html.meaning.nodes import ancestors, small_subtree
 from trotline.extract.html.nearby import (
     beside,
@@ -30,11 +29,12 @@ _LONGEST_TERM = 80
 _LONGEST_EXPANSION = 100
 
 
-def inline_hover_notes(index: Index) -> None:
-    tree = index.tree
+def inline_hover_notes(tree: LexborHTMLParser) -> None:
+    if tree.body is None:
+        return
     tips: dict[str | None, LexborNode] | None = None
     explained: set[tuple[str, str]] = set()
-    for node in index.css(_CANDIDATES, in_body=True):
+    for node in tree.body.css(_CANDIDATES):
         if node.parent is None or any(up.tag in ("pre", "code", "button", "a") for up in ancestors(node, 6)):
             continue
         attributes = node.attributes
@@ -42,7 +42,7 @@ def inline_hover_notes(index: Index) -> None:
             _write_sidenote(tree, node)
         elif name := attributes.get("aria-describedby"):
             if tips is None:
-                tips = {tip.id: tip for tip in index.css("[role=tooltip][id]")}
+                tips = {tip.id: tip for tip in tree.css("[role=tooltip][id]")}
             if (tip := tips.pop(name, None)) is not None:
                 _write_tip(tree, node, tip)
         elif attributes.get("role") == "tooltip" or _TIP_CLASS.search(names_of(node)):

@@ -2,10 +2,9 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.characters import one_line
-from trotline.extract.html.index import Index
 
 _WRAPPER = re.compile(
     r"(?:^|\s)(?:katex|katex-display|mwe-math-element|MathJax\w*|MJX_Assistive_MathML)(?:\s|$)"
@@ -44,7 +43,7 @@ FORMULA_CLASSES = frozenset(
 )
 
 
-def rewrite_script(index: Index, script: LexborNode) -> None:
+def rewrite_script(tree: LexborHTMLParser, script: LexborNode) -> None:
     """MathJax 2 keeps the source in a script, after the copies that it has typeset."""
     while (before := script.prev) is not None and (
         before.is_empty_text_node or _TYPESET_COPY.search(before.attributes.get("class") or "")
@@ -52,14 +51,14 @@ def rewrite_script(index: Index, script: LexborNode) -> None:
         if before.is_text_node and not _is_typeset_copy(before.prev):
             break
         before.decompose()
-    replace_with_tex(index, script, script.text(), "display" in (script.attrs.get("type") or ""))
+    replace_with_tex(tree, script, script.text(), "display" in (script.attrs.get("type") or ""))
 
 
 def _is_typeset_copy(node: LexborNode | None) -> bool:
     return node is not None and bool(_TYPESET_COPY.search(node.attributes.get("class") or ""))
 
 
-def rewrite_mathml(index: Index, math: LexborNode) -> None:
+def rewrite_mathml(tree: LexborHTMLParser, math: LexborNode) -> None:
     attributes = math.attributes
     annotation = math.css_first("annotation[encoding*=tex i]")
     tex = annotation.text() if annotation else attributes.get("alttext") or attributes.get("data-latex")
@@ -74,34 +73,33 @@ def rewrite_mathml(index: Index, math: LexborNode) -> None:
             whole = ancestor
             display = display or "-display" in classes or "_Display" in classes
         ancestor = ancestor.parent
-    replace_with_tex(index, whole, tex or _tex(math, 0), display)
+    replace_with_tex(tree, whole, tex or _tex(math, 0), display)
 
 
-def rewrite_marked(index: Index, node: LexborNode) -> None:
+def rewrite_marked(tree: LexborHTMLParser, node: LexborNode) -> None:
     """For an element with one of `FORMULA_CLASSES`, which may hold TeX that is still to be typeset."""
     attributes = node.attributes
     classes = attributes.get("class") or ""
     display = node.tag == "div" or "display" in classes or "math-block" in classes
     source = attributes.get("data-latex") or attributes.get("data-math")
     if source := source or (attributes.get("alt") if node.tag == "img" else None):
-        replace_with_tex(index, node, source, display)
+        replace_with_tex(tree, node, source, display)
     elif node.tag in ("span", "div", "p") and (
         match := _DELIMITED.fullmatch(one_line(node.text(deep=False)))
     ):
-        replace_with_tex(index, node, match[match.lastindex or 0], match.lastindex not in (1, 4))
+        replace_with_tex(tree, node, match[match.lastindex or 0], match.lastindex not in (1, 4))
 
 
-def replace_with_tex(index: Index, node: LexborNode, tex: str, display: bool) -> None:
+def replace_with_tex(tree: LexborHTMLParser, node: LexborNode, tex: str, display: bool) -> None:
     if node.parent is None:
         return
     tex = one_line(_TEX_COMMENT.sub("", tex) if "\n" in tex.strip() else tex)
     if match := _STYLE_GROUP.fullmatch(tex):
         tex = match[1].strip()
-    formula = index.tree.create_node("span")
+    formula = tree.create_node("span")
     formula.attrs["data-tex"] = "display" if display else "inline"
     if identifier := node.id:
         formula.attrs["id"] = identifier
-        index.add(formula)
     formula.insert_child(tex)
     node.insert_before(formula, move=True)
     node.decompose()

@@ -4,13 +4,12 @@ import re
 from html import unescape
 from typing import Any
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.dates import iso_date
 from trotline.extract.document import Metadata
 from trotline.extract.html.addresses import absolute, base_of
 from trotline.extract.html.characters import one_line
-from trotline.extract.html.index import Index
 from trotline.extract.html.json_ld import as_list, read_json_ld, things
 
 _MOST_TAGS = 200
@@ -28,10 +27,9 @@ _DATE_TAGS = (
 _ASIDES = ("Comment", "Review", "ImageObject", "WebSite", "Organization")
 
 
-def read_metadata(index: Index, url: str) -> Metadata:
-    tree = index.tree
+def read_metadata(tree: LexborHTMLParser, url: str) -> Metadata:
     found: dict[str | None, list[LexborNode]] = {}
-    for node in index.css("meta, title, link[rel=canonical i], script[type], h1, time, base"):
+    for node in tree.css("meta, title, link[rel=canonical i], script[type], h1, time, base"):
         found.setdefault(node.tag, []).append(node)
     tags = _meta_tags(found.get("meta", []))
     json_ld = read_json_ld(
@@ -44,7 +42,7 @@ def read_metadata(index: Index, url: str) -> Metadata:
     canonical = absolute(canonical, base_of(tree, url) if "base" in found else url)
     return Metadata(
         title=_title(found, tags, described, url),
-        author=_author(index, tags, described, json_ld),
+        author=_author(tree, tags, described, json_ld),
         published=iso_date(_published(found.get("time", []), tags, described)[:80]),
         language=one_line(language).replace("_", "-")[:35],
         canonical=canonical if canonical.startswith("http") and len(canonical) <= _LONGEST_VALUE else "",
@@ -110,7 +108,9 @@ def _key(name: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", name.lower()).removeprefix("the")
 
 
-def _author(index: Index, tags: dict[str, str], described: list[dict[str, Any]], json_ld: list[Any]) -> str:
+def _author(
+    tree: LexborHTMLParser, tags: dict[str, str], described: list[dict[str, Any]], json_ld: list[Any]
+) -> str:
     by_id = {thing["@id"]: thing for thing in things(json_ld) if isinstance(thing.get("@id"), str)}
     names: list[Any] = []
     for thing in described:
@@ -122,8 +122,8 @@ def _author(index: Index, tags: dict[str, str], described: list[dict[str, Any]],
         if names:
             break
     names = names or [tags[tag] for tag in _AUTHOR_TAGS if _is_name(tags.get(tag, ""))][:1]
-    if not names and (bylines := index.css("a[rel=author i], [itemprop=author]")):
-        name = one_line((bylines[0].css_first("[itemprop=name]") or bylines[0]).text())
+    if not names and (byline := tree.css_first("a[rel=author i], [itemprop=author]")):
+        name = one_line((byline.css_first("[itemprop=name]") or byline).text())
         names = [name] if len(name) < 60 else []
     return one_line(", ".join(dict.fromkeys(names))).removeprefix("By ").removeprefix("by ")[:_LONGEST_AUTHOR]
 

@@ -10,7 +10,6 @@ from trotline.extract.html.controls import open_controls
 from trotline.extract.html.details import html_of, images_in, links_in, own_links_first
 from trotline.extract.html.embeds import point_to_embeds, with_frames
 from trotline.extract.html.facts import read_facts
-from trotline.extract.html.index import Index
 from trotline.extract.html.main_content.choose import choose_main_content
 from trotline.extract.html.markdown.render import render
 from trotline.extract.html.meaning.nodes import outermost
@@ -27,21 +26,20 @@ from trotline.failures import InvalidArgument, NotFound
 def extract_html(html: str, url: str, options: Options) -> Document:
     html = tamed(html)
     tree = parse(html)
-    index = Index(tree)
-    metadata = read_metadata(index, url)
+    metadata = read_metadata(tree, url)
     signs = notice_signs(tree, html)
-    base = base_of(tree, url) if index.css("base") else url
-    attach_shadow_roots(index)
+    base = base_of(tree, url)
+    attach_shadow_roots(tree)
     every_link = links_in([tree.root], base) if options.details and tree.root else ()
-    make_plain(index)
-    restore_meaning(index)
-    point_to_embeds(index, base)
-    open_controls(index)
-    clean(tree, index)
+    make_plain(tree)
+    restore_meaning(tree)
+    point_to_embeds(tree, base)
+    open_controls(tree)
+    clean(tree)
     facts = read_facts(tree, base) if options.facts else None
     warnings: tuple[str, ...] = ()
     if not options.target_selector:
-        pager = Pager(index, url, base)
+        pager = Pager(tree, url, base)
         roots, warnings, is_manual = choose_main_content(tree, metadata)
         roots += pager.line(tree, roots, is_manual=is_manual)
     elif not (roots := _selected(tree, options.target_selector)):

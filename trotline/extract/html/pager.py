@@ -8,7 +8,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.addresses import absolute
 from trotline.extract.html.characters import one_line
-from trotline.extract.html.index import Index
 
 _HOLDERS = (
     ":is(nav, div, ul, ol, p, table, section):is([class*=pagina i], [class*=pager i], [class*=paging i], "
@@ -45,16 +44,16 @@ _LONGEST_HOLDER = 400
 class Pager:
     """It is read before the content is chosen, since that removes it."""
 
-    def __init__(self, index: Index, url: str, base: str) -> None:
+    def __init__(self, tree: LexborHTMLParser, url: str, base: str) -> None:
         self._url, self._base = url.partition("#")[0], base
         self._links: dict[str, tuple[str, str]] = {}
         """The address and the title in each direction."""
         self._position = ""
         self._is_numbered = False
-        for holder in index.css(_HOLDERS)[:20]:
+        for holder in tree.css(_HOLDERS)[:20]:
             if not self._is_numbered and _is_pager(holder):
                 self._read_holder(holder)
-        for link in index.css(_DECLARED)[:20]:
+        for link in tree.css(_DECLARED)[:20]:
             # A key alone proves nothing: on a wiki, P prints and U uploads.
             self._note(link, link.attrs.get("rel") or one_line(link.text())[:20])
         self._is_numbered |= any(

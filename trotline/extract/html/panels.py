@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.hidden import looks_hidden
-from trotline.extract.html.index import Index
 from trotline.extract.html.meaning.nodes import ancestors
 from trotline.extract.html.nearby import HEADINGS, beside, first_nodes, names_of, opening_text, siblings
 
@@ -79,13 +78,12 @@ class Pair:
 
 
 class Panels:
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._ids: dict[str, LexborNode | None] = {}
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
         self._outside: dict[int, bool] = {}
         self._strips: list[LexborNode] = []
         self._controls: list[LexborNode] = []
-        for node in index.css(_CANDIDATES, in_body=True):
+        for node in tree.body.css(_CANDIDATES) if tree.body else ():
             self._sort(node)
 
     def _sort(self, node: LexborNode) -> None:
@@ -161,16 +159,17 @@ class Panels:
             if self._is_content(panel, is_declared=_is_declared(control)):
                 yield Pair(control, panel, is_tab, is_read_more), label
 
-    def _by_id(self, name: str) -> LexborNode | None:
+    @cached_property
+    def _by_id(self) -> dict[str | None, LexborNode | None]:
         """An id that is used twice says nothing."""
-        if name not in self._ids:
-            nodes = self._index.with_id(name)
-            self._ids[name] = nodes[0] if len(nodes) == 1 else None
-        return self._ids[name]
+        found: dict[str | None, LexborNode | None] = {}
+        for node in self._tree.body.css("[id]") if self._tree.body else ():
+            found[node.id] = None if node.id in found else node
+        return found
 
     @cached_property
     def _by_label(self) -> dict[str | None, LexborNode]:
-        panels = self._index.css("[aria-labelledby]:is([role=tabpanel], [role=region])")
+        panels = self._tree.css("[aria-labelledby]:is([role=tabpanel], [role=region])")
         return {panel.attrs.get("aria-labelledby"): panel for panel in panels}
 
     def _named_by(self, control: LexborNode) -> LexborNode | None:
@@ -179,8 +178,8 @@ class Panels:
         for key in _REFERENCES:
             if (value := attributes.get(key)) and panel is None:
                 name = value.partition("#")[2] if key == "href" else value.removeprefix("#")
-                panel = self._by_id(name) if name else None
-        if panel is None and control.id and self._by_id(control.id):
+                panel = self._by_id.get(name) if name else None
+        if panel is None and control.id and self._by_id.get(control.id):
             panel = self._by_label.get(control.id)
         if panel is None or panel.tag in HEADINGS or panel.tag == "a" or panel.mem_id == control.mem_id:
             return None

@@ -5,22 +5,16 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from trotline.extract.html.index import Index
-
 _CONTENTS = "dl.toc, .toc > dl, nav > dl"
 _DOXYGEN = "div.fragment:has(> div.line), div.memproto, table.directory > tbody > tr[style]"
 _DEFINITION_TAG = re.compile(r"<(/?)(d[ltd])\b([^>]*)>")
 _AS_LIST = {"dl": "ul", "dt": "li"}
 
 
-def make_plain(index: Index) -> None:
-    tree = index.tree
-    if (titles := index.css("h1")) and titles[0].text().startswith("Index of "):
+def make_plain(tree: LexborHTMLParser) -> None:
+    if (title := tree.css_first("h1")) and title.text().startswith("Index of "):
         for listing in tree.css("body > pre:has(a)")[:1]:
             listing.replace_with(_holding(tree, _as_files(listing)))
-            index.rebuild()
-    if not index.css("dl, div.fragment, div.memproto, table.directory"):
-        return
     rewritten: set[int] = set()
     for node in {node.mem_id: node for node in tree.css(f"{_CONTENTS}, {_DOXYGEN}")}.values():
         if node.mem_id in rewritten:
@@ -30,8 +24,6 @@ def make_plain(index: Index) -> None:
             continue
         rewritten.update(inner.mem_id for inner in node.traverse())
         node.replace_with(_holding(tree, _as_list(node) if node.tag == "dl" else _as_code(node)))
-    if rewritten:
-        index.rebuild()
 
 
 def _holding(tree: LexborHTMLParser, html: str) -> LexborNode:

@@ -1,8 +1,7 @@
 """Composes declarative shadow DOM into the one tree that a browser would draw."""
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from trotline.extract.html.index import Index
 from trotline.extract.html.styles import hidden_names
 
 _ROOTS = "template:is([shadowrootmode=open i], [shadowrootmode=closed i])"
@@ -11,9 +10,8 @@ _BUILT_IN_HOSTS = frozenset(
 )
 
 
-def attach_shadow_roots(index: Index) -> None:
-    if not (templates := index.css(_ROOTS)):
-        return
+def attach_shadow_roots(tree: LexborHTMLParser) -> None:
+    templates = tree.css(_ROOTS)
     hosts: set[int] = set()
     slots: list[LexborNode] = []
     for template in templates:  # Grows as nested roots come to light.
@@ -34,7 +32,6 @@ def attach_shadow_roots(index: Index) -> None:
     for slot in slots:
         if slot.parent is not None and "hidden" not in slot.attrs and "style" not in slot.attrs:
             slot.unwrap(delete_empty=True)
-    index.rebuild()
 
 
 def _can_host(tag: str) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 
-from trotline.extract.html.index import Index
+from selectolax.lexbor import LexborHTMLParser
+
 from trotline.extract.html.meaning.nodes import adjacent_character, classes_of, replace_with_text, short_text
 
 _CODE = "pre, code, kbd, samp, tt"
@@ -19,10 +20,10 @@ _EITHER = frozenset(["tooltip", "popup", "popover"])
 _HOLDER = re.compile(r"hover|tooltip|popup|popover")
 
 
-def remove_tooltips(index: Index) -> None:
-    if not (index.css("pre, code") and index.css(", ".join([*_MAY_BE_TOOLTIP, _COMPLETIONS]))):
+def remove_tooltips(tree: LexborHTMLParser) -> None:
+    if tree.css_first("pre, code") is None:
         return
-    for node in index.tree.css(f"{_IN_CODE}, {_COMPLETIONS}"):
+    for node in tree.css(f"{_IN_CODE}, {_COMPLETIONS}"):
         if (parent := node.parent) is None:
             continue
         names = classes_of(node)
@@ -38,10 +39,10 @@ def remove_tooltips(index: Index) -> None:
                 node.decompose()
 
 
-def spell_scripts(index: Index) -> None:
-    if not (index.css("sup, sub") and index.css(_CODE)):
+def spell_scripts(tree: LexborHTMLParser) -> None:
+    if tree.css_first(_CODE) is None:
         return
-    for node in reversed(index.tree.css(_SCRIPTS_IN_CODE)):
+    for node in reversed(tree.css(_SCRIPTS_IN_CODE)):
         text = short_text(node)
         if text and text[0] not in "[®™†‡" and text not in ("st", "nd", "rd", "th"):
             is_one_word = text.lstrip("-−").isalnum() and not adjacent_character(node, before=False).isalnum()

@@ -2,10 +2,9 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.characters import one_line
-from trotline.extract.html.index import Index
 from trotline.extract.html.marks import INSERT
 from trotline.extract.html.meaning.nodes import ancestors, classes_of, small_subtree
 from trotline.extract.html.styles import hides
@@ -16,9 +15,9 @@ _WORD = re.compile(r"[^\W\d]")
 _MOST_LABELS = 300
 
 
-def list_diagram_labels(index: Index) -> None:
+def list_diagram_labels(tree: LexborHTMLParser) -> None:
     drawings: dict[int, tuple[LexborNode, list[str], list[str]]] = {}
-    for node in index.css("text, foreignObject, foreignobject"):  # A copy's tag is in lower case.
+    for node in tree.css("text, foreignObject"):
         if (path := _path_to_drawing(node)) and (label := _label(node)):
             _, labels, on_edges = drawings.setdefault(path[-1].mem_id, (path[-1], [], []))
             is_on_edge = any({"edge", "edgeLabel"}.intersection(classes_of(holder)) for holder in path)
@@ -26,7 +25,7 @@ def list_diagram_labels(index: Index) -> None:
     for svg, labels, on_edges in drawings.values():
         if sum(bool(_WORD.search(label)) for label in labels) < 2 or _is_decoration(svg):
             continue
-        block = index.tree.create_node("p")
+        block = tree.create_node("p")
         block.attrs[INSERT] = ""
         for name in ("class", "id"):  # A style sheet may hide the drawing by these.
             if value := svg.attrs.get(name):
@@ -35,7 +34,6 @@ def list_diagram_labels(index: Index) -> None:
         if on_edges:
             block.insert_child(f". On its arrows: {_listed(on_edges)}")
         svg.insert_before(block, move=True)
-        index.add(block)
 
 
 def _path_to_drawing(node: LexborNode) -> list[LexborNode]:

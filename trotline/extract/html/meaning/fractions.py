@@ -2,10 +2,9 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.characters import one_line
-from trotline.extract.html.index import Index
 from trotline.extract.html.meaning.nodes import adjacent_character, classes_of, small_subtree
 
 _DENOMINATORS = "sub, .den, [class*=denom], .frac > :last-child, .fraction > :last-child"
@@ -16,10 +15,8 @@ _TOO_LONG = "…" * (_LONGEST + 1)
 _ONE_TERM = re.compile(r"[-−]?[\w.,]+|\([^()]*\)")
 
 
-def rewrite_fractions(index: Index) -> None:
-    if not index.css("sub, .den, [class*=denom], .frac, .fraction"):
-        return
-    for below in reversed(list({node.mem_id: node for node in index.tree.css(_DENOMINATORS)}.values())):
+def rewrite_fractions(tree: LexborHTMLParser) -> None:
+    for below in reversed(list({node.mem_id: node for node in tree.css(_DENOMINATORS)}.values())):
         between: list[LexborNode] = []
         above = below.prev
         while above is not None and len(between) < 6 and _text(above) in ("", *_SLASHES):

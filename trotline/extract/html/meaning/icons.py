@@ -4,9 +4,8 @@ import re
 from functools import cached_property
 from itertools import islice
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from trotline.extract.html.index import Index
 from trotline.extract.html.meaning.icon_names import (
     MAYBE_NO,
     NO,
@@ -29,15 +28,13 @@ _LONGEST_LABEL = 80
 
 
 class _Visibility:
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
 
     @cached_property
     def _hidden_names(self) -> set[str]:
         sheets = (
-            node
-            for node in self._index.css("style")
-            if "print" not in (node.attrs.get("media") or "").lower()
+            node for node in self._tree.css("style") if "print" not in (node.attrs.get("media") or "").lower()
         )
         return hidden_names("\n".join(sheet.text() for sheet in sheets))
 
@@ -53,9 +50,9 @@ class _Visibility:
         )
 
 
-def name_icons(index: Index) -> None:
-    visibility = _Visibility(index)
-    for cell in index.css("td, [role$=cell]"):
+def name_icons(tree: LexborHTMLParser) -> None:
+    visibility = _Visibility(tree)
+    for cell in tree.css(":is(td, [role$=cell])"):
         first = cell.first_child
         if first is not None and first.is_text_node and not first.is_empty_text_node:
             continue
@@ -63,7 +60,7 @@ def name_icons(index: Index) -> None:
             for child in list(cell.iter(include_text=True)):
                 child.decompose()
             cell.insert_child(words)
-    _mark_features(index, visibility)
+    _mark_features(tree, visibility)
 
 
 def _words_for(cell: LexborNode, visibility: _Visibility) -> str:
@@ -122,11 +119,11 @@ def _has_header(cell: LexborNode) -> bool:
     return table is not None and any(node.tag == "th" for node in islice(table.traverse(), 8))
 
 
-def _mark_features(index: Index, visibility: _Visibility) -> None:
+def _mark_features(tree: LexborHTMLParser, visibility: _Visibility) -> None:
     """Ticks are written only in a list that also has a cross: elsewhere they are just bullets."""
     lists: dict[int, dict[int, tuple[LexborNode, LexborNode, str]]] = {}
-    icons = index.css("svg, i, img, mat-icon, span[class*=icon], span[class*=material-]")
-    listed = {image.mem_id for image in index.tree.css("li img")}
+    icons = tree.css(":is(svg, i, img, mat-icon, span[class*=icon], span[class*=material-])")
+    listed = {image.mem_id for image in tree.css("li img")}
     icons = [icon for icon in icons if icon.tag != "img" or icon.mem_id in listed]
     signs = [(icon, verdict) for icon in icons if (verdict := verdict_of(icon))]
     verdicts = {verdict for _, verdict in signs}

@@ -3,9 +3,8 @@
 import re
 from itertools import zip_longest
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from trotline.extract.html.index import Index
 from trotline.extract.html.maths import DEEPEST, layout_tex, replace_with_tex, token_tex
 from trotline.extract.html.meaning.nodes import classes_of, elements_in, outermost
 
@@ -14,8 +13,8 @@ _NEGATION = "\ue020"
 _ALPHABETS = frozenset(["mathbb", "mathcal", "mathfrak", "mathbf"])
 
 
-def rewrite_katex(index: Index) -> None:
-    for node in outermost(index.css(".katex-html")):
+def rewrite_katex(tree: LexborHTMLParser) -> None:
+    for node in outermost(tree.css(".katex-html")):
         if (whole := node.parent) is None:
             continue
         if "katex" not in classes_of(whole):
@@ -24,7 +23,7 @@ def rewrite_katex(index: Index) -> None:
             is_display = whole.parent is not None and "katex-display" in classes_of(whole.parent)
             tex = _tex(node, 0).replace(f"{_NEGATION}=", "≠").replace(_NEGATION, r"\not ")
             tex = tex.replace("∈/", "∉").replace(r"\text{ }", " ")
-            replace_with_tex(index, whole, tex, is_display)
+            replace_with_tex(tree, whole, tex, is_display)
 
 
 def _tex(node: LexborNode, depth: int) -> str:

@@ -2,14 +2,15 @@
 
 from urllib.parse import unquote
 
-from trotline.extract.html.index import Index
+from selectolax.lexbor import LexborHTMLParser
+
 from trotline.extract.html.meaning.nodes import replace_with_text
 
 _LINK = "/cdn-cgi/l/email-protection#"
 
 
-def unmask_addresses(index: Index) -> None:
-    for node in reversed(index.css(f'[data-cfemail], a[href*="{_LINK}"]')):
+def unmask_addresses(tree: LexborHTMLParser) -> None:
+    for node in reversed(tree.css(f':is([data-cfemail], a[href*="{_LINK}"])')):
         attributes = node.attributes
         if text := _decoded(attributes.get("data-cfemail") or ""):
             replace_with_text(node, text)

@@ -3,10 +3,9 @@
 import re
 import unicodedata
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html import maths
-from trotline.extract.html.index import Index
 from trotline.extract.html.meaning.nodes import classes_of, elements_in, outermost, replace_with_text
 from trotline.extract.html.parsing import parse, tamed
 
@@ -20,22 +19,18 @@ _GLYPH = re.compile(r"(?:^|mjx-c)([0-9A-F]{2,5})\b")
 _TOP = re.compile(r"\btop\s*:\s*(-?\d*\.?\d+)em")
 
 
-def rewrite_mathjax(index: Index) -> None:
-    has_copies = False
-    for node in outermost(index.css("mjx-container, span[id^=MathJax-Element]")):
+def rewrite_mathjax(tree: LexborHTMLParser) -> None:
+    for node in outermost(tree.css("mjx-container, span[id^=MathJax-Element]")):
         if node.parent is None or node.css_first("math") is not None or _has_script(node):
             continue
         attributes = node.attributes
         is_display = attributes.get("display") == "true" or "display" in str(classes_of(node.parent)).lower()
         if (source := attributes.get("data-mathml")) and (math := parse(tamed(source)).css_first("math")):
             node.replace_with(math)
-            has_copies = True
         elif tex := "".join(_tex(part, 0) for _, part in _parts(node, 0)):
-            maths.replace_with_tex(index, node, tex, is_display)
+            maths.replace_with_tex(tree, node, tex, is_display)
         elif node.css_first("svg") is not None:
             replace_with_text(node, "[formula drawn as a picture]")
-    if has_copies:
-        index.rebuild()
 
 
 def _has_script(node: LexborNode) -> bool:

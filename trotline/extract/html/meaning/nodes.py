@@ -53,7 +53,7 @@ def adjacent_character(node: LexborNode, *, before: bool) -> str:
 
 
 def replace_with_text(node: LexborNode, text: str) -> None:
-    """Unlike `replace_with`, it takes the element apart, so that the index leaves out what was in it."""
+    """Unlike `replace_with`, it takes the element apart, so that what was in it has no parent."""
     node.insert_before(text)
     node.decompose()
 

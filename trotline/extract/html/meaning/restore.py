@@ -1,6 +1,7 @@
 """Runs the steps that need the styles, pictures and hidden text that cleaning then removes."""
 
-from trotline.extract.html.index import Index
+from selectolax.lexbor import LexborHTMLParser
+
 from trotline.extract.html.meaning.code import remove_tooltips, spell_scripts
 from trotline.extract.html.meaning.diagrams import list_diagram_labels
 from trotline.extract.html.meaning.fractions import rewrite_fractions
@@ -11,14 +12,14 @@ from trotline.extract.html.meaning.mathjax import rewrite_mathjax
 from trotline.extract.html.meaning.styled import tag_styled_text
 
 
-def restore_meaning(index: Index) -> None:
-    unmask_addresses(index)
-    remove_tooltips(index)
+def restore_meaning(tree: LexborHTMLParser) -> None:
+    unmask_addresses(tree)
+    remove_tooltips(tree)
     # Formulas go first: their parts would pass for fractions, raised text and diagrams.
-    rewrite_katex(index)
-    rewrite_mathjax(index)
-    tag_styled_text(index)
-    rewrite_fractions(index)
-    spell_scripts(index)
-    name_icons(index)
-    list_diagram_labels(index)
+    rewrite_katex(tree)
+    rewrite_mathjax(tree)
+    tag_styled_text(tree)
+    rewrite_fractions(tree)
+    spell_scripts(tree)
+    name_icons(tree)
+    list_diagram_labels(tree)

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from trotline.extract.html.index import Index
 from trotline.extract.html.meaning.nodes import INLINE, adjacent_character, ancestors, short_text
 from trotline.extract.html.nearby import move_children
 from trotline.extract.html.styles import selectors_with
@@ -43,9 +42,9 @@ _MOST_SELECTORS = 40
 _LONGEST_SCRIPT = 12
 
 
-def tag_styled_text(index: Index) -> None:
-    found = {node.mem_id: (node, tag) for node, tag in _by_sheet(index)}
-    for node in index.css(_CANDIDATES):
+def tag_styled_text(tree: LexborHTMLParser) -> None:
+    found = {node.mem_id: (node, tag) for node, tag in _by_sheet(tree)}
+    for node in tree.css(_CANDIDATES):
         attributes = node.attributes
         classes, style = (attributes.get("class") or "").lower(), (attributes.get("style") or "").lower()
         tag = _tag_of_style(style) or next(filter(None, map(_TAG_OF_CLASS.get, classes.split())), "")
@@ -53,10 +52,9 @@ def tag_styled_text(index: Index) -> None:
             found[node.mem_id] = node, tag or "s"
     fitting = [(node, tag) for node, tag in found.values() if _fits(node, tag)]
     for node, tag in fitting:
-        wrapper = index.tree.create_node(tag)
+        wrapper = tree.create_node(tag)
         move_children(node, wrapper)
         node.insert_child(wrapper, move=True)
-        index.add(wrapper)
 
 
 def _tag_of_style(declarations: str) -> str:
@@ -70,8 +68,8 @@ def _tag_of_style(declarations: str) -> str:
     return ""
 
 
-def _by_sheet(index: Index) -> Iterator[tuple[LexborNode, str]]:
-    sheets = (node for node in index.css("style") if node.attrs.get("media") in (None, "all", "screen"))
+def _by_sheet(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, str]]:
+    sheets = (node for node in tree.css("style") if node.attrs.get("media") in (None, "all", "screen"))
     sheet = "\n".join(node.text() for node in sheets)
     by_tag: dict[str, dict[str, None]] = {}
     for declaration in _DECLARATIONS:
@@ -84,12 +82,12 @@ def _by_sheet(index: Index) -> Iterator[tuple[LexborNode, str]]:
                 by_tag.setdefault(tag, {})[selector] = None
     for tag, selectors in by_tag.items():
         chosen = list(islice(selectors, _MOST_SELECTORS))
-        if nodes := index.tree.css(", ".join(chosen)):
-            spared = _undecorated(index, sheet, chosen) if tag == "s" else set()
+        if nodes := tree.css(", ".join(chosen)):
+            spared = _undecorated(tree, sheet, chosen) if tag == "s" else set()
             yield from ((node, tag) for node in nodes if node.mem_id not in spared)
 
 
-def _undecorated(index: Index, sheet: str, striking: list[str]) -> set[int]:
+def _undecorated(tree: LexborHTMLParser, sheet: str, striking: list[str]) -> set[int]:
     """The elements for which a rule that is at least as specific takes the line away again."""
     names = [set(_NAME.findall(selector)) for selector in striking]
     undoing = (
@@ -98,7 +96,7 @@ def _undecorated(index: Index, sheet: str, striking: list[str]) -> set[int]:
         if any(map(set(_NAME.findall(selector)).issuperset, names))
     )
     joined = ", ".join(islice(undoing, _MOST_SELECTORS))
-    return {node.mem_id for node in index.tree.css(joined)} if joined else set()
+    return {node.mem_id for node in tree.css(joined)} if joined else set()
 
 
 def _fits(node: LexborNode, tag: str) -> bool:
