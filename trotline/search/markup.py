@@ -1,25 +1,29 @@
-"""Reading HTML in a route's `parse`. The parser is imported on use, so only workers load it."""
+"""These functions read HTML and XML in a route's `parse`."""
 
 import re
-from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 
-def parse_html(html: str) -> "LexborHTMLParser":
-    from selectolax.lexbor import LexborHTMLParser
-
+def parse_html(html: str) -> LexborHTMLParser:
     return LexborHTMLParser(html)
 
 
-def text_at(node: "LexborNode | LexborHTMLParser", selector: str) -> str:
+def xml_root(document: bytes) -> Element:
+    try:
+        return fromstring(document)
+    except ParseError as error:
+        raise ValueError("not XML") from error
+
+
+def text_at(node: LexborNode | LexborHTMLParser, selector: str) -> str:
     """The text of the first match, or nothing."""
     found = node.css_first(selector)
     return " ".join(found.text().split()) if found else ""
 
 
-def attribute_at(node: "LexborNode | LexborHTMLParser", selector: str, name: str) -> str:
+def attribute_at(node: LexborNode | LexborHTMLParser, selector: str, name: str) -> str:
     found = node.css_first(selector)
     return (found.attributes.get(name) or "") if found else ""
 
@@ -29,7 +33,7 @@ def plain(fragment: str | None) -> str:
     return text_at(parse_html(fragment), "body") if fragment else ""
 
 
-def attribute(node: "LexborNode", name: str) -> str:
+def attribute(node: LexborNode, name: str) -> str:
     return node.attributes.get(name) or ""
 
 

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from importlib.metadata import entry_points
 
 from trotline.search import engines
 from trotline.search.model import SearchRoute
@@ -34,8 +35,6 @@ def plugin_routes() -> tuple[type[SearchRoute], ...]:
 
 
 def _load_plugins() -> Iterator[type[SearchRoute]]:
-    from importlib.metadata import entry_points
-
     for entry in entry_points(group=ENTRY_POINT):
         try:
             route = entry.load()

@@ -1,16 +1,15 @@
-"""What platforms' pages have in common. The parser is imported on use, so only workers load it."""
+"""These functions read what platforms' pages have in common."""
 
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urljoin
 
-from trotline.search.markup import attribute, parse_html
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
+from trotline.search.markup import attribute, parse_html
 
 NAVIGATION = {
     "Accept": "text/html,application/xhtml+xml",
@@ -27,13 +26,13 @@ _CELL_END = "\0| "
 _BLOCKS = frozenset({"p", "div", "pre", "blockquote", "ul", "ol", "tr", "h1", "h2", "h3", "h4", "h5", "h6"})
 
 
-def meta(page: "LexborHTMLParser") -> dict[str, str]:
+def meta(page: LexborHTMLParser) -> dict[str, str]:
     """Returns the `meta` tags by property or name, such as `og:description`. The first of each wins."""
     named = ((attribute(node, "property") or attribute(node, "name"), node) for node in page.css("meta"))
     return {name: attribute(node, "content") for name, node in reversed(list(named)) if name}
 
 
-def scripts(page: "LexborHTMLParser", selector: str, containing: str = "") -> Iterator[Any]:
+def scripts(page: LexborHTMLParser, selector: str, containing: str = "") -> Iterator[Any]:
     """Yields the JSON of each matching script that parses."""
     for node in page.css(selector):
         if containing in (text := node.text()):
@@ -41,7 +40,7 @@ def scripts(page: "LexborHTMLParser", selector: str, containing: str = "") -> It
                 yield json.loads(text, strict=False)
 
 
-def written(content: "LexborNode | str | None", base: str = "") -> str:
+def written(content: LexborNode | str | None, base: str = "") -> str:
     """Turns a post's HTML into text, with its paragraphs and line breaks, and its links in full."""
     root = parse_html(content).body if isinstance(content, str) else content
     parts: list[str] = []

@@ -2,16 +2,14 @@
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import Refused, parse_each
 from trotline.search.engines.public_page import PublicPage
 from trotline.search.markup import attribute, attribute_at, text_at, whole_number
 from trotline.search.model import Filter, Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _MARKETPLACES = {
     "us": "com",
@@ -57,7 +55,7 @@ class Amazon(PublicPage):
             raise Refused("Amazon answered HTTP 503, as it does to suspected robots")
         super().check(response)
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         is_interstitial = len(response.body) < 10_000 and b"bm-verify" in response.body
         return is_interstitial or super().is_challenge(response, page)
 
@@ -75,7 +73,7 @@ def _shop(query: Query) -> str:
     return f"https://www.amazon.{_MARKETPLACES.get(query.location, 'com')}"
 
 
-def _hit(shop: str, card: "LexborNode") -> Hit | None:
+def _hit(shop: str, card: LexborNode) -> Hit | None:
     asin = attribute(card, "data-asin")
     # Where there are two headings, the first is the brand.
     title = " ".join(word for each in card.css("[data-cy=title-recipe] h2") for word in each.text().split())

@@ -2,13 +2,9 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
 
 from trotline.fetch.messages import parse_http_date
 from trotline.search.model import DAYS, Query
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
 
 TIMESTAMP = "%Y-%m-%dT%H:%M:%SZ"
 
@@ -66,15 +62,6 @@ def number(value: object) -> float | None:
 def joined(*parts: object, by: str = ", ") -> str:
     """Joins the parts that are known, each once."""
     return by.join(dict.fromkeys(str(part) for part in parts if part))
-
-
-def xml_root(document: bytes) -> "Element":
-    from xml.etree.ElementTree import ParseError, fromstring
-
-    try:
-        return fromstring(document)
-    except ParseError as error:
-        raise ValueError("not XML") from error
 
 
 def page_after(query: Query, found: int) -> str:

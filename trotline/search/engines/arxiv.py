@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element
 
 from msgspec.structs import replace
 
@@ -10,11 +10,9 @@ from trotline.failures import HttpError
 from trotline.fetch.messages import Request, Response, get
 from trotline.ranking.languages import without_common_words
 from trotline.routes.route import parse_each
-from trotline.search.engines.api_values import day_of, joined, since, xml_root
+from trotline.search.engines.api_values import day_of, joined, since
+from trotline.search.markup import xml_root
 from trotline.search.model import Hit, Query, Results, SearchRoute
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
 
 _PAPER_ID = re.compile(r"(?:arxiv:)?(\d{4}\.\d{4,5}(?:v\d+)?)", re.IGNORECASE)
 _PHRASE = re.compile(r'"([^"]*)"')
@@ -63,7 +61,7 @@ def _expression(query: Query) -> str:
     return " AND ".join(clauses)
 
 
-def _hit(entry: "Element") -> Hit:
+def _hit(entry: Element) -> Hit:
     authors = [name.text for name in entry.iterfind("{*}author/{*}name")]
     return Hit(
         title=entry.findtext("{*}title", ""),

@@ -3,19 +3,17 @@
 import json
 import time
 from html import unescape
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Fields, Request, Response, get
 from trotline.routes.route import Refused, parse_each
 from trotline.search.engines.public_page import PublicPage, dated_hit, day_of
 from trotline.search.markup import attribute, attribute_at, text_at
 from trotline.search.model import DAYS, Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _PAGE_SIZE = 10
 _BLOCKS = "#content_left .c-container:is(.result, [tpl=bk_polysemy]):not(:has([data-tuiguang]))"
@@ -42,7 +40,7 @@ class _BaiduRoute(PublicPage):
         }
         return replace(get("https://www.baidu.com/s", fields), follow_redirects=False)
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         target = urlsplit(response.headers.get("location", "")).hostname
         return target == "wappass.baidu.com" or text_at(page, "title") == "百度安全验证"
 
@@ -82,7 +80,7 @@ def _entry_hit(entry: dict[str, Any]) -> Hit:
     )
 
 
-def _page_hit(block: "LexborNode") -> Hit | None:
+def _page_hit(block: LexborNode) -> Hit | None:
     """`mu` is the real address. The title's link is an opaque redirect, but it does lead there."""
     link = attribute(block, "mu") or attribute_at(block, "h3 a", "href")
     return dated_hit(text_at(block, "h3"), link, text_at(block, "[data-module=abstract], .c-abstract"))

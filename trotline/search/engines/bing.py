@@ -2,16 +2,14 @@
 
 import json
 import re
-from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Fields, Request, Response, get
 from trotline.routes.route import parse_each
 from trotline.search.engines.public_page import PublicPage, dated_hit
 from trotline.search.markup import attribute, attribute_at, text_at
 from trotline.search.model import DAYS, Filter, Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _JUNK_COUNTRIES = ("us", "cn", "ru")  # naming these draws results about something else
 _AGES = {"day": 'ex1:"ez1"', "week": 'ex1:"ez2"', "month": 'ex1:"ez3"'}
@@ -76,7 +74,7 @@ class Bing(BingRoute):
 class _Media(BingRoute):
     rank = 26
 
-    def batch(self, query: Query, page: "LexborHTMLParser", hits: list[Hit]) -> Results:
+    def batch(self, query: Query, page: LexborHTMLParser, hits: list[Hit]) -> Results:
         if query.page and not hits:
             return Results([])  # nothing marks the last batch
         return self.results(page, hits, str(int(query.page or 1) + _BATCH))
@@ -121,12 +119,12 @@ def _newer_than(prefix: str, query: Query) -> str | None:
     return f"{prefix}{DAYS[query.time_range] * 1440}" if query.time_range in DAYS else None
 
 
-def _web_hit(block: "LexborNode") -> Hit | None:
+def _web_hit(block: LexborNode) -> Hit | None:
     text = text_at(block, ".b_caption p") or text_at(block, "p")
     return dated_hit(text_at(block, "h2"), attribute_at(block, "h2 a, a:has(h2)", "href"), text)
 
 
-def _image_hit(tile: "LexborNode") -> Hit:
+def _image_hit(tile: LexborNode) -> Hit:
     item = json.loads(attribute(tile, "m"))
     return Hit(
         title=_HIGHLIGHTS.sub("", item.get("t") or ""),
@@ -136,6 +134,6 @@ def _image_hit(tile: "LexborNode") -> Hit:
     )
 
 
-def _video_hit(tile: "LexborNode") -> Hit:
+def _video_hit(tile: LexborNode) -> Hit:
     item = json.loads(attribute(tile, "vrhm"))
     return Hit(title=_HIGHLIGHTS.sub("", item["vt"]), link=item["murl"], duration=item.get("du") or "")

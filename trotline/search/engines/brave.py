@@ -1,15 +1,12 @@
 """Brave Search's public pages."""
 
-from typing import TYPE_CHECKING
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import parse_each
 from trotline.search.engines.public_page import PublicPage, dated_hit
 from trotline.search.markup import attribute_at, text_at
 from trotline.search.model import Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _LAST_PAGE = 9
 
@@ -23,7 +20,7 @@ class _BravePage(PublicPage):
     forbids_automation = True
     empty_marks = "#bad-results-info-banner"
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         return response.status == 429 and b"captcha" in response.body.lower()
 
     def headers(self, query: Query) -> dict[str, str]:
@@ -68,7 +65,7 @@ class BraveNews(_BravePage):
         return self.results(page, parse_each(page.css("div[data-type=news]"), _hit))
 
 
-def _hit(block: "LexborNode") -> Hit | None:
+def _hit(block: LexborNode) -> Hit | None:
     """An advertisement's link is relative, so it is left out."""
     return dated_hit(
         text_at(block, ".search-snippet-title, .snippet-title, .title"),

@@ -1,17 +1,15 @@
 """DuckDuckGo's page for browsers without scripts."""
 
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Request, Response, post_form
 from trotline.routes.route import parse_each
 from trotline.search.engines.public_page import PublicPage
 from trotline.search.markup import attribute, attribute_at, text_at
 from trotline.search.model import Filter, Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _BANG = re.compile(r"(?<!\S)(!\S+)")  # unquoted, it redirects to another site
 _REGIONS = (
@@ -41,7 +39,7 @@ class DuckDuckGoRoute(PublicPage):
             ignored.discard("language")
         return ignored
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         return response.status == 202 or super().is_challenge(response, page)
 
 
@@ -85,7 +83,7 @@ def region(query: Query) -> str:
     return min(regions, key=lambda each: each[3:] != query.language, default="wt-wt")
 
 
-def _hit(result: "LexborNode") -> Hit | None:
+def _hit(result: LexborNode) -> Hit | None:
     link = attribute_at(result, "a.result__a", "href")
     if link.startswith(("//duckduckgo.com/l/", "https://duckduckgo.com/l/", "/l/")):
         link = parse_qs(urlsplit(link).query)["uddg"][0]

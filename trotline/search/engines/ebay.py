@@ -2,17 +2,15 @@
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import parse_each
 from trotline.search.engines.public_page import PublicPage
 from trotline.search.markup import attribute_at, text_at
 from trotline.search.model import Filter, Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _SITES = {
     "us": "com",
@@ -52,7 +50,7 @@ class Ebay(PublicPage):
         fields = {"_nkw": query.text, "_ipg": 60 if query.num <= 60 else 120, "_pgn": query.page or None}
         return get(f"{_shop(query)}/sch/i.html", fields)
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         return (
             urlsplit(response.url).path.startswith("/splashui/")
             or text_at(page, "title").startswith("Pardon Our Interruption")
@@ -74,7 +72,7 @@ def _shop(query: Query) -> str:
     return f"https://www.ebay.{_SITES.get(query.location, 'com')}"
 
 
-def _hit(shop: str, card: "LexborNode") -> Hit | None:
+def _hit(shop: str, card: LexborNode) -> Hit | None:
     title = text_at(card, ".s-item__title, .s-card__title, .su-item-card__title")
     listing = re.search(r"/itm/(?:[^/?]+/)?(\d+)", attribute_at(card, 'a[href*="/itm/"]', "href"))
     if not listing or title in ("", "Shop on eBay"):

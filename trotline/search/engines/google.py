@@ -1,8 +1,9 @@
 """Google's results page, which only a browser is given."""
 
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import CHALLENGE_COOLDOWN, Refused, parse_each
@@ -10,9 +11,6 @@ from trotline.search.engines.public_page import PublicPage, dated_hit
 from trotline.search.links import clean_link
 from trotline.search.markup import attribute, text_at
 from trotline.search.model import Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _SEARCH = "https://www.google.com/search"
 _OWN_LINK = re.compile(r"https?://(?:www\.)?google\.[a-z.]+/(?:goto|search|url)\b")
@@ -25,7 +23,7 @@ class GoogleRoute(PublicPage):
     checked_against = "capture"
     challenge_marks = "form#captcha-form"
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         url = urlsplit(response.url)
         is_sorry = url.path.startswith("/sorry/") or url.hostname == "sorry.google.com"
         return is_sorry or super().is_challenge(response, page)
@@ -67,7 +65,7 @@ class Google(GoogleRoute):
         return self.results(page, hits, str(int(query.page or 0) + 10) if page.css_first("#pnnext") else "")
 
 
-def _hit(anchor: "LexborNode") -> Hit | None:
+def _hit(anchor: LexborNode) -> Hit | None:
     link = clean_link(urljoin(_SEARCH, attribute(anchor, "href")))
     if link is None or _OWN_LINK.match(link):
         return None

@@ -1,6 +1,7 @@
 """Bing's and Google's news searches as RSS."""
 
 import time
+from xml.etree.ElementTree import ParseError, fromstring
 
 from trotline.fetch.messages import Request, Response, get, parse_http_date
 from trotline.routes.route import parse_each
@@ -102,8 +103,6 @@ class GoogleNews(GoogleRoute):
 
 def _items(route: PublicPage, response: Response) -> list[Item]:
     """Fields go by their local names in lower case, since Bing's namespace changes with the query."""
-    from xml.etree.ElementTree import ParseError, fromstring
-
     try:
         channel = fromstring(response.body).find("channel")
     except ParseError:

@@ -2,14 +2,13 @@
 
 import re
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
+
+from selectolax.lexbor import LexborHTMLParser
 
 from trotline.fetch.messages import Response
 from trotline.search.markup import parse_html
 from trotline.search.model import Hit, Results, SearchRoute
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser
 
 _LEADING_DATE = re.compile(
     r"([A-Z][a-z]{2,8} \d{1,2}, \d{4}|\d{1,2} [A-Z][a-z]{2,8} \d{4}|\d\d\.\d\d\.\d{4}|\d+ \w+ ago)\s*[-·—]\s*"
@@ -30,7 +29,7 @@ class PublicPage(SearchRoute):
             self.read(response)  # a challenge calls for a longer cooldown than its status would
         super().check(response)
 
-    def read(self, response: Response) -> "LexborHTMLParser":
+    def read(self, response: Response) -> LexborHTMLParser:
         page = parse_html(response.text)
         if self.needs_browser:  # The browser marks what the page's styles hide.
             for node in reversed(page.css("[hidden]")):
@@ -39,10 +38,10 @@ class PublicPage(SearchRoute):
             raise self.challenge()
         return page
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         return page.css_first(self.challenge_marks) is not None
 
-    def results(self, page: "LexborHTMLParser", hits: list[Hit], next_page: str = "") -> Results:
+    def results(self, page: LexborHTMLParser, hits: list[Hit], next_page: str = "") -> Results:
         if not hits and not page.css_first(self.empty_marks):
             raise self.not_understood()
         return Results(hits, next_page if hits else "")

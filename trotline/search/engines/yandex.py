@@ -1,17 +1,16 @@
 """Yandex's site search, which needs no scripts, its ordinary page in the browser, and its images."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Fields, Request, Response, get
 from trotline.routes.route import parse_each
 from trotline.search.engines.public_page import PublicPage, dated_hit
 from trotline.search.markup import attribute, attribute_at, plain, text_at
 from trotline.search.model import Filter, Hit, Query, Results
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _LANGUAGES = ("be", "de", "en", "fr", "id", "kk", "ru", "tr", "tt", "uk")
 _TITLE = "a.OrganicTitle-Link, a.b-serp-item__title-link"
@@ -26,7 +25,7 @@ class _YandexPage(PublicPage):
     challenge_marks = ".CheckboxCaptcha, .AdvancedCaptcha"
     empty_marks = ".EmptySearchResults"
 
-    def is_challenge(self, response: Response, page: "LexborHTMLParser") -> bool:
+    def is_challenge(self, response: Response, page: LexborHTMLParser) -> bool:
         return (
             response.headers.get("x-yandex-captcha") == "captcha"
             or urlsplit(response.url).path.startswith("/showcaptcha")
@@ -96,7 +95,7 @@ def _text(query: Query) -> str:
     return f"{query.text} ({sites})" if sites else query.text
 
 
-def _hit(block: "LexborNode") -> Hit | None:
+def _hit(block: LexborNode) -> Hit | None:
     if any(label.text(strip=True) in _AD_LABELS for label in block.css("[class*=Adv]")):
         return None
     text = text_at(block, ".OrganicTextContentSpan, .b-serp-item__text")

@@ -1,17 +1,15 @@
 """Yandex Cloud's Search API."""
 
 from base64 import b64decode
-from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element
 
 from trotline.failures import Failure, HttpError
 from trotline.fetch.messages import Request, Response, post_json
 from trotline.routes.route import parse_each
 from trotline.search.engines.api_route import ApiRoute
-from trotline.search.engines.api_values import joined, since, xml_root
+from trotline.search.engines.api_values import joined, since
+from trotline.search.markup import xml_root
 from trotline.search.model import Filter, Hit, Query, Results
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
 
 _INDEXES = {"ru": "RU", "tr": "TR", "en": "COM"}
 _FAMILY_MODES = {"off": "NONE", "moderate": "MODERATE", "strict": "STRICT"}
@@ -71,7 +69,7 @@ class YandexApi(ApiRoute):
         return known.get(code) or HttpError(f"Yandex answered with error {code}")
 
 
-def _hit(doc: "Element") -> Hit:
+def _hit(doc: Element) -> Hit:
     def text(path: str) -> str:
         return " ".join("".join(each.itertext()) for each in doc.iterfind(path))
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, unquote, urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.fetch.urls import Url
@@ -14,9 +16,6 @@ from trotline.social.markup import NAVIGATION, meta, scripts
 from trotline.social.model import Author, Engagement, Found, Media, Post, Profile, Target
 from trotline.social.route import Platform, SocialRoute
 from trotline.social.values import count, dig, flatten, utc
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 SITE = "https://www.linkedin.com"
 """Without `www`, LinkedIn serves a stub."""
@@ -73,7 +72,7 @@ class LinkedInRoute(SocialRoute):
             raise self.login_wall()
         super().check(response)
 
-    def without_data(self, page: "LexborHTMLParser") -> Exception:
+    def without_data(self, page: LexborHTMLParser) -> Exception:
         tags = meta(page)
         if re.search("auth_?wall|login|registration", tags.get("pageKey", "")):
             return self.login_wall()
@@ -148,7 +147,7 @@ class ProfilePage(LinkedInRoute):
         return Found(profile=profile, posts=posts, missing=missing | _short_links(posts))
 
 
-def _things(page: "LexborHTMLParser", *types: str) -> Iterator[dict[str, Any]]:
+def _things(page: LexborHTMLParser, *types: str) -> Iterator[dict[str, Any]]:
     for data in scripts(page, 'script[type="application/ld+json"]'):
         yield from (each for each in _listed(dig(data, "@graph") or data) if dig(each, "@type") in types)
 
@@ -187,7 +186,7 @@ def _comment(data: dict[str, Any]) -> Post | None:
     return comment if (comment := _posting(data)).text else None
 
 
-def _card(card: "LexborNode") -> Post:
+def _card(card: LexborNode) -> Post:
     """Takes a reshared post out of the card, so that its parts are not taken for the card's own."""
     quoted = None
     if inner := card.css_first('[data-test-id="feed-reshare-content"]'):
@@ -202,7 +201,7 @@ def _card(card: "LexborNode") -> Post:
     return post
 
 
-def _card_itself(card: "LexborNode") -> Post:
+def _card_itself(card: LexborNode) -> Post:
     urn = attribute(card, "data-featured-activity-urn") or attribute(card, "data-activity-urn")
     for line_break in card.css("br"):
         line_break.replace_with("\n")

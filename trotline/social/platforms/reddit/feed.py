@@ -1,6 +1,6 @@
 """Reddit's Atom feeds. It announced their end for November 2026, so they are asked late."""
 
-from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import parse_each
@@ -10,9 +10,6 @@ from trotline.social.model import Found, Post, Profile, Target
 from trotline.social.platforms.reddit.route import AGE_UNKNOWN, DELETED, RedditRoute, author
 from trotline.social.platforms.reddit.urls import SITE, in_reddits_syntax, order, post_id
 from trotline.social.values import utc
-
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
 
 
 class Feed(RedditRoute):
@@ -51,9 +48,7 @@ class Feed(RedditRoute):
         found.missing["nesting"] = "the feed does not say which reply answers which"
         return self.narrowed(query, found)
 
-    def _entries(self, response: Response) -> list["Element"]:
-        from xml.etree.ElementTree import ParseError, fromstring
-
+    def _entries(self, response: Response) -> list[Element]:
         try:
             feed = fromstring(response.body)
         except ParseError:
@@ -63,7 +58,7 @@ class Feed(RedditRoute):
         return feed.findall("{*}entry")
 
 
-def _entry(entry: "Element") -> Post | None:
+def _entry(entry: Element) -> Post | None:
     kind, name = entry.findtext("{*}id", "").split("_")
     if kind not in ("t1", "t3"):
         return None

@@ -2,8 +2,9 @@
 
 import json
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import parse_each
@@ -13,9 +14,6 @@ from trotline.social.model import Engagement, Found, Media, Post, Target
 from trotline.social.platforms.reddit.route import AGE_UNKNOWN, RedditRoute, author
 from trotline.social.platforms.reddit.urls import SITE, in_reddits_syntax, order, post_id
 from trotline.social.values import count, dig, utc
-
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _PARTIALS = f"{SITE}/svc/shreddit"
 # A result that shows a snippet has only the second mark.
@@ -51,7 +49,7 @@ class Lists(RedditRoute):
         found.posts = list({post.id: post for post in found.posts}.values())
         return found
 
-    def _listing(self, query: Target, nodes: list["LexborNode"]) -> Found:
+    def _listing(self, query: Target, nodes: list[LexborNode]) -> Found:
         shown = [node for node in nodes if not node.attributes.keys() & {"nsfw", "is-nsfw"}]
         if nodes and not shown:
             raise self.restricted("the subreddit's posts are age-limited")
@@ -128,24 +126,24 @@ class OEmbed(RedditRoute):
         return Found(post=post, missing=lacking | AGE_UNKNOWN)
 
 
-def _page(response: Response) -> "LexborHTMLParser":
+def _page(response: Response) -> LexborHTMLParser:
     """Selectors do not look inside a template, and some comments are in one."""
     return parse_html(re.sub(r"</?template\b[^<>]*>", "", response.text))
 
 
-def _text(node: "LexborNode", name: str) -> str:
+def _text(node: LexborNode, name: str) -> str:
     if not re.fullmatch(r"t[13]_[a-z0-9]+", name):
         raise ValueError("not an id")
     return written(node.css_first(f"#{name}-post-rtjson-content"), SITE)
 
 
-def _score(node: "LexborNode") -> int | None:
+def _score(node: LexborNode) -> int | None:
     """A score, unlike a count, may be negative."""
     text = attribute(node, "score")
     return int(text) if re.fullmatch(r"-?[0-9]{1,9}", text) else None
 
 
-def _comment(node: "LexborNode") -> Post:
+def _comment(node: LexborNode) -> Post:
     name = attribute(node, "thingid")
     return Post(
         id=name.removeprefix("t1_"),
@@ -157,7 +155,7 @@ def _comment(node: "LexborNode") -> Post:
     )
 
 
-def _listed(node: "LexborNode") -> Post:
+def _listed(node: LexborNode) -> Post:
     name, url = attribute(node, "id"), urljoin(SITE, attribute(node, "permalink"))
     link = urljoin(url, attribute(node, "content-href"))
     is_image = attribute(node, "post-type") == "image"
@@ -174,7 +172,7 @@ def _listed(node: "LexborNode") -> Post:
     )
 
 
-def _context(node: "LexborNode") -> object:
+def _context(node: LexborNode) -> object:
     """Returns what the page's scripts are told about a search result."""
     try:
         return json.loads(attribute(node, "data-faceplate-tracking-context"))
@@ -182,13 +180,13 @@ def _context(node: "LexborNode") -> object:
         return None
 
 
-def _is_closed(node: "LexborNode") -> bool:
+def _is_closed(node: LexborNode) -> bool:
     context = _context(node)
     marks = (("post", "nsfw"), ("subreddit", "nsfw"), ("subreddit", "quarantined"))
     return any(dig(context, *mark) for mark in marks)
 
 
-def _results(nodes: list["LexborNode"]) -> Found:
+def _results(nodes: list[LexborNode]) -> Found:
     shown = [node for node in nodes if not _is_closed(node)]
     found = Found(posts=parse_each(shown, _result))
     found.missing["text"] = "the site's search gives one page of titles, without texts"
@@ -199,7 +197,7 @@ def _results(nodes: list["LexborNode"]) -> Found:
     return found
 
 
-def _result(node: "LexborNode") -> Post:
+def _result(node: LexborNode) -> Post:
     link = max(node.css("a[data-testid^=post-title]"), key=lambda each: len(each.text().strip()))
     numbers = node.css("[data-testid=search-counter-row] faceplate-number")
     score, comments = (

@@ -1,7 +1,8 @@
 """Reading the markup of Telegram's messages and channels."""
 
 import re
-from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.routes.route import parse_each
 from trotline.search.markup import attribute, attribute_at, text_at
@@ -10,18 +11,15 @@ from trotline.social.model import Author, Engagement, Media, Post, Profile
 from trotline.social.platforms.telegram.urls import NAME, SITE
 from trotline.social.values import count, utc
 
-if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser, LexborNode
-
 MESSAGE = ".tgme_widget_message"
 
 
-def messages(page: "LexborHTMLParser") -> list[Post]:
+def messages(page: LexborHTMLParser) -> list[Post]:
     """Returns the messages newest first, without notices such as "Channel created"."""
     return parse_each(page.css(f"{MESSAGE}[data-post]:not(.service_message)"), _message)[::-1]
 
 
-def message_numbered(page: "LexborHTMLParser", number: str) -> Post | None:
+def message_numbered(page: LexborHTMLParser, number: str) -> Post | None:
     """Each picture of an album has a number of its own, and all of them lead to the album."""
     for node in page.css(f"{MESSAGE}[data-post]"):
         album = [attribute(link, "href") for link in node.css(f"{MESSAGE}_grouped a")]
@@ -34,7 +32,7 @@ def message_numbered(page: "LexborHTMLParser", number: str) -> Post | None:
     return None
 
 
-def _message(node: "LexborNode") -> Post:
+def _message(node: LexborNode) -> Post:
     channel, number = attribute(node, "data-post").split("/")
     post = Post(
         id=number,
@@ -63,14 +61,14 @@ def _message(node: "LexborNode") -> Post:
     return post
 
 
-def _named(link: "LexborNode") -> Author:
+def _named(link: LexborNode) -> Author:
     name = " ".join(link.text().split())
     if address := re.match(rf"{re.escape(SITE)}/({NAME})", attribute(link, "href")):
         return Author(username=address[1], display_name=name, profile_url=address[0])
     return Author(display_name=name)
 
 
-def _poll(node: "LexborNode") -> str:
+def _poll(node: LexborNode) -> str:
     options = (
         "- " + " ".join(text_at(option, f"{MESSAGE}_poll_option_{part}") for part in ("text", "percent"))
         for option in node.css(f"{MESSAGE}_poll_option")
@@ -78,7 +76,7 @@ def _poll(node: "LexborNode") -> str:
     return "\n".join([text_at(node, f"{MESSAGE}_poll_question"), *map(str.rstrip, options)])
 
 
-def _media(node: "LexborNode") -> list[Media]:
+def _media(node: LexborNode) -> list[Media]:
     media = [Media(type="image", url=_background(each)) for each in node.css(f"{MESSAGE}_photo_wrap")]
     for player in node.css(f"{MESSAGE}_video_player, {MESSAGE}_roundvideo_player"):
         thumbnail = _background(player.css_first("[class*=video_thumb]"))
@@ -90,12 +88,12 @@ def _media(node: "LexborNode") -> list[Media]:
     return media
 
 
-def _background(node: "LexborNode | None") -> str:
+def _background(node: LexborNode | None) -> str:
     url = re.search(r"url\(['\"]?([^'\")]+)", attribute(node, "style")) if node else None
     return url[1] if url else ""
 
 
-def profile(page: "LexborHTMLParser", name: str) -> Profile | None:
+def profile(page: LexborHTMLParser, name: str) -> Profile | None:
     """Reads a preview or a landing page. A name that nobody has gets a landing page without a title."""
     if not (title := text_at(page, ".tgme_channel_info_header_title, .tgme_page_title")):
         return None

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import FollowUp, parse_each
+from trotline.search.markup import xml_root
 from trotline.social.markup import NAVIGATION
 from trotline.social.model import Engagement, Found, Post, Profile, Target
 from trotline.social.platforms.youtube.route import YouTubeRoute, channel
@@ -113,12 +114,7 @@ def _feed(field: str, value: str) -> Request:
 
 
 def _read_feed(response: Response) -> Found:
-    from xml.etree.ElementTree import ParseError, fromstring
-
-    try:
-        feed = fromstring(response.body)
-    except ParseError as error:
-        raise ValueError("not XML") from error
+    feed = xml_root(response.body)
     if not feed.tag.endswith("}feed"):
         raise ValueError("not a feed")
     # The feed's own `channelId` lacks its first two letters.
