@@ -9,7 +9,7 @@ from trotline.extract.document import Options
 from trotline.extract.html.page import extract_html
 from trotline.research.answer.evidence import find_evidence
 from trotline.research.answer.plain import runs_of
-from trotline.research.answer.result import Answer, Finding, Link, with_quotations
+from trotline.research.answer.result import Answer, Finding, SourceLink, with_quotations
 from trotline.research.answer.verdict import seems_answered, worth_quoting
 
 LINK = "https://shop.example/kettle?" + "&amp;".join(f"k{n}=a9x{n}" for n in range(60))
@@ -46,7 +46,7 @@ def quoted(*found):
         answer="", answered=True, mode="quotations", citations=[], search_results=[], provider="", model=None,
         deadline_exceeded=False,
     )  # fmt: skip
-    pages = [Link("Manual", "https://shop.example/manual#old")]
+    pages = [SourceLink("Manual", "https://shop.example/manual#old")]
     return with_quotations(base, pages, [Finding("", True, list(found), list(found))], 1000)
 
 

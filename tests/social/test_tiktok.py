@@ -12,7 +12,7 @@ from trotline.fetch.messages import Response
 from trotline.fetch.urls import parse_url
 from trotline.routes.interpreting import interpret
 from trotline.routes.route import Refused
-from trotline.social.platforms.tiktok import OEmbed, Page, recognise
+from trotline.social.platforms.tiktok import OEmbed, TikTokPage, recognise
 from trotline.social.route import Gone, LoginWall, Restricted
 
 SITE, ID = "www.tiktok.com", "7000000000000000001"
@@ -54,15 +54,15 @@ def test_urls(url, expected):
 @pytest.mark.parametrize(
     ("route", "path", "answer", "failure", "words"),
     [
-        (Page, POST, [page(statusCode=10216)], Restricted, "post is private"),
-        (Page, POST, [video(isContentClassified=True)], Restricted, "age-limited"),
-        (Page, POST, [page(statusCode=10204, statusMsg="item doesn't exist")], Gone, "deleted"),
-        (Page, POST, [page(statusCode=10204)], Blocked, "withheld"),
-        (Page, POST, ["<p>Please wait"], Refused, "challenge"),
-        (Page, POST, [video(), 200, f"https://{SITE}/login?redirect_url=x"], LoginWall, "login"),
-        (Page, POST, [video(id="7000000000000000002")], LayoutChanged, "other than"),
-        (Page, PROFILE, [page("user", statusCode=10222)], Restricted, "account is private"),
-        (Page, PROFILE, [page("user", statusCode=10221)], Gone, "closed"),
+        (TikTokPage, POST, [page(statusCode=10216)], Restricted, "post is private"),
+        (TikTokPage, POST, [video(isContentClassified=True)], Restricted, "age-limited"),
+        (TikTokPage, POST, [page(statusCode=10204, statusMsg="item doesn't exist")], Gone, "deleted"),
+        (TikTokPage, POST, [page(statusCode=10204)], Blocked, "withheld"),
+        (TikTokPage, POST, ["<p>Please wait"], Refused, "challenge"),
+        (TikTokPage, POST, [video(), 200, f"https://{SITE}/login?redirect_url=x"], LoginWall, "login"),
+        (TikTokPage, POST, [video(id="7000000000000000002")], LayoutChanged, "other than"),
+        (TikTokPage, PROFILE, [page("user", statusCode=10222)], Restricted, "account is private"),
+        (TikTokPage, PROFILE, [page("user", statusCode=10221)], Gone, "closed"),
         (OEmbed, POST, ["{}", 400], NotFound, "embed"),
         (OEmbed, POST, ["{}", 403], LoginWall, "login"),
         (OEmbed, POST, ["<p>Please wait"], Refused, "challenge"),
@@ -77,7 +77,7 @@ def test_refusals_are_never_content(route, path, answer, failure, words):
 
 def test_a_profile_with_only_rounded_counts():
     info = {"user": {"uniqueId": "sea"}, "stats": {"followerCount": 12300}}
-    found = read(Page(), PROFILE, page("user", userInfo=info))
+    found = read(TikTokPage(), PROFILE, page("user", userInfo=info))
     assert (found.profile.followers, found.profile.likes, "counts" in found.missing) == (12300, None, True)
 
 

@@ -15,10 +15,10 @@ from trotline.routes.route import KeyRejected, Refused
 from trotline.social.platforms.twitter import (
     FxTwitter,
     OEmbed,
-    Page,
     RecentSearch,
     Syndication,
     Timeline,
+    XPage,
     recognise,
 )
 from trotline.social.platforms.twitter.embeds import token
@@ -93,9 +93,9 @@ def test_tokens():
         (Syndication, tombstone("Age-restricted adult content."), 200, Restricted, "age-limited"),
         (Syndication, tombstone("This account owner limits who can view"), 200, Restricted, "private"),
         (Syndication, tweet(8), 200, LayoutChanged, "other than"),
-        (Page, article(8), 200, LayoutChanged, "layout"),
-        (Page, '<div id="react-root"></div>', 200, LoginWall, "login"),
-        (Page, "<title>Just a moment...</title>", 403, Refused, "challenge"),
+        (XPage, article(8), 200, LayoutChanged, "layout"),
+        (XPage, '<div id="react-root"></div>', 200, LoginWall, "login"),
+        (XPage, "<title>Just a moment...</title>", 403, Refused, "challenge"),
         (OEmbed, {}, 403, LoginWall, "login"),
         (Timeline, timeline(), 200, NotFound, "no posts"),
         (FxTwitter, {"code": 401}, 401, Restricted, "private"),
@@ -110,7 +110,7 @@ def test_refusals(route, body, code, failure, words):
 
 def test_a_redirect_to_the_login_is_not_content():
     with pytest.raises(LoginWall):
-        read(Page(), article(7), at="https://x.com/i/flow/login?redirect_after_login=x")
+        read(XPage(), article(7), at="https://x.com/i/flow/login?redirect_after_login=x")
 
 
 def test_links_media_and_quotes():

@@ -22,8 +22,8 @@ from trotline.research.answer.result import (
     UNANSWERED,
     Answer,
     Finding,
-    Link,
     Part,
+    SourceLink,
     Step,
     shortened,
     with_claims,
@@ -145,7 +145,7 @@ class Research:
 
     async def _answer(self, hits: list[Hit], gathered: Gathered) -> Answer:
         pages = [
-            Link(shortened(page.summary.metadata.title or hit.title, 25), page.url, cached=page.cached)
+            SourceLink(shortened(page.summary.metadata.title or hit.title, 25), page.url, cached=page.cached)
             for hit, page in gathered.pages
         ]
         findings = await self._findings(gathered) if pages else []
@@ -244,7 +244,7 @@ class Research:
             self._notes.insert(0, f"The model failed, so the sources are quoted. {failure}")
             return ""
 
-    def _base(self, hits: Sequence[Hit], pages: Sequence[Link], answered: bool) -> Answer:
+    def _base(self, hits: Sequence[Hit], pages: Sequence[SourceLink], answered: bool) -> Answer:
         nothing = "None of the pages could be read." if hits else "The search found nothing."
         if self._late and not hits:
             nothing = "The search did not finish in time."
@@ -259,7 +259,7 @@ class Research:
             citations=[],
             sources_used=list(pages),
             search_results=[
-                Link(shortened(h.title, 25), h.link, shortened(h.snippet, 60)) for h in hits[:10]
+                SourceLink(shortened(h.title, 25), h.link, shortened(h.snippet, 60)) for h in hits[:10]
             ],
             reasoning_steps=self._steps,
             provider="extractive-fallback",

@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 Step = dict[str, str | int]
 
 
-class Link(msgspec.Struct, frozen=True, omit_defaults=True):
+class SourceLink(msgspec.Struct, frozen=True, omit_defaults=True):
     title: str
     url: str
     snippet: str = ""
@@ -56,18 +56,20 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """There are parts only if the question was split."""
     answer: str
     mode: Literal["quotations", "model"]
-    citations: list[Link]
+    citations: list[SourceLink]
     """The mark [1] in the answer stands for the first citation."""
-    sources_used: list[Link] | None = None
+    sources_used: list[SourceLink] | None = None
     """These pages were read. Like the steps, they are left out of a small budget."""
-    search_results: list[Link]
+    search_results: list[SourceLink]
     """The other hits are listed as far as there is room."""
     reasoning_steps: list[Step] | None = None
     provider: str
     model: str | None
 
 
-def with_quotations(base: Answer, pages: Sequence[Link], findings: Sequence[Finding], budget: int) -> Answer:
+def with_quotations(
+    base: Answer, pages: Sequence[SourceLink], findings: Sequence[Finding], budget: int
+) -> Answer:
     """`base` has all the hits, steps and notes that are wanted."""
     partly = not base.answered and any(part.answered for part in base.parts)
     label = QUOTED if base.answered else _PARTLY if partly else _CLOSEST
@@ -79,7 +81,7 @@ def with_quotations(base: Answer, pages: Sequence[Link], findings: Sequence[Find
         quotations += (Quotation(n, e.source, e.whole) for n, e in row if findings[n].answered)
 
     def build(frame: Answer, chosen: Sequence[Quotation]) -> Answer:
-        lines, citations = [label], dict[str, Link]()
+        lines, citations = [label], dict[str, SourceLink]()
         sections = list(sections_of(chosen))
         for n, finding in enumerate(findings):
             own = [section for section in sections if section.part == n]
@@ -102,7 +104,11 @@ def with_quotations(base: Answer, pages: Sequence[Link], findings: Sequence[Find
 
 
 def with_claims(
-    base: Answer, pages: Sequence[Link], evidence: Sequence[Evidence], claims: Sequence[Claim], budget: int
+    base: Answer,
+    pages: Sequence[SourceLink],
+    evidence: Sequence[Evidence],
+    claims: Sequence[Claim],
+    budget: int,
 ) -> Answer:
     """A claim's sources are indexes of `pages`, plus one."""
     words = [set(terms(each.text)) for each in evidence]
@@ -177,7 +183,9 @@ def _label(question: str) -> str:
     return shortened(" ".join(question.split()), 30)
 
 
-def _cited(page: Link, anchor: str, text: str, max_tokens: int) -> Link:
+def _cited(page: SourceLink, anchor: str, text: str, max_tokens: int) -> SourceLink:
     fragment = quote(anchor, safe="%/?:@!$&'()*+,;=")
     url = f"{urldefrag(page.url).url}#{fragment}" if anchor else page.url
-    return Link(page.title, url, shortened(max(runs_of(text), key=len, default=""), max_tokens), page.cached)
+    return SourceLink(
+        page.title, url, shortened(max(runs_of(text), key=len, default=""), max_tokens), page.cached
+    )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from trotline.paging.tokens import estimate_tokens
 from trotline.research.answer.evidence import Evidence
 from trotline.research.answer.plain import runs_of
-from trotline.research.answer.result import Link
+from trotline.research.answer.result import SourceLink
 from trotline_protocol.jsonrpc import encode
 
 NO_ANSWER = "NO_ANSWER"
@@ -29,7 +29,7 @@ def to_show(evidence: Sequence[Evidence]) -> list[Evidence]:
     return shown
 
 
-def source_texts(pages: Sequence[Link], shown: Sequence[Evidence]) -> dict[int, str]:
+def source_texts(pages: Sequence[SourceLink], shown: Sequence[Evidence]) -> dict[int, str]:
     """Returns each source's text by its number: a title, and then its passages in page order."""
     lines: dict[int, list[str]] = {}
     for each in sorted(shown, key=lambda each: (each.source, each.pieces[0].index)):

@@ -63,7 +63,7 @@ def checked(reply: str, wanted: dict[str, Field], sources: list[Passage]) -> dic
         url, text, language = {str(n): each for n, each in enumerate(sources, 1)}.get(number, ("", "", ""))
         if (
             _states(_squeezed(text), quote)
-            and (value := _borne_out(claim["value"], field, quote, language)) is not None
+            and (value := _supported_by_quote(claim["value"], field, quote, language)) is not None
         ):
             results[path] = Found(value, url, "model", quote[:160])
     return results
@@ -79,14 +79,18 @@ def _states(text: str, part: str) -> bool:
     return bool(part and re.search(pattern, text, re.I))
 
 
-def _borne_out(value: Any, field: Field, quote: str, language: str) -> Any:
+def _supported_by_quote(value: Any, field: Field, quote: str, language: str) -> Any:
+    """Returns as much of the model's value as the quotation states, or None."""
     if field.items or (field.type == "any" and isinstance(value, list)):
         listed = value[:MOST_ITEMS] if isinstance(value, list) else [value]
-        items = [_borne_out(each, field.items or Field("", "string"), quote, language) for each in listed]
+        items = [
+            _supported_by_quote(each, field.items or Field("", "string"), quote, language) for each in listed
+        ]
         return [each for each in items if each is not None] or None
     if field.properties and isinstance(value, dict):
         members = {
-            each.name: _borne_out(value.get(each.name), each, quote, language) for each in field.properties
+            each.name: _supported_by_quote(value.get(each.name), each, quote, language)
+            for each in field.properties
         }
         return members if any(each is not None for each in members.values()) else None
     if value is None or isinstance(value, dict | list) or field.type in ("object", "null"):

@@ -10,7 +10,7 @@ import msgspec
 from trotline.extract.html.json_ld import as_list
 from trotline.research.structured.names import Key, key, name_words, split_unit
 from trotline.research.structured.schema import Field
-from trotline.research.structured.subject import Layer, Node, Record
+from trotline.research.structured.subject import Layer, Node, SubjectRecord
 from trotline.research.structured.values import Unclear, convert, plain
 
 MOST_ITEMS = 50
@@ -36,7 +36,7 @@ def is_empty(tree: Any) -> bool:
 
 
 class Lookup:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: SubjectRecord) -> None:
         self._record = record
         self._own = name_words(" ".join([record.name, *record.types]))
         self.notes: dict[str, str] = {}

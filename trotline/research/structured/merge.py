@@ -10,7 +10,7 @@ from trotline.reader.page import Page
 from trotline.research.structured.lookup import Found, Lookup, bare, is_empty
 from trotline.research.structured.names import Key, key, words
 from trotline.research.structured.schema import Field
-from trotline.research.structured.subject import WRITINGS, Record, Subject, record_of
+from trotline.research.structured.subject import WRITINGS, Subject, SubjectRecord, record_of
 
 _ONE_OF_MANY = {"Recipe", "JobPosting", "Event", "HowTo", *WRITINGS}
 """Two things of such a type are different even under one name."""
@@ -58,7 +58,7 @@ def fill(schema: Field, query: str, pages: list[Page]) -> Filled:
     subject = Subject(query, frozenset().union(*_field_words(schema)))
     records = [record for page in pages if (record := record_of(page, subject)).fit and record.layers]
     if not records:
-        return Filled(Lookup(Record("", "")).find(schema), {})
+        return Filled(Lookup(SubjectRecord("", "")).find(schema), {})
     lookups = [Lookup(record) for record in records]
     found = [(record, each.find(schema), each.notes) for record, each in zip(records, lookups, strict=True)]
     # A page that gives no more than a title must not displace one with values.
@@ -102,7 +102,7 @@ def _field_words(field: Field) -> Iterator[Key]:
         yield from _field_words(each)
 
 
-def _same_thing(one: Record, other: Record, subject: Subject) -> bool:
+def _same_thing(one: SubjectRecord, other: SubjectRecord, subject: Subject) -> bool:
     if words(one.name) | subject.words != words(other.name) | subject.words:
         return False
     if (one.types | other.types) & _ONE_OF_MANY or (

@@ -52,7 +52,7 @@ _META = {
 
 
 @dataclass
-class Record:
+class SubjectRecord:
     """A page says this about the subject. The most reliable layer comes first."""
 
     url: str
@@ -102,10 +102,10 @@ def types_of(node: Node) -> set[str]:
     return {str(each).rpartition("/")[2] for each in as_list(node.get("@type", []))}
 
 
-def record_of(page: Page, subject: Subject) -> Record:
+def record_of(page: Page, subject: Subject) -> SubjectRecord:
     """Reads what the page says of the subject. The fit is 0 if the page is about something else."""
     metadata, facts = page.document.metadata, page.document.facts or Facts()
-    record = Record(page.url, metadata.language)
+    record = SubjectRecord(page.url, metadata.language)
     linked = list(things(metadata.json_ld))
     known = {node["@id"]: node for node in linked if isinstance(node.get("@id"), str)}
     nodes = [("json-ld", _resolved(node, known)) for node in linked[:200]]

@@ -28,7 +28,7 @@ _LOGIN_TITLE = re.compile(
 _REDIRECTOR = re.compile(r"https?://lm?\.(?:facebook|instagram|threads)\.(?:com|net)/")
 
 
-class Page:
+class MetaPage:
     def __init__(self, response: Response) -> None:
         self.html = parse_html(response.text)
         self.tags = meta(self.html)
@@ -66,7 +66,7 @@ class MetaRoute(SocialRoute):
     def too_many_requests(self) -> Refused:
         return Refused(f"{self.operator} answered: too many requests")
 
-    def refusal(self, page: Page) -> Failure | None:
+    def refusal(self, page: MetaPage) -> Failure | None:
         """Explains a page that lacks the data asked for, so its words cannot be mistaken for a post's."""
         view = page.route.get("rootView")
         if dig(view, "props", "restricted_age"):

@@ -17,8 +17,8 @@ from trotline.social.platforms.meta_sites import (
     PREVIEW_ONLY,
     SHORTCODE,
     Json,
+    MetaPage,
     MetaRoute,
-    Page,
     account,
     captioned,
     counted,
@@ -70,7 +70,7 @@ class ThreadsPage(MetaRoute):
         super().check(response)
 
     def parse(self, query: Target, response: Response) -> Found:
-        page = Page(response)
+        page = MetaPage(response)
         if found := self._thread(query, page) if query.kind == "post" else self._profile(query, page):
             return found
         if refusal := self.refusal(page):
@@ -79,7 +79,7 @@ class ThreadsPage(MetaRoute):
             return found
         raise self.not_understood()
 
-    def _thread(self, query: Target, page: Page) -> Found | None:
+    def _thread(self, query: Target, page: MetaPage) -> Found | None:
         for holder in having(page.data, "edges", skip=_UNRELATED):
             chains = _chains(holder)
             for index, chain in enumerate(chains):
@@ -104,7 +104,7 @@ class ThreadsPage(MetaRoute):
         hidden = item.get("like_and_view_counts_disabled")
         return Found(post=post, missing={"counts": "the author hides the likes"} if hidden else {})
 
-    def _profile(self, query: Target, page: Page) -> Found | None:
+    def _profile(self, query: Target, page: MetaPage) -> Found | None:
         users = [user for user in having(page.data, "username") if user["username"] == query.id]
         if any(user.get("text_post_app_is_private") for user in users):
             raise self.restricted("the profile is private")
@@ -181,7 +181,7 @@ def _fragment(part: Any) -> str:
     return destination(dig(part, "link_fragment", "uri")) or dig(part, "plaintext") or ""
 
 
-def _previewed_post(query: Target, page: Page) -> Found:
+def _previewed_post(query: Target, page: MetaPage) -> Found:
     title = _TITLE.match(page.tag("og:title"))
     if not title or query.id not in urlsplit(page.tag("og:url")).path.split("/"):
         return Found()
@@ -191,7 +191,7 @@ def _previewed_post(query: Target, page: Page) -> Found:
     return Found(post=post, missing={"text": f"it may be cut short: {PREVIEW_ONLY}"} | missing)
 
 
-def _previewed_profile(page: Page) -> Found:
+def _previewed_profile(page: MetaPage) -> Found:
     title, summary = _TITLE.match(page.tag("og:title")), _SUMMARY.match(page.tag("og:description"))
     if not title or not summary:
         return Found()

@@ -68,7 +68,7 @@ class TikTokRoute(SocialRoute):
         super().check(response)
 
 
-class Page(TikTokRoute):
+class TikTokPage(TikTokRoute):
     name = "tiktok-page"
     kinds = ("post", "profile")
     interval = 2.0
@@ -198,7 +198,7 @@ def _rounding(*counts: int | None) -> dict[str, str]:
 PLATFORM = Platform(
     title="TikTok",
     recognise=recognise,
-    routes=(Page, OEmbed),
+    routes=(TikTokPage, OEmbed),
     short_links=r"(?i)v[mt]\.tiktok\.com\.?/\w|(?:(?:www|m)\.)?tiktok\.com\.?/t/\w",
     readable="A post's caption and author; its counts and date, and profiles, when TikTok serves the page",
     unreadable="Comments, transcripts, a profile's posts, search, and private or age-limited posts",

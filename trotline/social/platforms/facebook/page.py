@@ -13,8 +13,8 @@ from trotline.social.platforms.meta_sites import (
     NUMBER,
     PREVIEW_ONLY,
     Json,
+    MetaPage,
     MetaRoute,
-    Page,
     counted,
     first,
     rounding,
@@ -44,7 +44,7 @@ class FacebookPage(MetaRoute):
         return super().is_what_was_asked(target, found)
 
     def parse(self, query: Target, response: Response) -> Found:
-        page = Page(response)
+        page = MetaPage(response)
         data = assembled(page.data)
         if found := _post(query, page, data) if query.kind == "post" else _profile(page, data):
             return found
@@ -59,7 +59,7 @@ def _names(url: str) -> list[str]:
     return re.split(r"[/?&=]", url)
 
 
-def _is_asked(query: Target, page: Page, node: Json) -> bool:
+def _is_asked(query: Target, page: MetaPage, node: Json) -> bool:
     """A post has many `pfbid` tokens, so for those the router's word is taken."""
     routed = dig(page.route, "params", "story_token") == query.id
     return query.id in (node.get("post_id"), node.get("id"), *_names(node.get("permalink_url") or "")) or (
@@ -69,7 +69,7 @@ def _is_asked(query: Target, page: Page, node: Json) -> bool:
     )
 
 
-def _post(query: Target, page: Page, data: Json) -> Found:
+def _post(query: Target, page: MetaPage, data: Json) -> Found:
     for node in filter(None, map(data.get, _SUBJECTS)):
         with suppress(*SHAPE_ERRORS):  # the preview may still do
             if _is_asked(query, page, node):
@@ -77,7 +77,7 @@ def _post(query: Target, page: Page, data: Json) -> Found:
     return Found()
 
 
-def _with_comments(query: Target, page: Page, node: Json) -> Found:
+def _with_comments(query: Target, page: MetaPage, node: Json) -> Found:
     post = story(node)
     post.id, post.url = query.id, query.url
     found = Found(post=post, replies=comments(node, query.id))
@@ -99,13 +99,13 @@ def _with_comments(query: Target, page: Page, node: Json) -> Found:
     return found
 
 
-def _is_video(query: Target, page: Page) -> bool:
+def _is_video(query: Target, page: MetaPage) -> bool:
     return page.tag("og:type").startswith("video") or query.url.startswith(
         (f"{SITE}/reel/", f"{SITE}/watch/")
     )
 
 
-def _caption(page: Page) -> str:
+def _caption(page: MetaPage) -> str:
     """A video's title is `counts | caption | owner`, and is often fuller than its description."""
     title, description = page.tag("og:title"), page.tag("og:description")
     counts = _VIDEO_COUNTS.match(title)
@@ -120,7 +120,7 @@ def _comparable(text: str) -> str:
     return " ".join(text.rstrip(".… ").split())
 
 
-def _previewed_post(query: Target, page: Page) -> Found:
+def _previewed_post(query: Target, page: MetaPage) -> Found:
     title = page.tag("og:title")
     text = _caption(page) if _is_video(query, page) else page.tag("og:description")
     if not text or query.id not in _names(page.tag("og:url")):
@@ -132,7 +132,7 @@ def _previewed_post(query: Target, page: Page) -> Found:
     return Found(post=post, missing={"text": f"it may be cut short: {PREVIEW_ONLY}"} | missing)
 
 
-def _profile(page: Page, data: Json) -> Found:
+def _profile(page: MetaPage, data: Json) -> Found:
     header = dig(data, "user", "profile_header_renderer", "user")
     if not dig(header, "name"):
         return Found()
@@ -160,14 +160,14 @@ def _profile(page: Page, data: Json) -> Found:
     return found
 
 
-def _summary(page: Page) -> str:
+def _summary(page: MetaPage) -> str:
     """Returns the sentence of counts, without the name before it or the owner's own words after it."""
     rest = page.tag("og:description").removeprefix(page.tag("og:title"))
     found = re.match(rf"[^.]*\. ({NUMBER} [^.]*(?:\.\d[^.]*)*)", rest)
     return found[1] if found else ""
 
 
-def _previewed_profile(page: Page) -> Found:
+def _previewed_profile(page: MetaPage) -> Found:
     url = on_site(page.tag("og:url"))
     if not url or not page.tag("og:title"):
         return Found()

@@ -8,7 +8,7 @@ from trotline.social.markup import NAVIGATION, written
 from trotline.social.model import Found, Media, Post, Target
 from trotline.social.platforms.instagram.route import NO_COMMENTS, InstagramRoute
 from trotline.social.platforms.instagram.urls import SITE
-from trotline.social.platforms.meta_sites import SHORTCODE, Page, account
+from trotline.social.platforms.meta_sites import SHORTCODE, MetaPage, account
 
 
 class Embed(InstagramRoute):
@@ -21,7 +21,7 @@ class Embed(InstagramRoute):
         return get(f"{query.url}embed/captioned/", headers=NAVIGATION)
 
     def parse(self, query: Target, response: Response) -> Found:
-        page = Page(response)
+        page = MetaPage(response)
         html = page.html
         if html.css_first(".EmbedIsBroken"):
             raise self.unavailable()

@@ -12,7 +12,7 @@ from trotline.social.platforms.meta_sites import (
     NUMBER,
     PREVIEW_ONLY,
     Json,
-    Page,
+    MetaPage,
     account,
     captioned,
     counted,
@@ -34,7 +34,7 @@ class InstagramPage(InstagramRoute):
     checked_against = "capture"
 
     def parse(self, query: Target, response: Response) -> Found:
-        page = Page(response)
+        page = MetaPage(response)
         for item in having(page.data, "code"):
             if query.kind == "post" and item["code"] == query.id:
                 if item.get("user"):
@@ -66,7 +66,7 @@ def _quotation(sentence: str) -> str:
     return found[1].strip() if found else ""
 
 
-def _previewed_post(query: Target, page: Page) -> Found:
+def _previewed_post(query: Target, page: MetaPage) -> Found:
     description, title = page.tag("og:description"), page.tag("og:title")
     sentence, named = _SENTENCE.match(description), _NAMED.match(page.tag("twitter:title"))
     user = sentence["user"] if sentence else named and named[2]
@@ -90,7 +90,7 @@ def _previewed_post(query: Target, page: Page) -> Found:
     return Found(post=post, missing=NO_COMMENTS | missing)
 
 
-def _previewed_profile(page: Page) -> Found:
+def _previewed_profile(page: MetaPage) -> Found:
     if not (named := _NAMED.match(page.tag("og:title"))):
         return Found()
     counts = page.tag("og:description").partition(" - ")[0]

@@ -25,7 +25,7 @@ Item = dict[str, list[Any]]
 """An item maps each property to its values, which are text or further items."""
 
 
-class Page(XRoute):
+class XPage(XRoute):
     name = "twitter-page"
     checked_against = "capture"
     kinds = ("post", "profile")
