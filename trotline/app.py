@@ -159,11 +159,9 @@ def _add_stores(app: App, servers: ServerFile, environment: Mapping[str, str]) -
     settings, folder, queue = app.settings, app[Folders].folder("data"), 4 * app.settings.mailbox_size
     in_redis = settings.cache_type == "redis"
     calls = Database(folder / "calls.db", call_log.SCHEMA, lock_wait=1)
+    # A write that is waited for must not queue behind one that is still collecting its batch.
     log = app.spawn(
-        "call log",
-        partial(CallLogActor, calls, settings.call_log_max_bytes),
-        workers=4,
-        mailbox=call_log.MOST_WAITING,
+        "call log", partial(CallLogActor, calls, settings.call_log_max_bytes), workers=4, mailbox=queue
     )
     cache = app.spawn(
         "cache",

@@ -48,8 +48,6 @@ class Owner(Protocol):
 class Call:
     """A modern call that asks its client goes on under the retry's id, with the retry's `outlet`."""
 
-    __slots__ = ("_asking", "_last_progress", "answered", "outlet", "owner", "request", "scope")
-
     def __init__(self, request: Request, outlet: Outlet, owner: Owner) -> None:
         self.scope = trio.CancelScope()
         self._asking: trio.Lock | None = None
@@ -132,8 +130,6 @@ class Call:
 
 class InnerCall(Call):
     """A call made on behalf of another, with answers of its own. Its questions go to the same client."""
-
-    __slots__ = ("_ask", "_outer")
 
     def __init__(self, outer: Call, params: Json, ask: Callable[[Json], Awaitable[Json]]) -> None:
         super().__init__(replace(outer.request, params=params), outer.outlet, outer.owner)

@@ -1,10 +1,11 @@
 """The record of every call. Calls are written in batches, and only one that may write waits for that."""
 
 import logging
+import math
 import random
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
 
@@ -34,7 +35,7 @@ STARTED = "started"
 """The outcome of a call that may write, until a later record of it says how it ended."""
 _PAUSE = 0.1
 _LONGEST_WAIT = 3
-MOST_WAITING = 20_000
+_MOST_WAITING = 20_000
 _BATCH = 200
 _LONGEST_ARGUMENTS = 4000
 _forwarded: ContextVar[list[bool] | None] = ContextVar("forwarded", default=None)
@@ -66,66 +67,50 @@ class LoggedCall(msgspec.Struct, array_like=True, gc=False):
 _current: ContextVar[LoggedCall] = ContextVar("current record")
 
 
-class _Append(Message[None], frozen=True):
-    record: LoggedCall
+class _Backlog:
+    """Holds the records that are not in the file yet, so that they outlive a crash of the actor."""
+
+    def __init__(self) -> None:
+        self.records: list[LoggedCall] = []
+        self.is_failing = False
+
+    def add(self, record: LoggedCall) -> None:
+        if len(self.records) < _MOST_WAITING:
+            self.records.append(record)
+        else:
+            self.warn("too many are waiting to be written")
+
+    def warn(self, problem: str) -> None:
+        if not self.is_failing:
+            log.warning("calls are not being logged (%s)", problem)
+        self.is_failing = True
 
 
-class _Flush(Message[None], frozen=True):
-    """The reply comes once this record, and all that are waiting, are in the file."""
-
-    record: LoggedCall | None = None
+class _Write(Message[None], frozen=True):
+    backlog: _Backlog
+    at: float
+    """The backlog is written as it stands at this time."""
 
 
 class CallLogActor(DatabaseActor):
     def __init__(self, database: Database, max_bytes: int) -> None:
         super().__init__(database)
         self._max_bytes = max_bytes
-        self._waiting: list[LoggedCall] = []
         self._writing = trio.Lock()
-        self._is_write_due = self._is_failing = False
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        async with super().running():
-            yield
-            await self._write()
-
-    @handles(_Append)
-    async def append(self, message: _Append) -> None:
-        """The first record of a batch waits for others, and then its handler writes them all."""
-        self._keep(message.record)
-        if not self._is_write_due:
-            self._is_write_due = True
-            try:
-                await trio.sleep(_PAUSE)
-            finally:
-                self._is_write_due = False
-            await self._write()
-
-    @handles(_Flush)
-    async def flush(self, message: _Flush) -> None:
-        if message.record:
-            self._keep(message.record)
-        if not self._is_failing:  # A log that cannot be written has had its warning, and stops no call.
-            await self._write()
-
-    def _keep(self, record: LoggedCall) -> None:
-        if len(self._waiting) < MOST_WAITING:
-            self._waiting.append(record)
-
-    async def _write(self) -> None:
+    @handles(_Write)
+    async def write(self, message: _Write) -> None:
+        await trio.sleep_until(message.at)
         async with self._writing:
-            if not (records := self._waiting[:]):
+            if not (records := (backlog := message.backlog).records[:]):
                 return
             try:
                 await self.database.run(partial(_insert, records, self._max_bytes))
             except Failure as failure:  # They wait for the next call's turn.
-                if not self._is_failing:
-                    log.warning("calls are not being logged (%s)", failure.cause)
-                self._is_failing = True
+                backlog.warn(failure.cause)
             else:
-                del self._waiting[: len(records)]
-                self._is_failing = False
+                del backlog.records[: len(records)]
+                backlog.is_failing = False
 
 
 def _insert(records: list[LoggedCall], max_bytes: int, file: Transaction) -> None:
@@ -140,7 +125,8 @@ class CallLog:
     def __init__(self, actor: Ref, settings: LogSettings) -> None:
         self._actor = actor
         self._settings = settings
-        self._is_dropping = False
+        self._backlog = _Backlog()
+        self._next_write = -math.inf
 
     async def record(self, proceed: Proceed, call: ToolCall) -> Json:
         """This is the first step. A call that only passes on to another is recorded as that one."""
@@ -182,22 +168,22 @@ class CallLog:
         if self._settings.call_log and target.definition and not (target.is_read_only or target.forwards):
             record = _current.get()
             record.id = record.id or random.getrandbits(63)
-            await self.flush(replace(record, outcome=STARTED))
+            self._add(replace(record, outcome=STARTED))
+            if not self._backlog.is_failing:  # Such a log has had its warning, and holds up no call.
+                await self.flush()
         return await proceed(call)
 
     def _add(self, record: LoggedCall) -> None:
-        try:
-            self._actor.tell(_Append(record))
-            self._is_dropping = False
-        except Failure as failure:
-            if not self._is_dropping:
-                log.warning("calls are not being logged (%s)", failure.cause)
-            self._is_dropping = True
+        self._backlog.add(record)
+        if (now := trio.current_time()) >= self._next_write:
+            self._next_write = now + _PAUSE
+            with suppress(Failure):  # The record stays in the backlog for a later write.
+                self._actor.tell(_Write(self._backlog, self._next_write))
 
-    async def flush(self, record: LoggedCall | None = None) -> None:
-        """Wait until the log is written, but not for long: a log that fails stops nothing."""
-        with suppress(Failure):
-            await self._actor.ask(_Flush(record), timeout=_LONGEST_WAIT)
+    async def flush(self) -> None:
+        if self._backlog.records:
+            with suppress(Failure):
+                await self._actor.ask(_Write(self._backlog, -math.inf), timeout=_LONGEST_WAIT)
 
     async def newest(self, wanted: Callable[[LoggedCall], bool], most: int) -> list[LoggedCall]:
         """Oldest first. With 0, all of them."""

@@ -1,5 +1,6 @@
 """Ends a call, and says why, just before its client would give up in silence."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,8 @@ _GRACE = 0.5
 
 
 async def end_in_time(proceed: Proceed, call: ToolCall) -> Json:
+    if call.caller.deadline == math.inf:
+        return await proceed(call)
     target = call.target
     deadline = call.caller.deadline + _GRACE * target.forwards
     with until(deadline, target.name, may_write=not target.is_read_only):

@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit, urlunsplit
 
+import idna
 import msgspec
 
 from trotline.failures import InvalidArgument
@@ -69,7 +70,6 @@ def parse_url(text: str) -> Url:
 def _ascii_host(host: str) -> str:
     if host.isascii():
         return host
-    import idna
 
     return idna.encode(host, uts46=True).decode()
 

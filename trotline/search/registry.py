@@ -5,7 +5,6 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 
 from trotline.search import engines
 from trotline.search.model import SearchRoute
@@ -35,6 +34,8 @@ def plugin_routes() -> tuple[type[SearchRoute], ...]:
 
 
 def _load_plugins() -> Iterator[type[SearchRoute]]:
+    from importlib.metadata import entry_points  # It brings email and zipfile with it.
+
     for entry in entry_points(group=ENTRY_POINT):
         try:
             route = entry.load()

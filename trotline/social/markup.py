@@ -11,16 +11,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.search.markup import attribute, parse_html
 
-NAVIGATION = {
-    "Accept": "text/html,application/xhtml+xml",
-    "Accept-Language": "en",
-    "Sec-Fetch-Dest": "document",
-    "Sec-Fetch-Mode": "navigate",
-    "Sec-Fetch-Site": "none",
-    "Upgrade-Insecure-Requests": "1",
-}
-"""These headers ask for a page as a document. The user agent stays our own."""
-
 _DEEPEST_QUOTATION = 5
 _CELL_END = "\0| "
 _BLOCKS = frozenset({"p", "div", "pre", "blockquote", "ul", "ol", "tr", "h1", "h2", "h3", "h4", "h5", "h6"})

@@ -15,6 +15,15 @@ from trotline.routes.route import FollowUp, Route
 from trotline.social.model import Found, Kind, Post, Target
 
 THIRD_PARTY = "third-party"
+NAVIGATION = {
+    "Accept": "text/html,application/xhtml+xml",
+    "Accept-Language": "en",
+    "Sec-Fetch-Dest": "document",
+    "Sec-Fetch-Mode": "navigate",
+    "Sec-Fetch-Site": "none",
+    "Upgrade-Insecure-Requests": "1",
+}
+"""These headers ask for a page as a document. The user agent stays our own."""
 
 _MAX_REPLIES = 20_000
 _HASHTAG = re.compile(r"(?<![\w/&#=?])#(\w*[^\W\d_]\w*)")

@@ -27,10 +27,9 @@ from trotline.social.envelope import envelope_part
 from trotline.social.hosts import platform_of
 from trotline.social.links import dead_end, leads_anywhere, pasted_target, unpunctuated
 from trotline.social.markdown import as_document
-from trotline.social.markup import NAVIGATION
 from trotline.social.model import Found, Reading, Target
 from trotline.social.registry import platform
-from trotline.social.route import Gone, Restricted, SocialRoute
+from trotline.social.route import NAVIGATION, Gone, Restricted, SocialRoute
 from trotline.social.values import utc
 from trotline.workers.pool import Workers
 from trotline.workers.wire import pack

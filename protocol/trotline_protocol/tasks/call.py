@@ -20,8 +20,6 @@ _MESSAGE_CHARACTERS = 1000
 class TaskCall(Call):
     """Until it becomes a task, it speaks through the request. After that, only through its `state`."""
 
-    __slots__ = ("_answers", "_numbers", "_waiters", "changed", "decided", "is_task", "reply", "state")
-
     def __init__(self, outer: Call, lifetime: float) -> None:
         super().__init__(replace(outer.request), outer.outlet, outer.owner)
         now = time.time()

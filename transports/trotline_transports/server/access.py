@@ -7,7 +7,6 @@ import re
 import time
 from collections import OrderedDict
 from collections.abc import Mapping
-from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -129,7 +128,6 @@ def _digest(secret: bytes) -> bytes:
     return hashlib.sha256(secret).digest()
 
 
-@lru_cache(maxsize=16)
 def _host_in(authority: str) -> str:
     try:
         return "" if re.search(r"[@/?#,\s]", authority) else urlsplit(f"//{authority}").hostname or ""
@@ -137,7 +135,6 @@ def _host_in(authority: str) -> str:
         return ""
 
 
-@lru_cache(maxsize=16)
 def _is_address(host: str, *, only_loopback: bool) -> bool:
     try:
         return ip_address(host).is_loopback or not only_loopback

@@ -12,9 +12,9 @@ from trotline.fetch.messages import Request, Response, get
 from trotline.fetch.urls import Url
 from trotline.routes.route import SHAPE_ERRORS, Refused, parse_each
 from trotline.search.markup import attribute, attribute_at, parse_html, text_at
-from trotline.social.markup import NAVIGATION, meta, scripts
+from trotline.social.markup import meta, scripts
 from trotline.social.model import Author, Engagement, Found, Media, Post, Profile, Target
-from trotline.social.route import Platform, SocialRoute
+from trotline.social.route import NAVIGATION, Platform, SocialRoute
 from trotline.social.values import count, dig, flatten, utc
 
 SITE = "https://www.linkedin.com"

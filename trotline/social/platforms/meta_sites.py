@@ -10,9 +10,9 @@ from trotline.fetch.messages import Request, Response, get
 from trotline.fetch.urls import Url
 from trotline.routes.route import Refused, parse_each
 from trotline.search.markup import parse_html, text_at
-from trotline.social.markup import NAVIGATION, meta, scripts
+from trotline.social.markup import meta, scripts
 from trotline.social.model import Author, Media, Post, Target
-from trotline.social.route import SocialRoute
+from trotline.social.route import NAVIGATION, SocialRoute
 from trotline.social.values import count, dig, having, utc
 
 Json = dict[str, Any]

@@ -9,9 +9,9 @@ from trotline.fetch.messages import Request, Response, get
 from trotline.fetch.urls import Url
 from trotline.routes.route import Refused
 from trotline.search.markup import attribute_at, parse_html
-from trotline.social.markup import NAVIGATION, scripts
+from trotline.social.markup import scripts
 from trotline.social.model import Author, Engagement, Found, Media, Post, Profile, Target
-from trotline.social.route import Platform, SocialRoute
+from trotline.social.route import NAVIGATION, Platform, SocialRoute
 from trotline.social.values import count, dig, utc
 
 SITE = "https://www.tiktok.com"

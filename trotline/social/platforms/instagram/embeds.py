@@ -4,11 +4,12 @@ import re
 
 from trotline.fetch.messages import Request, Response, get
 from trotline.search.markup import attribute_at, text_at
-from trotline.social.markup import NAVIGATION, written
+from trotline.social.markup import written
 from trotline.social.model import Found, Media, Post, Target
 from trotline.social.platforms.instagram.route import NO_COMMENTS, InstagramRoute
 from trotline.social.platforms.instagram.urls import SITE
 from trotline.social.platforms.meta_sites import SHORTCODE, MetaPage, account
+from trotline.social.route import NAVIGATION
 
 
 class Embed(InstagramRoute):

@@ -11,7 +11,7 @@ from trotline.failures import Failure, NotFound
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import SHAPE_ERRORS, parse_each
 from trotline.search.markup import parse_html
-from trotline.social.markup import NAVIGATION, scripts, written
+from trotline.social.markup import scripts, written
 from trotline.social.model import Engagement, Found, Media, Post, Profile, Target
 from trotline.social.platforms.twitter.route import (
     MAY_BE_CUT,
@@ -23,6 +23,7 @@ from trotline.social.platforms.twitter.route import (
     may_be_cut,
 )
 from trotline.social.platforms.twitter.urls import SITE, post_url
+from trotline.social.route import NAVIGATION
 from trotline.social.values import count, dig, utc
 
 _DIGITS = string.digits + string.ascii_lowercase

@@ -7,7 +7,6 @@ from typing import Any
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import parse_each
 from trotline.search.markup import attribute, parse_html
-from trotline.social.markup import NAVIGATION
 from trotline.social.model import Engagement, Found, Media, Post, Profile, Target
 from trotline.social.platforms.twitter.route import (
     MAY_BE_CUT,
@@ -19,6 +18,7 @@ from trotline.social.platforms.twitter.route import (
     replies_missing,
 )
 from trotline.social.platforms.twitter.urls import SITE, post_url
+from trotline.social.route import NAVIGATION
 from trotline.social.values import count, utc
 
 Item = dict[str, list[Any]]

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from trotline.fetch.messages import Request, Response, get
 from trotline.routes.route import FollowUp, parse_each
 from trotline.search.markup import xml_root
-from trotline.social.markup import NAVIGATION
 from trotline.social.model import Engagement, Found, Post, Profile, Target
 from trotline.social.platforms.youtube.route import YouTubeRoute, channel
 from trotline.social.platforms.youtube.urls import SITE, video_url
+from trotline.social.route import NAVIGATION
 from trotline.social.values import count, dig, having, utc
 
 Json = dict[str, Any]
