@@ -2,6 +2,10 @@
 
 httpx's pool loses slots and sockets when a request is cancelled, and slows as it grows. So each of these has
 a pool of one, keeps hold of its own sockets, and is thrown away whole after anything but a clean exchange.
+
+httpx has no public way to choose who opens its sockets, so we set its pool's `_network_backend` and give it
+httpcore's `TrioStream`. Without them the guard never sees the address that is connected to, and
+`test_the_guard_checks_every_redirect_and_trust_is_not_inherited` fails.
 """
 
 import ssl
