@@ -24,21 +24,21 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
     """How an actor is run. Times are in seconds."""
 
     workers: int = 1
-    """Messages handled at once."""
+    """This many messages are handled at once."""
     mailbox: int = 256
-    """Messages that may wait for a worker."""
+    """This many more may wait for a worker."""
     when_full: str = "Try again shortly, with fewer calls at once"
-    """The next step that `Busy` gives."""
+    """`Busy` gives this as its next step."""
     timeout: float = 30.0
-    """The deadline of an ask that names none, queueing included."""
+    """An ask that names no deadline gets this long, queueing included."""
     idle_after: float = float("inf")
     """The actor stops after this long without work, and starts again on the next ask."""
     backoff: float = 0.1
-    """The pause before a restart. It doubles with each crash in the window."""
+    """A restart waits this long, and twice as long after each crash in the window."""
     max_restarts: int = 5
     restart_window: float = 60.0
     probe_after: float = 30.0
-    """How long an actor that is past its restart limit stays down."""
+    """An actor that is past its restart limit stays down for this long."""
     stop_timeout: float = 3.0
 
 

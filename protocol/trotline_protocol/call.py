@@ -29,11 +29,11 @@ class Request(msgspec.Struct):
     revision: str
     capabilities: Json
     principal: str
-    """The name of the client's token, or empty where there are none."""
+    """It is the name of the client's token, and is empty where there are none."""
     progress_token: RequestId | None = None
     log_level: str | None = None
     client_info: object = None
-    """What the client says of itself, unchecked."""
+    """The client says this of itself, and nobody has checked it."""
     session: str = ""
     """It names the connection or session, and is empty for a request that stands alone."""
 
@@ -60,7 +60,7 @@ class Call:
 
     @property
     def input_responses(self) -> Json:
-        """For a handler that returned an `input_required` result itself, and is now run again."""
+        """A handler that returned `input_required` itself finds its answers here when it is run again."""
         responses = self.request.params.get("inputResponses", {})
         if not isinstance(responses, dict) or not all(isinstance(each, dict) for each in responses.values()):
             raise RpcError(INVALID_PARAMS, "Invalid params: inputResponses must map keys to results")
@@ -98,7 +98,7 @@ class Call:
             return await self.owner.ask_client(self, requests)
 
     def report(self, report: Progress) -> None:
-        """The kernel's progress sink for this request."""
+        """This is the kernel's progress sink for the request."""
         token, last = self.request.progress_token, self._last_progress
         done = (last or 0) + 1 if report.done is None else report.done
         if token is None or (last is not None and done <= last):  # MCP's progress only rises
@@ -112,7 +112,7 @@ class Call:
         self._offer("notifications/progress", params)
 
     def log(self, level: str, data: object, logger: str | None = None) -> None:
-        """Sent only if the client asked for this level. Like progress, it may be dropped."""
+        """The message is sent only if the client asked for this level. Like progress, it may be dropped."""
         least = self.request.log_level
         if least and level in LOG_LEVELS and LOG_LEVELS.index(level) >= LOG_LEVELS.index(least):
             self._offer(

@@ -84,7 +84,7 @@ class Session:
             self._end(call)
 
     def end_subscriptions(self) -> None:
-        """They would never finish by themselves."""
+        """Subscriptions would never finish by themselves."""
         self._server.changes.remove(self._listener)
         for call in [call for call in self._calls.values() if call.request.method == LISTEN]:
             goodbye = {"_meta": {revisions.SUBSCRIPTION_KEY: call.request.id}}
@@ -127,7 +127,7 @@ class Session:
                 self._server.admission.leave(self.principal)
 
     def _admit(self, message: Envelope | Rejected, outlet: Outlet, vet: Vet | None = None) -> Call | None:
-        """The call that a message starts, if it starts one."""
+        """Return the call that a message starts, if it starts one."""
         if isinstance(message, Rejected):
             self._reject(message, outlet)
         elif message.method is None:

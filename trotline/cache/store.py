@@ -31,7 +31,7 @@ class Store(Protocol):
 
     async def get(self, key: str) -> CacheEntry | None: ...
     async def put(self, key: str, entry: CacheEntry) -> bool:
-        """Whether the entry was small enough to keep."""
+        """Return whether the entry was small enough to keep."""
 
     async def usage(self) -> Usage: ...
     async def aclose(self) -> None: ...
@@ -54,7 +54,7 @@ class MemoryStore:
         return entry
 
     def put(self, key: str, entry: CacheEntry) -> bool:
-        """Whether the entry was small enough to keep."""
+        """Return whether the entry was small enough to keep."""
         self.discard(key)
         if _cost(entry) > self._max_bytes:
             return False

@@ -21,7 +21,7 @@ class Caller(msgspec.Struct, frozen=True):
     """The name of the caller's token, which owns its cursors and stored data. Empty where there are none.
     The built-in servers learn it from `request`."""
     client: str = ""
-    """The program, by its own word."""
+    """The client's program gives this name for itself."""
     ask: Callable[[Json], Awaitable[Json]] | None = None
     """Puts MCP requests (`method` and `params`, by key) to the person, and gives the results by key."""
     progress: ProgressSink | None = None
@@ -64,14 +64,14 @@ class Target(msgspec.Struct, frozen=True):
     """A tool of ours, of a built-in server or of a child, or a child's method such as `resources/read`."""
 
     name: str
-    """As it is listed, however the caller spelled it."""
+    """This is the listed name, however the caller spelled it."""
     definition: Json
     run: "Callable[[ToolCall], Awaitable[Json]]"
     """Only the dispatcher calls this."""
     server: str = ""
-    """Empty for a tool of our own."""
+    """It is empty for a tool of our own."""
     external: bool = False
-    """Whether it is a tool of one of the user's servers."""
+    """It is a tool of one of the user's servers."""
     always_confirm: bool = False
     """Its server's entry says that it needs approval."""
     forwards: bool = False
@@ -79,9 +79,9 @@ class Target(msgspec.Struct, frozen=True):
     has_budget: bool = False
     """It is a tool of ours that takes `max_tokens`, and cuts its own result."""
     identity: str = ""
-    """A digest of what its server is."""
+    """This is a digest of what its server is."""
     configuration: str = ""
-    """A digest of that and of how the server is set up."""
+    """This is a digest of that and of how the server is set up."""
 
     def hints(self, annotation: str, value: bool = True) -> bool:
         return (

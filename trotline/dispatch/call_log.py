@@ -58,7 +58,7 @@ class LoggedCall(msgspec.Struct, array_like=True, gc=False):
     """`ok`, `error` for a server's own, `cancelled`, `rejected` for a protocol error, or a failure's kind."""
     seconds: float
     size: int
-    """The characters of the result's text and data."""
+    """This counts the characters of the result's text and data."""
     arguments: str = ""
     id: int = 0
     """The two records of a call that may write share it."""
@@ -186,7 +186,7 @@ class CallLog:
                 await self._actor.ask(_Write(self._backlog, -math.inf), timeout=_LONGEST_WAIT)
 
     async def newest(self, wanted: Callable[[LoggedCall], bool], most: int) -> list[LoggedCall]:
-        """Oldest first. With 0, all of them."""
+        """Return the `most` newest records, or all of them for 0, with the oldest first."""
 
         def read(file: Transaction) -> list[LoggedCall]:
             found: list[LoggedCall] = []

@@ -104,11 +104,11 @@ class Child:
         self.unmatched: list[str] = []
         """A sentence for each name in its entry's lists that matches none of its tools."""
         self.listing: Listing | None = None
-        """Without the tools that its entry forbids or that are withheld, so no route can reach them."""
+        """It lacks the tools that the entry forbids or that are withheld, so no route can reach them."""
         self.offered = Listing()
-        """With those that are withheld. Only `trotline trust` shows it."""
+        """It includes the withheld tools. Only `trotline trust` shows it."""
         self.withheld: frozenset[str] = frozenset()
-        """The names of what has changed since it was pinned."""
+        """These tools have changed since they were pinned."""
         self.probe, self.ready, self.problem = True, False, ""
         self.stderr: Stderr | str = ""
         self.changed: set[str] = set()
@@ -119,7 +119,7 @@ class Child:
         self._recalled = self.builtin
         self._missed = False
         self._changing = trio.Lock()
-        """So that an older catalogue never replaces a newer one."""
+        """The lock sees that an older catalogue never replaces a newer one."""
         self._watched: dict[str, set[str]] = {}
         self._worth_waiting_until = math.inf
         self._actor = actor

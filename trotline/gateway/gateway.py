@@ -73,7 +73,7 @@ class Gateway:
                     nursery.start_soon(partial(child.load, may_start=may_start))
 
     def offers(self, kind: Kind) -> list[Offer]:
-        """Of the catalogues that are loaded."""
+        """Only the catalogues that are loaded count."""
         return self._index(kind).offers
 
     def missing(self) -> dict[str, str]:

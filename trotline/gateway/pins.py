@@ -28,7 +28,7 @@ SCHEMA = Schema(
 
 
 class Change(NamedTuple):
-    """Each is JSON."""
+    """Both definitions are JSON."""
 
     before: str
     after: str
@@ -41,7 +41,7 @@ class Pins:
         self._in_use = set(map(_key, servers))
 
     async def changes(self, entry: Entry, listing: Listing, *, if_pinned: bool = False) -> dict[str, Change]:
-        """By the tool's name. What is new is pinned, but with `if_pinned` not for a server that is new."""
+        """Return the changes by tool. New tools are pinned, but with `if_pinned` not those of a new server."""
 
         def compare(file: Transaction) -> dict[str, Change]:
             own = _pins(file, _key(entry.name), _instance(entry))
@@ -59,7 +59,7 @@ class Pins:
         return await self._database.ask(Transact(compare, may_create=not if_pinned)) or {}
 
     async def trust(self, entry: Entry, changes: Mapping[str, Change]) -> None:
-        """Only these very definitions, whatever the server says by now."""
+        """Trust only these very definitions, whatever the server says by now."""
 
         def write(file: Transaction) -> None:
             for name, change in changes.items():

@@ -56,7 +56,7 @@ class Transaction:
         self._connection = connection
 
     def rows(self, statement: str, *values: object) -> list[Any]:
-        """All at once: a cursor that a traceback kept alive would keep the file locked."""
+        """Fetch all at once, as a cursor that a traceback kept alive would keep the file locked."""
         with closing(self._connection.execute(statement, values)) as cursor:
             return cursor.fetchall()
 
@@ -64,7 +64,7 @@ class Transaction:
         return next(iter(self.rows(statement, *values)), None)
 
     def execute(self, statement: str, *values: object) -> int:
-        """Gives the number of rows changed."""
+        """Return the number of rows changed."""
         with closing(self._connection.execute(statement, values)) as cursor:
             return cursor.rowcount
 

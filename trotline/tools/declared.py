@@ -51,7 +51,7 @@ LISTED = {
 
 
 def listed_tools(mode: str, has_servers: bool) -> tuple[str, ...] | None:
-    """None stands for all."""
+    """Return the names of the listed tools, or None if all are listed."""
     if (names := LISTED[mode]) is None or mode != "core":
         return names
     return (*names, *["mcp_read"] * has_servers, *["run_code"] * has_interpreter())

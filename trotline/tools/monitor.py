@@ -29,7 +29,7 @@ class Monitor(msgspec.Struct, frozen=True):
         return await take_inventory(routes, self.route_manager, has_browser=await self.browser.available())
 
     async def problems(self) -> dict[str, str]:
-        """What is wrong inside the server, by part."""
+        """Return what is wrong inside the server, by part."""
         down = (each for each in self.supervisor.snapshots() if each.state in ("down", "restarting"))
         problems = {each.name: f"{each.name} is {each.state}: {each.last_crash}" for each in down}
         if problem := (await self.cache.status()).problem:

@@ -16,7 +16,7 @@ from trotline.failures import Failure, LayoutChanged
 
 JOB_HEADER = struct.Struct("!Q")
 REPLY_HEADER = struct.Struct("!Q?")
-"""The length, and whether it is a `PackedFailure`."""
+"""It holds a reply's length, and whether the reply is a `PackedFailure`."""
 OUT_OF_MEMORY = 12
 """The exit status of a worker that ran out of memory."""
 

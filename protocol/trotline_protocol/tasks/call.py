@@ -26,11 +26,11 @@ class TaskCall(Call):
         self.state = TaskState(os.urandom(16).hex(), outer.request.principal, now, now, now + lifetime)
         self.is_task = False
         self.reply = b""
-        """The response, if it ended without becoming a task."""
+        """It holds the response if the call ended without becoming a task."""
         self.decided = trio.Event()
-        """Set once it has become a task, or has ended."""
+        """It is set once the call has become a task, or has ended."""
         self.changed = trio.Event()
-        """Set when other replicas should hear of its state at once."""
+        """It is set when other replicas should hear of the state at once."""
         self._numbers = itertools.count(1)
         self._answers: Json = {}
         self._waiters = trio.lowlevel.ParkingLot()

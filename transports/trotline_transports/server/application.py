@@ -43,7 +43,7 @@ class Application:
         self.draining = False
         self.connections = 0
         self.responses: Counter[int] = Counter()
-        """By HTTP status."""
+        """Responses are counted by their HTTP status."""
         self._options = options
         self._access = Access(options)
         self.connection_limit = ConnectionLimit(

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 Responder = Callable[[], Awaitable[tuple[int, str, bytes]]]
-"""Gives a status, a content type and a body."""
+"""A responder gives a status, a content type and a body."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +36,9 @@ class NetworkOptions:
     port: int = 0
     tls: ssl.SSLContext | None = None
     tokens: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """Secrets by name. With none and no verifier, anybody who can connect is served."""
+    """This maps names to secrets. With none and no verifier, anybody who can connect is served."""
     verifier: TokenVerifier | None = None
-    """For bearer tokens that are not among `tokens`."""
+    """It checks bearer tokens that are not among `tokens`."""
     rate_limit: Callable[[str], Awaitable[float]] | None = None
     """Counts one request of a principal, and gives the time that it must wait, or 0 if it may go ahead."""
     host_names: tuple[str, ...] = ()
@@ -46,16 +46,16 @@ class NetworkOptions:
     via: str = ""
     """Our own mark in the `Via` header of requests that we send. One that comes back is a loop."""
     open_pages: Mapping[str, Responder] = field(default_factory=dict)
-    """By path. These need no token."""
+    """This maps paths to pages that need no token."""
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """JSON by path, which needs no token and which any web page may read."""
     pages: Mapping[str, Responder] = field(default_factory=dict)
     max_message: int = 16 << 20
     max_connections: int = 10_000
     max_sessions: int = 10_000
-    """For each principal."""
+    """Each principal may have this many."""
     session_idle: float = 3600
     keep_alive: float = 15
     client_timeout: float = 30
-    """For a client to send a request, or to read what we have written."""
+    """A client has this long to send a request, or to read what we have written."""
     grace: float = 5
