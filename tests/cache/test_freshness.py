@@ -31,6 +31,8 @@ from trotline_actors.tasks import fan_out
 
 DAY = 86400
 LONG = "</p><p>".join(f"Paragraph {n}: the walrus sleeps on the ice." for n in range(200))
+FOOTNOTE = f"<p>{'All times are local, and all heights are in metres. ' * 5}</p>"
+"""The browser waits five times as long for a page with little text, in case more is coming."""
 
 
 async def call(services, tool="read_url", owner="", **arguments):
@@ -328,7 +330,7 @@ async def test_a_jina_reader_is_told_not_to_use_its_cache(web):
 @needs_chromium
 async def test_a_rendered_page_lasts_no_longer_than_its_data(web):
     script = "fetch('/data').then(r => r.text()).then(t => document.querySelector('p').textContent = t)"
-    url = web.serve("/", article() + f"<script>{script}</script>", cache_control="max-age=600")
+    url = web.serve("/", article() + FOOTNOTE + f"<script>{script}</script>", cache_control="max-age=600")
     async with app(allow_private=True, read_timeout=100) as services:
         for fare, control in (("2 pounds", "no-cache"), ("3 pounds", "max-age=600")):
             web.serve("/data", f"A bicycle costs {fare}.", cache_control=control)
@@ -341,7 +343,7 @@ def application(data):
     script = f"""fetch('{data}', {{headers: {{'Cache-Control': 'max-age=60'}}}})
         .then(r => r.ok ? r.text() : '').catch(() => '')
         .then(t => document.querySelector('p').textContent = t || 'No orders found.')"""
-    return article() + f"<script>{script}</script>"
+    return article() + FOOTNOTE + f"<script>{script}</script>"
 
 
 def hang_up(visit):
