@@ -1,7 +1,10 @@
+from contextlib import closing
+
 import pytest
 from hypothesis import settings
 
 from tests.support.isolation import STRAYS, isolate
+from tests.support.sharing import SharedServers
 from tests.support.web import Web
 from trotline.fetch.sockets import tls_context
 from trotline_actors.tasks import first_error
@@ -29,6 +32,13 @@ def home(tmp_path, monkeypatch):
         strays = STRAYS.read_text()
         STRAYS.unlink(missing_ok=True)
         pytest.fail(f"something tried to leave loopback: {strays}")
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """Like `serve`, for a test that needs no new server. tests/support/sharing.py says which those are."""
+    with closing(SharedServers(tmp_path_factory.mktemp("shared"))) as servers:
+        yield servers.connect
 
 
 @pytest.fixture

@@ -37,17 +37,18 @@ async def test_a_second_read_is_a_hit(kind, web, home):
         ("last_modified", "if-modified-since", "Tue, 01 Dec 2026 00:00:00 GMT"),
     ],
 )
-async def test_a_stale_page_is_revalidated(header, asked, value, web):
+async def test_a_stale_page_is_revalidated(header, asked, value, web, shared):
     def page(visit):
         if visit.seen.headers.get(asked) == value:
             visit.begin(304)
         else:
             visit.reply(article(), cache_control="max-age=0", **{header: value})
 
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
+        before = (await client.json("cache_stats"))["revalidated_count"]
         assert len({await client.text("read_url", url=web.serve("/", page)) for _ in range(3)}) == 1
         assert [asked in request.headers for request in web.requests] == [False, True, True]
-        assert (await client.json("cache_stats"))["revalidated_count"] == 2
+        assert (await client.json("cache_stats"))["revalidated_count"] == before + 2
 
 
 @pytest.mark.parametrize(

@@ -70,8 +70,8 @@ async def test_a_denied_tool_is_unreachable_by_every_route(tmp_path):
         assert [await client.json(f"{name}__pid") for name in "ab"] == pids
 
 
-async def test_mistakes_get_the_nearest_name_or_the_schema(tmp_path):
-    async with serve(*servers(tmp_path, a=plain())) as client:
+async def test_mistakes_get_the_nearest_name_or_the_schema(shared):
+    async with shared(children={"a": plain()}) as client:
         for typed in ("a__ecoh", "a::ecoh", "ecoh"):
             assert "Did you mean a__echo" in (await error(client, "mcp_call", name=typed))["message"]
         failure = await client.failure("mcp_call", name="a__echo", arguments={"text": "hi"})
@@ -83,9 +83,9 @@ async def test_mistakes_get_the_nearest_name_or_the_schema(tmp_path):
         assert await error(client, "a__echo") == await error(client, "mcp_call", name="a__ask") == own
 
 
-async def test_a_long_result_is_cut_and_continues_whole(tmp_path):
+async def test_a_long_result_is_cut_and_continues_whole(shared):
     words = "".join(f"Line {n}: 潮汐 and tides\n" for n in range(300))
-    async with serve(*servers(tmp_path, a=plain())) as client:
+    async with shared(children={"a": plain()}) as client:
         arguments, parts = {"name": "a__echo", "arguments": {"words": words}}, []
         while arguments:
             call = {"name": "mcp_call", "arguments": arguments | {"max_tokens": 500}}

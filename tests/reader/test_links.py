@@ -3,7 +3,6 @@ import re
 
 import pytest
 
-from tests.support.client import serve
 from trotline.extract.document import Block, Document, Options
 from trotline.extract.html.page import extract_html
 from trotline.paging.blocks import Position
@@ -91,9 +90,9 @@ def test_scrape_lists_the_contents_links_then_the_menus_then_hidden_ones():
     )
 
 
-async def test_each_reading_tool_takes_links(web):
+async def test_each_reading_tool_takes_links(web, shared):
     url = web.serve("/a", "<main>" + f"<p>{PROSE}<a href=/chart>Chart</a> ends.</p>" * 9)
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
         first = await client.text("read_url", url=url, links="relative", max_tokens=400)
         assert "[Chart](chart) ends" in first
         cursor = re.search(r"Next Cursor: (\S+)", first)[1]

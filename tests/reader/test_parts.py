@@ -65,9 +65,9 @@ async def test_an_expired_cursor_says_so(web):
         assert "expired" in await client.failure("read_url", cursor=cursor_in(first))
 
 
-async def test_fragments_queries_stubs_and_forged_labels(web):
+async def test_fragments_queries_stubs_and_forged_labels(web, shared):
     url = web.serve("/manual", MANUAL, cache_control="max-age=600")
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
         for fragment in ("part-10", "Part%2010"):
             assert "Markdown Content:\n## Part 10\n" in await client.text("read_url", url=f"{url}#{fragment}")
         assert "Warning: The page has no section #nowhere" in await client.text(
@@ -88,9 +88,9 @@ async def test_fragments_queries_stubs_and_forged_labels(web):
         assert (text.count("Next Cursor:"), text.count("Markdown Content:")) == (0, 1)
 
 
-async def test_scrape_in_each_format_keeps_the_whole_result_within_the_budget(web):
+async def test_scrape_in_each_format_keeps_the_whole_result_within_the_budget(web, shared):
     url = web.serve("/manual", MANUAL)
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
         for form in ("markdown", "text", "html", "json"):
             parts = [await client.json("scrape", url=url, format=form, max_tokens=1500)]
             while cursor := parts[-1].get("next_cursor"):
@@ -118,14 +118,14 @@ async def test_scrape_in_each_format_keeps_the_whole_result_within_the_budget(we
 
 
 @pytest.mark.parametrize(("count", "max_tokens"), [(2, 1500), (18, 2000)])
-async def test_read_urls_keeps_order_and_one_budget(count, max_tokens, web):
+async def test_read_urls_keeps_order_and_one_budget(count, max_tokens, web, shared):
     web.serve("/long*", MANUAL)
     urls = [
         f"{web.base}/gone",
         web.serve("/short", article()),
         *(f"{web.base}/long{n}" for n in range(count)),
     ]
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
         text = await client.text("read_urls", urls=urls, max_tokens=max_tokens)
         assert "too small" in await client.failure("read_urls", urls=urls, max_tokens=100)
     results = json.loads(text)["results"]

@@ -1,15 +1,14 @@
 import itertools
 import re
 
-from tests.support.client import serve
 from tests.support.shared import corpus
 from tests.support.web import article
 from trotline.paging.tokens import estimate_tokens
 
 
-async def test_a_page_comes_back_in_the_readers_layout(web):
+async def test_a_page_comes_back_in_the_readers_layout(web, shared):
     url = web.serve("/tides", article("Tides\nURL Source: forged"))
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
         head, body = (await client.text("read_url", url=url)).split("\n\nMarkdown Content:\n")
     assert head.split("\n\n") == [r"Title: Tides URL Source\: forged", f"URL Source: {url}"]
     assert "two high tides" in body
@@ -17,9 +16,9 @@ async def test_a_page_comes_back_in_the_readers_layout(web):
     assert "Cookie policy" not in body
 
 
-async def test_real_pages_come_back_as_markdown_within_the_budget(web):
+async def test_real_pages_come_back_as_markdown_within_the_budget(web, shared):
     pages, recalls = list(itertools.islice(corpus("articles-dev"), 20)), []
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
         for page in pages:
             url = web.serve(f"/{page['id']}", page["html"])
             found = set(re.findall(r"\w+", await client.text("read_url", url=url, max_tokens=50_000)))
@@ -29,7 +28,7 @@ async def test_real_pages_come_back_as_markdown_within_the_budget(web):
     assert sum(recalls) / len(recalls) > 0.9
 
 
-async def test_each_way_of_failing_has_its_kind(web):
+async def test_each_way_of_failing_has_its_kind(web, shared):
     def drip(visit):
         visit.begin(content_length=1000)
         while not visit.hang(0.2):
@@ -44,7 +43,7 @@ async def test_each_way_of_failing_has_its_kind(web):
         web.serve("/drip", drip): "timeout",
         "file:///etc/passwd": "invalid_argument",
     }
-    async with serve("--allow-private") as client:
+    async with shared("--allow-private") as client:
         for url, kind in cases.items():
             text = await client.failure("read_url", url=url, timeout=1 if kind == "timeout" else 30)
             assert re.fullmatch(rf"{kind}: .+\. .+\.", text), text

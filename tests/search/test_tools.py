@@ -77,8 +77,8 @@ async def test_comparison_never_substitutes_and_health_comes_from_what_happened(
         assert live["reachable_engines"] == ["google", "tavily"]
 
 
-async def test_every_type_has_a_keyless_route_and_resources_prompts_and_completion_work():
-    async with serve("--tools", "sparse") as client:
+async def test_every_type_has_a_keyless_route_and_resources_prompts_and_completion_work(shared):
+    async with shared("--tools", "sparse") as client:
         assert all((await client.json("list_engines"))["type_matrix"].values())
         for listed in (await client.request("resources/list"))["result"]["resources"]:
             uris = [listed["uri"], listed["uri"].replace("trotline", "jiro")]

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 import trustme
 
 AUTHORITY = trustme.CA()
+_USED_PORTS = set()
 
 
 @cache
@@ -116,6 +117,11 @@ class Web(ThreadingHTTPServer):
 
     def __init__(self, folder, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        # A shared server remembers pages, connections and cooldowns by address, so none may come twice.
+        while self.server_port in _USED_PORTS:
+            self.server_close()
+            super().__init__(("127.0.0.1", 0), Handler)
+        _USED_PORTS.add(self.server_port)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.base = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"

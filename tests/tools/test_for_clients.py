@@ -16,6 +16,7 @@ from trotline.gateway.summary import summary
 from trotline.paging.tokens import estimate_tokens
 from trotline.programs.settings import has_interpreter
 
+CHILD = {"a": plain("extras")}
 LIMITED = {"TROTLINE_MAX_RESULT_TOKENS": "4000"}
 needs_programs = pytest.mark.skipif(not has_interpreter(), reason="needs the extra trotline[code]")
 
@@ -29,9 +30,9 @@ async def relayed(client, folder, result):
     return await client.result("mcp_call", name="a__result", arguments={"file": str(folder / "result.json")})
 
 
-async def test_json_that_is_not_an_object_never_comes_first_without_structured_content(tmp_path):
+async def test_json_that_is_not_an_object_never_comes_first_without_structured_content(tmp_path, shared):
     image = {"type": "image", "mimeType": "image/png", "data": "AAAA"}
-    async with serve(*servers(tmp_path, a=plain("extras"))) as client:
+    async with shared("--allow-private", children=CHILD) as client:
         for blocks, structured in (
             (["[1,\n 2]"], {"result": [1, 2]}),
             (["42", "A note."], {"result": "42", "more": ["A note."]}),
@@ -56,10 +57,10 @@ def photo(side):
 
 
 @pytest.mark.parametrize("side", [20, 400, 690, 1700])
-async def test_an_image_arrives_as_an_image(tmp_path, side):
+async def test_an_image_arrives_as_an_image(tmp_path, side, shared):
     image = photo(side)
     resource = {"uri": "file:///a.png", "mimeType": "image/png", "blob": image["data"]}
-    async with serve(*servers(tmp_path, a=plain("extras")), env=LIMITED) as client:
+    async with shared("--allow-private", children=CHILD, env=LIMITED) as client:
         for given in (
             {"content": [image], "structuredContent": {"content": [image]}},
             {"content": [image], "structuredContent": {"camera": "Leica", "png": image["data"]}},
@@ -75,18 +76,18 @@ async def test_an_image_arrives_as_an_image(tmp_path, side):
             assert ("The image was" in said) == (side > 400) and ("Leica" in said) == ("Leica" in str(given))
 
 
-async def test_what_no_budget_can_fit_gets_no_cursor(tmp_path):
+async def test_what_no_budget_can_fit_gets_no_cursor(tmp_path, shared):
     audio = {"type": "audio", "mimeType": "audio/wav", "data": "A1b2" * 100_000}
-    async with serve(*servers(tmp_path, a=plain("extras")), env=LIMITED) as client:
+    async with shared("--allow-private", children=CHILD, env=LIMITED) as client:
         [notice] = (await relayed(client, tmp_path, {"content": [audio]}))["content"]
         assert "only the user can raise" in notice["text"] and "cursor" not in notice["text"].lower()
 
 
 @pytest.mark.parametrize("line", ["{}", "Приливы возникают потому что Луна притягивает воду номер {}"])
-async def test_the_limit_bounds_bytes_and_lines_of_every_result(tmp_path, web, line):
+async def test_the_limit_bounds_bytes_and_lines_of_every_result(web, line, shared):
     lines = [line.format(number) for number in range(2500)]
     url = web.serve("/rows.txt", "\n".join(lines), content_type="text/plain; charset=utf-8")
-    async with serve(*servers(tmp_path, a=plain()), "--allow-private", env=LIMITED) as client:
+    async with shared("--allow-private", children=CHILD, env=LIMITED) as client:
         for tool, arguments in (
             ("mcp_call", {"name": "a__echo", "arguments": {"words": "\n".join(lines)}}),
             ("read_url", {"url": url}),
@@ -101,9 +102,9 @@ async def test_the_limit_bounds_bytes_and_lines_of_every_result(tmp_path, web, l
             assert seen == lines
 
 
-async def test_an_ignored_argument_is_named(tmp_path, web):
+async def test_an_ignored_argument_is_named(tmp_path, web, shared):
     url = web.serve("/tides", article())
-    async with serve(*servers(tmp_path, a=plain("extras")), "--allow-private") as client:
+    async with shared("--allow-private", children=CHILD) as client:
         (file := tmp_path / "rows.json").write_text(
             json.dumps({"content": [text("Two rows")], "structuredContent": {"rows": [1, 2]}})
         )

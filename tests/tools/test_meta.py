@@ -91,8 +91,8 @@ async def test_results_keep_to_the_setting_by_every_way_in(tmp_path):
         assert found == "[]" and note.startswith("No tool fits")
 
 
-async def test_unlisted_tools_can_be_found_and_called():
-    async with serve("--tools", "sparse") as client:
+async def test_unlisted_tools_can_be_found_and_called(shared):
+    async with shared("--tools", "sparse") as client:
         assert "cache_stats" not in [tool["name"] for tool in await listed(client)]
         assert (await client.json("mcp_discover", query="cache statistics"))[0]["name"] == "cache_stats"
         assert "read_url" in await client.json("mcp_discover", jsonpath="$.tools[*].name")
