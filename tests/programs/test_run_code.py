@@ -10,7 +10,7 @@ import trio
 from tests.gateway.test_trust import Ledger, ask_and_answer
 from tests.support.app import app
 from tests.support.client import MODERN, eventually, run_cli, serve
-from tests.support.gateway import plain, servers
+from tests.support.gateway import plain
 from tests.support.web import article
 from trotline.dispatch.call import Caller
 from trotline.failures import Unavailable
@@ -58,8 +58,8 @@ LIMITS = {
 
 
 @needs_interpreter
-async def test_results_and_failures(tmp_path):
-    async with serve(*servers(tmp_path, plain=plain()), env=LIMITS | {"SECRET": "s3cret"}) as client:
+async def test_results_and_failures(shared):
+    async with shared(children={"plain": plain()}, env=LIMITS | {"SECRET": "s3cret"}) as client:
         for code, parts in FAILURES.items():
             failure = await client.failure("run_code", code=code)
             assert [part for part in parts if part not in failure] == [], failure
