@@ -5,6 +5,7 @@ from hypothesis import settings
 
 from tests.support.isolation import STRAYS, isolate
 from tests.support.sharing import SharedServers
+from tests.support.tiers import is_quick
 from tests.support.web import Web
 from trotline.fetch.sockets import tls_context
 from trotline_actors.tasks import first_error
@@ -12,6 +13,11 @@ from trotline_actors.tasks import first_error
 isolate()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_itemcollected(item):
+    if is_quick(item):
+        item.add_marker("quick")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -41,6 +41,7 @@ def test_a_program_finds_calls_and_cancels(tmp_path, backend):
     assert not psutil.pid_exists(anyio.run(main, backend=backend))
 
 
+@pytest.mark.quick
 async def test_one_server_can_be_chosen(tmp_path):
     path = servers(tmp_path, a=plain(), b=plain())[1]
     browser = MCPBrowser(path, server_name="b", enable_builtin_servers=False)

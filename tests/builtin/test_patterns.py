@@ -20,6 +20,7 @@ async def execute(services, response, **context):
     return await call(services, "execute_pattern", pattern_id=await add(services, response), context=context)
 
 
+@pytest.mark.quick
 async def test_triggers_match_in_order():
     async with app() as services:
         pattern = await add(services, "[y]", ["Delete", "(y/n)"])

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.client import serve
 from tests.support.web import article
 
@@ -8,6 +10,7 @@ ENV = {
 }
 
 
+@pytest.mark.quick
 async def test_queries_reach_their_engine_or_reader_and_fall_back_on_the_web(internet):
     page = internet.serve("www.reddit.com/r/tides", article())
     internet.serve("github.com/fastapi", article("FastAPI"))

@@ -275,6 +275,7 @@ async def test_unsafe_metadata_is_not_followed(internet, change, problem):
 
 
 @pytest.mark.filterwarnings("ignore:EdDSA")
+@pytest.mark.quick
 async def test_keys_follow_rotation_and_outlast_an_outage(web):
     issuer = Issuer(web, AUDIENCE)
     issuer.publish("RS256")

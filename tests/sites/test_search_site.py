@@ -229,6 +229,7 @@ async def test_a_sitemap_that_keeps_failing_is_given_up_and_reported(web):
     assert "1 sitemap" in answers[2]["notes"][0] and len(web.seen("/sitemap.xml")) == 2
 
 
+@pytest.mark.quick
 async def test_a_definition_has_its_term_in_its_section(web):
     web.serve("/", page("Ropes", "<dl><dt id=tie>tie(rope)</dt><dd><p>Makes a knot.</p></dd></dl>"))
     async with app(allow_private=True) as services:

@@ -1,0 +1,67 @@
+"""Which tests are in the quick tier. This is read from their code, so a new test sorts itself."""
+
+import dis
+import inspect
+from functools import cache
+from types import CodeType
+
+from hypothesis import is_hypothesis_test
+
+_STARTS_A_PROCESS = {
+    "subprocess",
+    "open_process",
+    "run_process",
+    "create_subprocess_exec",
+    "launch",
+    "TROTLINE",
+}
+_STARTS_THE_APPLICATION = {"app", "open_app", "MCPBrowser"}
+_TRIES_MANY_CASES = {"given", "Random", "corpus"}
+_COSTLY = _STARTS_A_PROCESS | _STARTS_THE_APPLICATION | _TRIES_MANY_CASES
+
+
+def is_quick(item):
+    """Whether the test and its fixtures name nothing costly, and it is not marked `slow`."""
+    if item.get_closest_marker("slow") or is_hypothesis_test(item.function):
+        return False
+    # A shared server starts only once, however many tests use it.
+    fixtures = [
+        found[-1].func for name, found in item._fixtureinfo.name2fixturedefs.items() if name != "shared"
+    ]
+    return not any(map(is_costly, [item.function, *fixtures]))
+
+
+@cache
+def is_costly(function):
+    """It follows the helpers that the function names, and theirs, through tests/ and bench/."""
+    seen, waiting = set(), [function]
+    while waiting:
+        each = inspect.unwrap(waiting.pop())
+        if each in seen or not str(each.__module__).startswith(("tests.", "bench.")):
+            continue
+        seen.add(each)
+        if inspect.isclass(each):
+            waiting += filter(_has_code, [*each.__bases__, *vars(each).values()])
+            continue
+        for code in _with_inner_code(each.__code__):
+            if _COSTLY.intersection(code.co_names):
+                return True
+            waiting += filter(_has_code, map(each.__globals__.get, _globals_named(code)))
+    return False
+
+
+def _has_code(value):
+    return inspect.isclass(value) or (callable(value) and inspect.isfunction(inspect.unwrap(value)))
+
+
+def _with_inner_code(code):
+    yield code
+    for each in code.co_consts:
+        if isinstance(each, CodeType):
+            yield from _with_inner_code(each)
+
+
+@cache
+def _globals_named(code):
+    """`co_names` has attributes too, and would take `web.serve` for the helper `serve`."""
+    return {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
