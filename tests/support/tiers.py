@@ -3,6 +3,7 @@
 import dis
 import inspect
 from functools import cache
+from pathlib import Path
 from types import CodeType
 
 from hypothesis import is_hypothesis_test
@@ -25,10 +26,16 @@ def is_quick(item):
     if item.get_closest_marker("slow") or is_hypothesis_test(item.function):
         return False
     # A shared server starts only once, however many tests use it.
+    names = set(item.fixturenames) - {"shared"}
+    conftests = [each for each in item.config.pluginmanager.get_plugins() if _is_above(each, item)]
     fixtures = [
-        found[-1].func for name, found in item._fixtureinfo.name2fixturedefs.items() if name != "shared"
+        vars(module)[name] for module in (item.module, *conftests) for name in names & vars(module).keys()
     ]
-    return not any(map(is_costly, [item.function, *fixtures]))
+    return not any(map(is_costly, [item.function, *filter(_has_code, fixtures)]))
+
+
+def _is_above(plugin, item):
+    return inspect.ismodule(plugin) and Path(plugin.__file__).parent in item.path.parents
 
 
 @cache
