@@ -41,7 +41,7 @@ class Pins:
         self._in_use = set(map(_key, servers))
 
     async def changes(self, entry: Entry, listing: Listing, *, if_pinned: bool = False) -> dict[str, Change]:
-        """Return the changes by tool. New tools are pinned, but with `if_pinned` not those of a new server."""
+        """Return the changes by tool. New tools are pinned, but with `if_pinned` not for a new server."""
 
         def compare(file: Transaction) -> dict[str, Change]:
             own = _pins(file, _key(entry.name), _instance(entry))
