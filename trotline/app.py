@@ -280,6 +280,8 @@ def _add_sites(app: App) -> None:
         app.spawn(
             name,
             partial(DatabaseActor, Database(path, index.SCHEMA)),
+            # The database takes them in turn, but their waits for another program's lock then overlap.
+            workers=settings.max_in_flight,
             mailbox=4 * (settings.max_in_flight + settings.mailbox_size),
             timeout=600,
         )

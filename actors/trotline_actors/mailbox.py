@@ -78,10 +78,10 @@ class Mailbox:
                 self._sender.send_nowait(letter)
 
     async def take(self) -> Letter:
-        """Return the oldest letter that somebody still waits for. Nothing is lost if this is cancelled."""
+        """Return the next letter that somebody still waits for. Nothing is lost if this is cancelled."""
         while True:
             await trio.lowlevel.checkpoint_if_cancelled()
-            try:
+            try:  # one worker can then answer all that is waiting in one turn of the scheduler
                 letter = self._receiver.receive_nowait()
             except trio.WouldBlock:
                 letter = await self._receiver.receive()

@@ -6,9 +6,10 @@ from typing import Protocol
 import trio
 
 _MAX_FRAMES = 1 << 18
-"""A reader stops at half of this, so refusals, which cannot wait, always find room."""
+"""An outbox is swamped at half of this, so `put`, which cannot wait, always finds room."""
 _REPLY_BYTES = 1 << 20
 _REFUSAL_BYTES = 16 << 20
+"""It is swamped too once `put` has added this much. Requests to a child go in that way as well."""
 
 
 class Outlet(Protocol):

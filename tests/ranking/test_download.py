@@ -108,7 +108,7 @@ assert HF_HUB_DISABLE_XET
 
 
 def test_the_servers_own_imports_load_no_library_of_the_models():
-    program = "import sys, trotline.web; print(*sys.modules)"
+    program = "import sys, trotline.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers"} & set(loaded)
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from trotline.storage.database import Database, DatabaseError, Schema, TooNew
+from trotline.storage.database import Database, DatabaseError, Schema
 
 FIRST = ("CREATE TABLE notes (text)",)
 SECOND = ("ALTER TABLE notes ADD COLUMN stars DEFAULT 0",)
@@ -25,7 +25,7 @@ async def test_a_file_is_migrated_whole_or_not_at_all_and_never_backwards(tmp_pa
         await run(path, (FIRST, (*SECOND, "NONSENSE")), read, rebuildable)
     assert await run(path, (FIRST,), read, rebuildable) == [("kept",)]
     assert await run(path, (FIRST, SECOND), read, rebuildable) == [("kept", 0)]
-    with pytest.raises(TooNew):
+    with pytest.raises(DatabaseError, match="a newer Trotline wrote it, in format 2"):
         await run(path, (FIRST,), read, rebuildable)
 
 

@@ -60,6 +60,7 @@ async def test_odd_requests_and_headers(server):
     cases = [
         (request_bytes("GET /ws", UPGRADE | {"sec-websocket-protocol": "caf\u00e9"}), 400),
         (request_bytes("GET /ws", UPGRADE | {"x-caf\u00e9": "1"}), 400),
+        (request_bytes("GET /ws", UPGRADE | {"cookie": "caf\u00e9=1"}), 101),
         (request_bytes("GET /ws", UPGRADE | {"sec-websocket-version": "99"}), 426),
         (request_bytes("GET /ws", {"upgrade": "websocket"}), 400),
         (request_bytes("GET /ws"), 426),

@@ -1,10 +1,15 @@
-"""The server's end of a WebSocket shares the event loop."""
+"""The server's end of a WebSocket shares the event loop, and holds a bounded amount."""
+
+import json
+from types import SimpleNamespace
 
 import pytest
 import trio
 from trio.testing import memory_stream_pair
 
-from tests.transports.raw import UPGRADE, read_until, request_bytes, text_frame
+from tests.conformance_server import make_server
+from tests.transports.raw import PING, UPGRADE, dial, read_until, request_bytes, text_frame
+from trotline_transports.server.listener import open_network_server
 from trotline_transports.server.options import NetworkOptions
 from trotline_transports.server.stream import ClientStream
 from trotline_transports.server.websockets import accept
@@ -28,3 +33,19 @@ async def test_other_tasks_run_during_a_burst_of_tiny_frames(opcode):
         nursery.cancel_scope.cancel()
     assert received == [b"{}"]
     assert turns > 10
+
+
+async def test_a_message_of_endless_empty_fragments_ends_the_connection(monkeypatch):
+    monkeypatch.setattr("trotline_transports.server.websockets._BYTES_FOR_PINGS", 1000)
+    options = NetworkOptions(max_message=1000, keep_alive=600)
+    async with (
+        open_network_server(make_server(), options) as (_, port),
+        await dial(SimpleNamespace(port=port), request_bytes("GET /ws", UPGRADE)) as stream,
+    ):
+        await read_until(stream, b"\r\n\r\n")
+        for _ in range(20):  # whole messages may come to any size in all
+            await stream.send_all(text_frame(json.dumps(PING).encode().ljust(900)))
+            assert b"result" in await read_until(stream, b"}}")
+        unfinished = b"\x01" + text_frame(b"")[1:]
+        await stream.send_all(unfinished + (b"\x00" + unfinished[1:]) * 2000)
+        assert await read_until(stream) == b""

@@ -46,7 +46,7 @@ class LogSettings(Part, frozen=True):
     call_log_arguments: bool
 
 
-class LoggedCall(msgspec.Struct, array_like=True, gc=False):
+class LoggedCall(msgspec.Struct, array_like=True):
     """It is stored, so add fields only at the end and with defaults."""
 
     time: float
@@ -150,7 +150,7 @@ class CallLog:
             if result.get("resultType") == "input_required":
                 record.outcome = "input_required"
             return result
-        except (Failure, RpcError, trio.Cancelled) as error:
+        except (Failure, RpcError, trio.Cancelled, KeyboardInterrupt) as error:
             record.outcome = (
                 "rejected" if isinstance(error, RpcError) else getattr(error, "kind", "cancelled")
             )

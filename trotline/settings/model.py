@@ -73,7 +73,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     call_timeout: Annotated[
         float,
         Meta(ge=0, le=31_536_000),
-        about("Seconds after which any tool call ends, before its client gives up; 0 for no limit"),
+        about("Seconds after which any call ends, before its client gives up; 0 for no limit"),
     ] = 0
     call_log: Annotated[bool, about("Record each tool call on this machine, for `trotline log`")] = True
     call_log_arguments: Annotated[bool, about("Record the arguments too, which may hold secrets")] = False

@@ -13,7 +13,7 @@ from trotline_actors.actor import Actor, Message, handles
 
 class Transact(Message[Result], Generic[Result], frozen=True):
     work: Callable[[Transaction], Result]
-    """It may be undone and run again."""
+    """The work may be undone and run again."""
     write: bool = True
     may_create: bool = True
     """If not, the reply is None where there is no file yet."""

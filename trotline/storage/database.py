@@ -25,10 +25,6 @@ class DatabaseError(Unavailable):
     """The file cannot be used just now."""
 
 
-class TooNew(DatabaseError):
-    """A later release wrote the file."""
-
-
 class Damaged(Exception):
     """The file is corrupt, or is not ours. Work that finds so raises this too."""
 
@@ -190,7 +186,7 @@ class Database:
             raise Damaged("it is cut short, or is not ours")
         if version > len(self._schema.migrations):
             cause = f"{self.path} is left as it is: a newer Trotline wrote it, in format {version}"
-            raise TooNew(cause, "Upgrade Trotline")
+            raise DatabaseError(cause, "Upgrade Trotline")
         return int(version)
 
     def _migrate(self, transaction: Transaction) -> None:

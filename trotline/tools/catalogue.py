@@ -253,7 +253,7 @@ class Catalogue:
         return []
 
     async def _relay(self, child: Child, method: str, params: Json, shrink: Shrink | None = None) -> Json:
-        """A request that is no tool call passes the same steps. Its result has no place for a cursor."""
+        """Any other request passes the same steps. It is `uncut`, having no place for a cursor."""
 
         async def request(call: ToolCall) -> Json:
             return await child.request(method, call.arguments, call.caller.request, shrink=shrink)

@@ -22,7 +22,7 @@ _USEFUL_BACKLOG = 0.15
 
 class Lease(Message[Result], Generic[Result], frozen=True):
     use: Callable[[WorkerProcess], Awaitable[Result]]
-    """It has a worker to itself until it returns. It kills the worker if nobody else should have it."""
+    """This function has a worker to itself. If it spoils the worker, it must kill it."""
 
 
 class PoolActor(Actor):

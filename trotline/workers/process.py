@@ -62,7 +62,7 @@ class WorkerProcess:
         self._replies = process.stdout
         self.ready = False
         self.is_mid_job = False
-        """It is true until a job's whole reply has been read. A worker left so is fit only to be killed."""
+        """A job's reply has not been read to its end. A worker left so is fit only to be killed."""
 
     @classmethod
     async def start(cls, memory_limit: int, time_limit: float, preload: Sequence[str] = ()) -> Self:

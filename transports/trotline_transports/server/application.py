@@ -26,6 +26,7 @@ from trotline_transports.server.stream import ClientStream
 log = logging.getLogger(__name__)
 
 _WEBSOCKET_PATH = "/ws"
+_HANDSHAKE = ("host", "connection", "sec-websocket-")
 _LEAST_BURST = 256
 _CLIENT_LEFT = 499
 """nginx's status for a client that left before its answer."""
@@ -87,7 +88,7 @@ class Application:
     async def _serve_http(self, stream: ClientStream, head: _Head) -> None:
         self.connection_limit.check(self.connections)
         if (head.method, head.path) == ("GET", _WEBSOCKET_PATH):
-            stream.upgrade()
+            stream.upgrade()  # `serve` goes on from here
             return
         # No `max_in_flight` bounds the queue of those with neither a token nor a session.
         is_flooded = self.endpoints.fair_queue.waiting("") >= max(self.server.admission.limit, _LEAST_BURST)
@@ -102,8 +103,8 @@ class Application:
             raise Refusal(404, f"The WebSocket endpoint is {_WEBSOCKET_PATH}")
         if head.headers.get("upgrade", "").lower() != "websocket":
             raise Refusal(426, "This is a WebSocket endpoint", {"upgrade": "websocket"})
-        if not all(f"{name}{value}".isascii() for name, value in head.headers.items()):
-            raise Refusal(400, "A WebSocket's headers must be ASCII")
+        if not all(value.isascii() for name, value in head.headers.items() if name.startswith(_HANDSHAKE)):
+            raise Refusal(400, "The headers of a WebSocket's handshake must be ASCII")
         await self._access.charge(identity.principal)
         await websockets.accept(stream, self._options, partial(self._serve_websocket, identity))
 

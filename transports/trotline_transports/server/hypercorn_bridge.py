@@ -40,9 +40,10 @@ async def serve_http(app: Callable[[Any, Any, Any], Awaitable[None]], stream: Cl
 
 class _Http1Server(TCPServer):
     async def _read_data(self) -> None:
+        """This runs once for a connection, after its protocol has been made, until its input ends."""
         cast(Any, self.protocol.protocol)._check_protocol = _stay_with_http1
         await super()._read_data()
-        await self.context.terminated.set()
+        await self.context.terminated.set()  # which ends the idle timer
 
 
 async def _stay_with_http1(request: object) -> None:

@@ -18,9 +18,11 @@ class ClientStream(trio.abc.Stream):
         self.socket = socket
         self.writing = False
         self.wants_upgrade = False
+        self.allowance = math.inf
+        """The connection is closed once it has received this many more bytes."""
         self._stream = stream
         self._timeout = timeout
-        self._user = trio.CancelScope()
+        self._serving = trio.CancelScope()
         self._until_lost = trio.CancelScope()
         self._lost = False
         self._requests = 0
@@ -28,14 +30,14 @@ class ClientStream(trio.abc.Stream):
 
     def in_use(self) -> trio.CancelScope:
         """A library serves the stream in this scope. Closing, a failed write or a late request cancels it."""
-        self._user = trio.move_on_after(self._timeout)
-        return self._user
+        self._serving = trio.move_on_after(self._timeout)
+        return self._serving
 
     @contextmanager
     def answering(self) -> Iterator[None]:
         """A request has arrived, so no head is due until it has been answered."""
         self._requests += 1
-        self._user.deadline = math.inf
+        self._serving.deadline = math.inf
         try:
             yield
         finally:
@@ -49,14 +51,14 @@ class ClientStream(trio.abc.Stream):
         return self._until_lost
 
     def upgrade(self, head: bytes = b"") -> None:
-        """Take the stream from its user, and put back the `head` that the user has read."""
+        """Stop serving HTTP, so that a WebSocket can follow. `head` is the request, if it has been read."""
         self.wants_upgrade = True
         self._unread += head
-        self._user.cancel()
+        self._serving.cancel()
 
     def abort(self) -> None:
         self.socket.close()
-        self._user.cancel()
+        self._serving.cancel()
 
     async def peek_head(self) -> bytes:
         """Return a request's line and headers, and leave them to be received."""
@@ -67,16 +69,19 @@ class ClientStream(trio.abc.Stream):
         return self._unread.partition(b"\r\n\r\n")[0]
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
-        await trio.lowlevel.checkpoint_if_cancelled()  # what was put back is for the next user
+        await trio.lowlevel.checkpoint_if_cancelled()  # what was put back is for the WebSocket
         data: bytes | bytearray = self._unread
         self._unread = b""
         with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
             data = data or await self._stream.receive_some(max_bytes)
+        self.allowance -= len(data)
+        if self.allowance < 0:
+            self.abort()
         if not data:
             self._lost = True
             self._until_lost.cancel()
-        elif not self._requests:
-            self._user.deadline = min(self._user.deadline, trio.current_time() + self._timeout)
+        elif not self._requests:  # a head that came with the last request has only hypercorn's idle limit
+            self._serving.deadline = min(self._serving.deadline, trio.current_time() + self._timeout)
         return data
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
@@ -96,7 +101,7 @@ class ClientStream(trio.abc.Stream):
 
     async def aclose(self) -> None:
         """The socket stays open, for the listener to `linger` on."""
-        self._user.cancel()
+        self._serving.cancel()
         await trio.lowlevel.checkpoint()
 
     async def linger(self) -> None:

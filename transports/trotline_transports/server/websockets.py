@@ -1,17 +1,31 @@
 """Accepts a WebSocket, and pings it for as long as it is served."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 import trio
 from trio_websocket import ConnectionClosed, WebSocketConnection, wrap_server_stream
 
 from trotline_protocol.connection import Connection
+from trotline_protocol.jsonrpc import Frame
 from trotline_transports.server.options import NetworkOptions
 from trotline_transports.server.stream import ClientStream
 from trotline_transports.websocket import SUBPROTOCOL, WebSocketFrames
 
 _GOING_AWAY = 1001
+_BYTES_FOR_PINGS = 1 << 20
+
+
+class _Metered(WebSocketFrames):
+    """The library's limit misses empty fragments, and it keeps them all. So raw bytes are limited too."""
+
+    def __init__(self, socket: WebSocketConnection, max_frame: int, stream: ClientStream) -> None:
+        super().__init__(socket, max_frame)
+        self._stream = stream
+
+    async def receive(self) -> Sequence[Frame]:
+        self._stream.allowance = 4 * self._max_frame + _BYTES_FOR_PINGS  # a character takes up to four
+        return await super().receive()
 
 
 async def accept(
@@ -23,7 +37,7 @@ async def accept(
         socket = await request.accept(subprotocol=subprotocol)
         nursery.start_soon(_keep_alive, socket, options, nursery.cancel_scope)
         with stream.answering():
-            await serve(WebSocketFrames(socket, options.max_message))
+            await serve(_Metered(socket, options.max_message, stream))
         with trio.move_on_after(1):
             await socket.aclose(_GOING_AWAY)
         nursery.cancel_scope.cancel()
