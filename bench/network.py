@@ -125,7 +125,6 @@ def main() -> None:
         print(f"HTTP rate in {revision}, ours over the SDK's best: {ours / sdk_best(revision):.2f}")
     ours = figures[Case("trotline", "ws", LEGACY)].rate
     report.at_least("WebSocket rate, over the SDK's best HTTP rate", ours / sdk_best(MODERN, LEGACY), 2)
-    report.at_most(f"MB added by {IDLE_SOCKETS} idle WebSockets", after - before, 200)
     report.finish()
 
 

@@ -1,8 +1,8 @@
 """A client's connection, as hypercorn and trio-websocket see it."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import trio
 
@@ -16,7 +16,6 @@ class ClientStream(trio.abc.Stream):
 
     def __init__(self, stream: trio.abc.Stream, socket: trio.socket.SocketType, timeout: float) -> None:
         self.socket = socket
-        self.writing = False
         self.wants_upgrade = False
         self.allowance = math.inf
         """The connection is closed once it has received this many more bytes."""
@@ -27,6 +26,12 @@ class ClientStream(trio.abc.Stream):
         self._lost = False
         self._requests = 0
         self._unread = b""
+        self._gathered: bytearray | None = None
+        self._writing = trio.Lock()
+
+    @property
+    def writing(self) -> bool:
+        return self._writing.locked()
 
     def in_use(self) -> trio.CancelScope:
         """A library serves the stream in this scope. Closing, a failed write or a late request cancels it."""
@@ -85,16 +90,27 @@ class ClientStream(trio.abc.Stream):
         return data
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
-        self.writing = True
+        if self._gathered is not None:
+            self._gathered += data
+            return
         try:
-            for start in range(0, len(data), _PIECE):  # a slow client may go on for as long as it reads
-                with trio.fail_after(self._timeout):
-                    await self._stream.send_all(data[start : start + _PIECE])
-        except (trio.TooSlowError, trio.BrokenResourceError) as error:
+            async with self._writing:
+                for start in range(0, len(data), _PIECE):  # a slow client may go on for as long as it reads
+                    with trio.fail_after(self._timeout):
+                        await self._stream.send_all(data[start : start + _PIECE])
+        except (trio.TooSlowError, trio.BrokenResourceError, trio.ClosedResourceError) as error:
             self.abort()
             raise trio.BrokenResourceError("the client has gone, or stopped reading") from error
+
+    @asynccontextmanager
+    async def one_write(self) -> AsyncIterator[None]:
+        """Hold back what is sent in the body, and send it all at the end."""
+        self._gathered = gathered = bytearray()
+        try:
+            yield
         finally:
-            self.writing = False
+            self._gathered = None
+            await self.send_all(gathered)
 
     async def wait_send_all_might_not_block(self) -> None:
         await self._stream.wait_send_all_might_not_block()

@@ -16,16 +16,19 @@ _GOING_AWAY = 1001
 _BYTES_FOR_PINGS = 1 << 20
 
 
-class _Metered(WebSocketFrames):
-    """The library's limit misses empty fragments, and it keeps them all. So raw bytes are limited too."""
-
+class _ServerFrames(WebSocketFrames):
     def __init__(self, socket: WebSocketConnection, max_frame: int, stream: ClientStream) -> None:
         super().__init__(socket, max_frame)
         self._stream = stream
 
     async def receive(self) -> Sequence[Frame]:
+        """The library's limit misses empty fragments, and it keeps them all. So raw bytes are limited too."""
         self._stream.allowance = 4 * self._max_frame + _BYTES_FOR_PINGS  # a character takes up to four
         return await super().receive()
+
+    async def send(self, frames: Sequence[bytes]) -> None:
+        async with self._stream.one_write():
+            await super().send(frames)
 
 
 async def accept(
@@ -37,7 +40,7 @@ async def accept(
         socket = await request.accept(subprotocol=subprotocol)
         nursery.start_soon(_keep_alive, socket, options, nursery.cancel_scope)
         with stream.answering():
-            await serve(_Metered(socket, options.max_message, stream))
+            await serve(_ServerFrames(socket, options.max_message, stream))
         with trio.move_on_after(1):
             await socket.aclose(_GOING_AWAY)
         nursery.cancel_scope.cancel()
