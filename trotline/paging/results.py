@@ -45,7 +45,9 @@ class _Part(NamedTuple):
 
 
 def place_of(cursor: Cursor, sections: list[Section]) -> tuple[int, int]:
-    index, offset = (0, *cursor.place)[-2:]  # the first release's cursors have only an offset
+    if len(cursor.place) != 2:
+        raise malformed()
+    index, offset = cursor.place
     if index >= len(sections) or offset >= max(len(sections[index].text.encode()), 1):
         raise malformed()
     return index, offset

@@ -51,8 +51,7 @@ class Snapshot(msgspec.Struct, frozen=True):
 
 
 def unpack(packed: msgspec.Raw) -> Snapshot:
-    stored: str | Snapshot = msgspec.msgpack.decode(packed, type=str | Snapshot)
-    return Snapshot([Section("text", stored)]) if isinstance(stored, str) else stored  # the first release's
+    return msgspec.msgpack.decode(packed, type=Snapshot)
 
 
 def source_of(packed: msgspec.Raw) -> str:

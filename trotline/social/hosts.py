@@ -1,4 +1,4 @@
-"""Which platform a host belongs to. This is all that an ordinary read pays for."""
+"""Tells which platform a host belongs to."""
 
 import re
 from typing import Literal
