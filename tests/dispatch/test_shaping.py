@@ -9,9 +9,11 @@ import pytest
 from msgspec import Raw
 
 from trotline.dispatch.shaping import Filter, later_part, shape_reply
+from trotline.failures import InvalidArgument
 from trotline.paging.cursors import Cursor
 from trotline.paging.json_parts import take_json
 from trotline.paging.results import Paging
+from trotline.paging.sections import Section, Snapshot
 from trotline.paging.tokens import estimate_tokens
 
 ID, SOURCE = "1" * 18, "2" * 18
@@ -93,9 +95,11 @@ def test_a_huge_image_is_named_and_can_be_had():
     assert later_part(kept, cursor, Paging(20_000, ID, "mcp_read"))["content"] == [huge]
 
 
-def test_a_cursor_of_the_first_release():
-    kept = Raw(msgspec.msgpack.encode('["old", "text"]'))
-    assert later_part(kept, Cursor.parse(f"r{ID}-8"), Paging(100, ID, ""))["content"] == [text('"text"]')]
+def test_a_cursor_that_has_lost_part_of_its_place_is_refused():
+    kept, paging = Raw(msgspec.msgpack.encode(Snapshot([Section("text", "old text")]))), Paging(100, ID, "")
+    assert later_part(kept, Cursor.parse(f"r{ID}-0-4"), paging)["content"] == [text("text")]
+    with pytest.raises(InvalidArgument, match="not a cursor of ours"):
+        later_part(kept, Cursor.parse(f"r{ID}-4"), paging)
 
 
 LOG = "".join(f"Line {n}: {'disk failure' if n == 70 else 'disk fine'}\n" for n in range(200))
