@@ -3,6 +3,7 @@
 import re
 from types import SimpleNamespace
 
+import httpx
 import pytest
 import trio
 
@@ -82,8 +83,11 @@ async def test_a_killed_replica_fails_only_its_requests_in_flight(fleet, interne
     async def keep_reading(http, caller):
         while len(started_after_kill) < 60:
             late = fleet.one.process.returncode is not None
-            reply = await post(http, "read_url", url=f"https://example.com/{caller}/{len(statuses)}")
-            succeeded = reply.status_code == 200 and "two high tides" in reply.text
+            try:
+                reply = await post(http, "read_url", url=f"https://example.com/{caller}/{len(statuses)}")
+                succeeded = reply.status_code == 200 and "two high tides" in reply.text
+            except httpx.RemoteProtocolError:  # the kill came between a response's head and its body
+                succeeded = False
             (started_after_kill if late else statuses).append(succeeded)
 
     async with http_client(fleet.url, "secret") as http, trio.open_nursery() as nursery:
