@@ -231,10 +231,8 @@ def _add_fetching(app: App) -> None:
 
 
 def _add_ranking(app: App) -> None:
-    models, spawn_model = (
-        app[ModelSettings],
-        partial(app.spawn, timeout=90, idle_after=app.settings.model_idle),
-    )
+    models = app[ModelSettings]
+    spawn_model = partial(app.spawn, timeout=90, idle_after=app.settings.model_idle)
     embedder = Embedder(
         spawn_model("model", partial(ModelActor, SENTENCE_MODEL, Encoder)),
         app.spawn("model download", partial(Downloads, SENTENCE_MODEL, models), workers=8),
@@ -374,11 +372,8 @@ def _open_tasks(app: App) -> AbstractAsyncContextManager[Tasks]:
 
 def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
     takes_cursors = "mcp_read" if listed is None or "mcp_read" in listed else "mcp_call"
-    shaper, searcher, workers = (
-        Shaper(app[Pager], app[ResultSettings], takes_cursors),
-        app[Searcher],
-        app[Workers],
-    )
+    shaper = Shaper(app[Pager], app[ResultSettings], takes_cursors)
+    searcher, workers = app[Searcher], app[Workers]
     dispatcher = Dispatcher(
         [
             app[CallLog].record,

@@ -5,6 +5,9 @@ from contextlib import asynccontextmanager
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
+import trio
+
+from trotline_actors.tasks import start_detached
 
 Reply = TypeVar("Reply")
 Handler = Callable[[Any, Any], Awaitable[Any]]
@@ -65,3 +68,16 @@ class Actor:
     async def running(self) -> AsyncIterator[None]:
         """Hold resources and background tasks while the actor runs. An error here is a crash."""
         yield
+
+
+class BackgroundActor(Actor):
+    """Its handlers can start tasks that outlive an ask. Those are cancelled when the actor stops."""
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with trio.open_nursery() as self._nursery:
+            yield
+            self._nursery.cancel_scope.cancel()
+
+    def start_task(self, work: Callable[..., Awaitable[object]], *arguments: object) -> None:
+        start_detached(self._nursery, work, *arguments)

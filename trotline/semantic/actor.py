@@ -11,8 +11,8 @@ from trotline.semantic import runtime
 from trotline.semantic.files import Kind, ModelFiles
 from trotline.semantic.pins import mismatch
 from trotline.workers.process import WorkerProcess
-from trotline_actors.actor import Actor, Message, handles
-from trotline_actors.tasks import start_detached, time_limit
+from trotline_actors.actor import BackgroundActor, Message, handles
+from trotline_actors.tasks import time_limit
 
 _LOAD_SECONDS = 60
 _SLICE_LIMIT = 10
@@ -35,7 +35,7 @@ class Run(Message[Any], frozen=True):
     arguments: tuple[object, ...]
 
 
-class ModelActor(Actor):
+class ModelActor(BackgroundActor):
     """Jobs run as the actor's own tasks, so a caller that leaves costs no reload and wastes no work."""
 
     def __init__(self, kind: Kind, model: type[runtime.LoadedModel]) -> None:
@@ -52,9 +52,8 @@ class ModelActor(Actor):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         try:
-            async with trio.open_nursery() as self._nursery:
+            async with super().running():
                 yield
-                self._nursery.cancel_scope.cancel()
         finally:
             await self._unload()
 
@@ -71,7 +70,7 @@ class ModelActor(Actor):
         await self._free.wait()
         if trio.current_time() >= self._cooldown_until:
             self._free = trio.Event()
-            start_detached(self._nursery, self._work, job)
+            self.start_task(self._work, job)
             await self._free.wait()
         if isinstance(self._outcome, Failure):
             raise self._outcome.with_traceback(None)

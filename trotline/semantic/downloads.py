@@ -3,8 +3,6 @@
 import re
 import subprocess
 import sys
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 import trio
 
@@ -12,8 +10,7 @@ from trotline.failures import Unavailable
 from trotline.semantic.files import Kind, ModelSettings, download_folder
 from trotline.semantic.hub import ANSWERED, SILENT
 from trotline.workers.process import DETACHED, inherited_environment
-from trotline_actors.actor import Actor, Message, handles
-from trotline_actors.tasks import start_detached
+from trotline_actors.actor import BackgroundActor, Message, handles
 
 _NETWORK = re.compile(
     r"HF_\w+|TRANSFORMERS_OFFLINE|(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|XDG_CACHE_HOME", re.IGNORECASE
@@ -32,7 +29,7 @@ class Download(Message[bool], frozen=True):
     wait: bool = False
 
 
-class Downloads(Actor):
+class Downloads(BackgroundActor):
     def __init__(self, kind: Kind, settings: ModelSettings) -> None:
         self._kind = kind
         self._settings = settings
@@ -42,17 +39,11 @@ class Downloads(Actor):
         self._cooldown = _FIRST_COOLDOWN
         self._cooldown_until = -float("inf")
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        async with trio.open_nursery() as self._nursery:
-            yield
-            self._nursery.cancel_scope.cancel()
-
     @handles(Download)
     async def download(self, message: Download) -> bool:
         if not self._running and trio.current_time() >= self._cooldown_until:
             self._running, self._problem = True, ""
-            start_detached(self._nursery, self._watch)
+            self.start_task(self._watch)
         while message.wait and self._running and not self._silent:
             await self._changed.wait()
         if self._problem:

@@ -1,13 +1,10 @@
 """This actor gets a model ready, while whoever asked for that goes on with other work."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
-
-import trio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
 from trotline.failures import Failure
-from trotline_actors.actor import Actor, Message, handles
-from trotline_actors.tasks import start_detached
+from trotline_actors.actor import BackgroundActor, Message, handles
 
 
 class Begin(Message[None], frozen=True):
@@ -17,17 +14,11 @@ class Begin(Message[None], frozen=True):
     job: Callable[[], Awaitable[object]] | None = None
 
 
-class WarmUp(Actor):
+class WarmUp(BackgroundActor):
     def __init__(self, work: Callable[[Sequence[str]], Awaitable[object]]) -> None:
         self._work = work
         self._busy = False
         self._next: Begin | None = None
-
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        async with trio.open_nursery() as self._nursery:
-            yield
-            self._nursery.cancel_scope.cancel()
 
     @handles(Begin)
     async def begin(self, message: Begin) -> None:
@@ -35,7 +26,7 @@ class WarmUp(Actor):
         self._next = Begin(message.texts or waiting.texts, message.job or waiting.job)
         if not self._busy:
             self._busy = True
-            start_detached(self._nursery, self._run)
+            self.start_task(self._run)
 
     async def _run(self) -> None:
         while self._next is not None:

@@ -1,6 +1,6 @@
 """Everything that the server offers: our own declarations, and the gateway's children behind them."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
@@ -11,7 +11,7 @@ import trio
 from trotline.builtin.registry import BuiltinSettings
 from trotline.dispatch.call import Caller, Shrink, Target, ToolCall
 from trotline.dispatch.deadline import until
-from trotline.dispatch.dispatcher import Dispatcher
+from trotline.dispatch.dispatcher import Dispatcher, Proceed
 from trotline.dispatch.shaper import ResultSettings
 from trotline.dispatch.shaping import Filter
 from trotline.failures import Failure
@@ -224,8 +224,7 @@ class Catalogue:
             await child.watch(own_uri, uri)
             return {}
 
-        target = _method_target(child, "resources/subscribe", watch)
-        await self._dispatcher.run(ToolCall(self._caller, target, {"uri": own_uri}, uncut=True))
+        await self._dispatch_method(child, "resources/subscribe", {"uri": own_uri}, watch)
 
     async def complete(self, ref: Json, argument: str, value: str) -> Sequence[str]:
         name = str(ref.get("name"))
@@ -240,8 +239,8 @@ class Catalogue:
             return await self._own.complete(ref, argument, value)
         context = call.request.params.get("context") if (call := self._caller.request) else None
         params = {"ref": ref, "argument": {"name": argument, "value": value}}
+        params |= {"context": context} if context else {}
         try:
-            params |= {"context": context} if context else {}
             result = await self._relay(child, "completion/complete", params)
         except RpcError as error:
             if error.code != METHOD_NOT_FOUND:
@@ -253,12 +252,16 @@ class Catalogue:
         return []
 
     async def _relay(self, child: Child, method: str, params: Json, shrink: Shrink | None = None) -> Json:
-        """Any other request passes the same steps. It is `uncut`, having no place for a cursor."""
-
         async def request(call: ToolCall) -> Json:
             return await child.request(method, call.arguments, call.caller.request, shrink=shrink)
 
-        target = _method_target(child, method, request)
+        return await self._dispatch_method(child, method, params, request)
+
+    async def _dispatch_method(self, child: Child, method: str, params: Json, run: Proceed) -> Json:
+        """A request that is no tool call passes the same steps. It is `uncut`, with no place for a cursor."""
+        # The name leaves out the URI, which may hold a secret as any argument may.
+        name, definition = f"{method} {child.name}", {"annotations": {"readOnlyHint": True}}
+        target = Target(name, definition, run, server=child.name, external=not child.builtin)
         return await self._dispatcher.run(ToolCall(self._caller, target, params, uncut=True))
 
     async def _about_servers(self, gateway: Gateway) -> str:
@@ -276,12 +279,6 @@ class Catalogue:
         tools = {child.name: child.listing.tools for child in gateway.servers if child.listing}
         make = partial(summary, tools, self._settings.tool_names_tokens, with_words=searches)
         return text + await trio.to_thread.run_sync(make)
-
-
-def _method_target(child: Child, method: str, run: Callable[[ToolCall], Awaitable[Json]]) -> Target:
-    """The name leaves out the URI, which may hold a secret as any argument may."""
-    definition = {"annotations": {"readOnlyHint": True}}
-    return Target(f"{method} {child.name}", definition, run, server=child.name, external=not child.builtin)
 
 
 async def _forward(gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
