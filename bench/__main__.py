@@ -32,6 +32,7 @@ BENCHMARKS = {
     "tables": Benchmark("tables", "Whether labelled tables on real pages are kept"),
     "rows": Benchmark("rows", "A query on a CSV file of 200,000 rows, beside the csv module"),
     "pdf_tables": Benchmark("pdf_tables", "Table F1 on labelled PDFs"),
+    "pdf_layout": Benchmark("pdf_layout", "Reading order, tables and headings of PDFs", True),
     "documents": Benchmark("documents", "PDF pages a second beside MarkItDown, and long PDFs"),
     "site": Benchmark("site", "search_site on a real site, beside plain FTS5", True),
     "programs": Benchmark("programs", "Tokens that a program saves, and what an empty one costs"),

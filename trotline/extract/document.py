@@ -95,6 +95,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A PDF's, each with its page, its level and its title."""
     picture: Picture | None = None
     """If the document is an image. Its blocks then describe it."""
+    holds_files: bool = False
+    """It is an archive or a message, and a fragment reads one of the files that it lists."""
 
     @property
     def markdown(self) -> str:

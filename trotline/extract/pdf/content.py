@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from ctypes import c_double, c_float, c_int, create_string_buffer
+from ctypes import c_double, c_float, c_int, c_uint, create_string_buffer
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -34,6 +34,7 @@ _PLAIN = str.maketrans(
     }
 )
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|cmbx|medi\b")
+_ITALIC = re.compile(rb"(?i)ital|oblique|cmti|-it$")
 _MONOSPACE = re.compile(
     rb"(?i)mono(?!type)|courier|consol|typewriter|menlo|monl|(?:cm|sf|ec|tx|t1x)(?:i|sl)?tt"
 )
@@ -49,6 +50,9 @@ class _Font(NamedTuple):
     bold: bool
     monospace: bool
     invisible: bool
+    face: str
+    italic: bool
+    colour: int
 
 
 def turning(page: pdfium.PdfPage, quarter_turns: int) -> pdfium.PdfMatrix:
@@ -144,6 +148,8 @@ class _Characters:
             name.value = b""
             raw.FPDFText_GetMatrix(self._raw, index, matrix)
             raw.FPDFText_GetFontInfo(self._raw, index, name, len(name), flags)
+            red, green, blue, alpha = c_uint(), c_uint(), c_uint(), c_uint()
+            raw.FPDFPageObj_GetFillColor(drawn, red, green, blue, alpha)
             size = raw.FPDFText_GetFontSize(self._raw, index)
             font = self._fonts[key] = _Font(
                 round(abs(size) * math.hypot(matrix.c, matrix.d), 1) or 1.0,
@@ -151,6 +157,9 @@ class _Characters:
                 bool(_BOLD.search(name.value) or flags.value & 1 << 18),
                 bool(_MONOSPACE.search(name.value) or flags.value & 1),
                 mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+                name.value.rpartition(b"+")[2].decode("latin-1"),
+                bool(_ITALIC.search(name.value) or flags.value & 1 << 6),
+                red.value << 16 | green.value << 8 | blue.value,
             )
         return font
 
@@ -218,7 +227,18 @@ def _word(text: str, left: float, right: float, baseline: float, font: _Font) ->
     if not (text.isascii() and text.isprintable()):
         text = text.translate(_PLAIN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         text = one_line(text) or "\ufffd"
-    return Word(text, left, right, baseline, font.size, font.bold, font.monospace)
+    return Word(
+        text,
+        left,
+        right,
+        baseline,
+        font.size,
+        font.bold,
+        font.monospace,
+        face=font.face,
+        italic=font.italic,
+        colour=font.colour,
+    )
 
 
 def _read_graphics(page: pdfium.PdfPage, matrix: pdfium.PdfMatrix, content: PageContent) -> None:

@@ -29,6 +29,12 @@ class Word:
     link: str = ""
     height: float = 0
     """Only for a word that is not upright: how far it reaches above `baseline`."""
+    face: str = ""
+    """This is the font's name, without the prefix of a subset."""
+    italic: bool = False
+    colour: int = 0
+    """It is written as 0xRRGGBB."""
+    struck: bool = False
 
     @property
     def top(self) -> float:
@@ -57,6 +63,13 @@ class PageContent:
     drawings: list[Box] = field(default_factory=list)
     """Paths with curves or slanting lines, which suggest a chart."""
     images: list[Box] = field(default_factory=list)
+
+
+class Figure(NamedTuple):
+    """This part of a page is not text, or is text that cannot be put into lines."""
+
+    box: Box
+    kind: str
 
 
 @dataclass(slots=True)
