@@ -39,12 +39,21 @@ class Figure(_Block, frozen=True):
     text: Text
     kind: str
     address: str = ""
+    page: int = 0
+    """It can be seen on this page of a PDF."""
+
+    @property
+    def label(self) -> str:
+        label = ": ".join(filter(None, [self.kind, self.text.words]))
+        return f'{label}; see view="image", pages="{self.page}"' if self.page else label
 
 
 class PageBreak(_Block, frozen=True):
     """It comes before that page of a PDF."""
 
     number: int
+    label: str = ""
+    """The page has this printed on it, if that is not its number."""
 
 
 class Rule(_Block, frozen=True):

@@ -46,9 +46,8 @@ class MarkdownWriter(PlainWriter):
                 )
             case Lines(text):
                 return escaping.HEADER_LINE.sub(r" \g<0>", text.words)
-            case Figure(text, kind, address):
-                label = ": ".join(filter(None, [kind, text.words]))
-                inner = self._label(label)
+            case Figure(address=address):
+                inner = self._label(block.label)
                 return f"[{inner}]({self._address(address)})" if address else f"[{inner}]"
         return super().block(block)
 

@@ -59,10 +59,10 @@ class PlainWriter:
                 return "\n".join(map(self.row, (header, *rows) if any(header) else rows))
             case Code(text) | Lines(text):
                 return text.words
-            case Figure(text, kind, address):
-                return f"[{': '.join(filter(None, [kind, text.words]))}] {address}".rstrip()
-            case PageBreak(number):
-                return f"[Page {number}]"
+            case Figure():
+                return f"[{block.label}] {block.address}".rstrip()
+            case PageBreak(number, label):
+                return f"[Page {number}, printed {label}]" if label else f"[Page {number}]"
             case Rule():
                 return "---"
         return self.inline(block.text)

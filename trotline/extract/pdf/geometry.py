@@ -49,6 +49,13 @@ class Word:
         return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
 
+class Figure(NamedTuple):
+    """This part of a page is not text, or is text that cannot be put into lines."""
+
+    box: Box
+    kind: str
+
+
 @dataclass(slots=True)
 class PageContent:
     number: int
@@ -63,13 +70,10 @@ class PageContent:
     drawings: list[Box] = field(default_factory=list)
     """Paths with curves or slanting lines, which suggest a chart."""
     images: list[Box] = field(default_factory=list)
-
-
-class Figure(NamedTuple):
-    """This part of a page is not text, or is text that cannot be put into lines."""
-
-    box: Box
-    kind: str
+    values: list[Word] = field(default_factory=list)
+    """These were filled in, a value to a word."""
+    formulas: list[Figure] = field(default_factory=list)
+    """These could not be written as lines, and their words are not among the page's."""
 
 
 @dataclass(slots=True)

@@ -2,54 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import NamedTuple
 
 import pypdfium2 as pdfium
 
 from trotline.document import blocks as model
-from trotline.document.blocks import Block, PageBreak, Paragraph, Row, remark
+from trotline.document.blocks import Block, PageBreak, remark
 from trotline.extract.pdf.about import bookmarks
 from trotline.extract.pdf.annotations import annotate
+from trotline.extract.pdf.body import Unfinished, body_of, plain
 from trotline.extract.pdf.content import read_content
 from trotline.extract.pdf.geometry import PageContent, Table, Word
-from trotline.extract.pdf.grids import Rows, carried_over, cell_texts, continues
+from trotline.extract.pdf.grids import cell_texts, continues
 from trotline.extract.pdf.headings import title_key
 from trotline.extract.pdf.lines import (
-    Line,
     in_logical_order,
     is_right_to_left,
-    pieces_of,
     rows_of,
     split_at_gaps,
-    text_of,
     usual_size,
 )
 from trotline.extract.pdf.margins import edge_lines, running_words
-from trotline.extract.pdf.order import columns_of, drawn_bullets
-from trotline.extract.pdf.reflow import Reflow, vocabulary_of
-from trotline.extract.pdf.tables.find import find_tables
+from trotline.extract.pdf.reflow import vocabulary_of
 from trotline.extract.text import one_line
 
 _RECOGNISED = remark("Text recognised by OCR; it may have errors")
 _MOST_LOOKED_BACK = 48
 """So many pages in all are read only to find the headers of tables that began before the pages wanted."""
-
-
-@dataclass(slots=True)
-class _Page:
-    content: PageContent
-    values: list[Word] = field(default_factory=list)
-    """What was filled in."""
-
-
-class _Unfinished(NamedTuple):
-    """A table reaches the foot of its page, so it may go on."""
-
-    table: Table
-    rows: Rows
-    header: Row
 
 
 def read_pages(
@@ -73,7 +52,7 @@ class _Reader:
     ) -> None:
         self._count, self._recognised, self._outline = len(pdf), recognised, bookmarks(pdf)
         self._read = cache(lambda number, whole: _read_page(pdf, number, recognised.get(number), whole))
-        self._content = cache(lambda number: self._read(number, number in numbers).content)
+        self._content = cache(lambda number: self._read(number, number in numbers))
         self._edges = cache(lambda number: edge_lines(self._content(number)))
         self._words = cache(lambda number: vocabulary_of(self._content(number).words))
         self._alone = cache(lambda number: self._lay_out(number, None))
@@ -86,9 +65,9 @@ class _Reader:
 
     def is_blank(self, number: int) -> bool:
         page = self._read(number, True)
-        return not (page.content.words or page.values)
+        return not (page.words or page.values)
 
-    def blocks(self, number: int, unfinished: _Unfinished | None) -> tuple[list[Block], _Unfinished | None]:
+    def blocks(self, number: int, unfinished: Unfinished | None) -> tuple[list[Block], Unfinished | None]:
         """Rows stay on their own page, under the header of the table that they go on from."""
         above, body, below = self._lay_out(number, unfinished) if unfinished else self._alone(number)
         blocks, after = list[Block](), None
@@ -104,10 +83,10 @@ class _Reader:
             header = earlier.header if earlier and goes_on and rows[0] != earlier.rows[0] else rows[0]
             blocks.append(model.Table(header, tuple(rows[header is rows[0] :]), goes_on))
             if part is body[-1] and part.box.bottom > 0.7 * self._content(number).height:
-                after = _Unfinished(part, rows if header is rows[0] else [header, *rows], header)
+                after = Unfinished(part, rows if header is rows[0] else [header, *rows], header)
         return [*above, *blocks, *below], after
 
-    def unfinished_before(self, number: int) -> _Unfinished | None:
+    def unfinished_before(self, number: int) -> Unfinished | None:
         """It goes back to where the table began. Past the limit, the table's header is left empty."""
         if number == 1 or not self._may_begin_with_rows(number):
             return None
@@ -144,37 +123,40 @@ class _Reader:
         return set[str]().union(*map(self._words, self._near(number)))
 
     def _lay_out(
-        self, number: int, unfinished: _Unfinished | None
+        self, number: int, unfinished: Unfinished | None
     ) -> tuple[list[Block], list[Block | Table], list[Block]]:
         """The page's body, between the heads above it and what follows it."""
         if self.is_blank(number):
             return [], [], []
         page, outline = self._read(number, True), self._outline
-        size = usual_size(page.content.words) if number in self._recognised or not self._size else self._size
+        size = usual_size(page.words) if number in self._recognised or not self._size else self._size
         edges = {near: self._edges(near) for near in self._near(number)}
-        if page.content is not self._content(number):  # It was not wanted, so it has been read twice.
-            edges[number] = edge_lines(page.content)
-        heads, folios = running_words(page.content, edges, size, _sections(outline, number))
+        if page is not self._content(number):  # It was not wanted, so it has been read twice.
+            edges[number] = edge_lines(page)
+        heads, folios = running_words(page, edges, size, _sections(outline, number))
         running = folios.union(*(line.words for line in heads))
-        body, below = _body(page, running, size, self._vocabulary(number), outline, unfinished)
+        body, below = body_of(page, running, size, self._vocabulary(number), outline, unfinished)
         above: list[Block] = []
         for line in heads if number == 1 else ():  # The first page keeps its heads, out of its columns' way.
             if words := [word for word in line.words if word not in folios]:
-                side = above if line.baseline < page.content.height / 2 else below
-                side.append(_plain(in_logical_order(words, is_mirrored=False)))
+                side = above if line.baseline < page.height / 2 else below
+                side.append(plain(in_logical_order(words, is_mirrored=False)))
         return above, body, below
 
 
-def _read_page(pdf: pdfium.PdfDocument, number: int, recognised: list[Word] | None, is_wanted: bool) -> _Page:
+def _read_page(
+    pdf: pdfium.PdfDocument, number: int, recognised: list[Word] | None, is_wanted: bool
+) -> PageContent:
     try:
         with closing(pdf[number - 1]) as page:
             if recognised:
                 width, height = page.get_size()
-                return _Page(PageContent(number, width, height, _evenly_sized(recognised)))
+                return PageContent(number, width, height, _evenly_sized(recognised))
             content, matrix = read_content(page, number, graphics=is_wanted)
-            return _Page(content, annotate(pdf, page, matrix, content) if is_wanted else [])
+            content.values = annotate(pdf, page, matrix, content) if is_wanted else []
+            return content
     except pdfium.PdfiumError:
-        return _Page(PageContent(number, 0, 0))  # The other pages are still worth having.
+        return PageContent(number, 0, 0)  # The other pages are still worth having.
 
 
 def _evenly_sized(lines: list[Word]) -> list[Word]:
@@ -191,51 +173,8 @@ def _evenly_sized(lines: list[Word]) -> list[Word]:
     return words
 
 
-def _body(
-    page: _Page,
-    running: set[Word],
-    body_size: float,
-    vocabulary: set[str],
-    outline: list[tuple[int, int, str]],
-    unfinished: _Unfinished | None,
-) -> tuple[list[Block | Table], list[Block]]:
-    """The page's body, and what follows it: footnotes, and words that run across the page."""
-    content = page.content
-    tables = find_tables(content)
-    if inside := [value for value in page.values if any(table.box.holds(*value.middle) for table in tables)]:
-        tables = find_tables(replace(content, words=content.words + inside))
-    # A head in a ruled box is no table, but a table's repeated header is no head.
-    tables = [table for table in tables if not running.issuperset(_words_in(table))]
-    if unfinished:
-        top = min((table.box.top for table in tables), default=content.height)
-        above = [word for word in content.words if word.upright and word.bottom < top and word not in running]
-        last, free = unfinished.table, set(above).difference(*map(_words_in, tables))
-        rest = carried_over(last, [word for word in above if word in free])
-        if rest and continues(last, unfinished.rows, rest, cell_texts(rest, vocabulary)):
-            tables.insert(0, rest)
-    taken = running.union(*map(_words_in, tables))
-    words = [word for word in content.words + page.values if word not in taken]
-    upright = [word for word in words if word.upright]
-    columns = columns_of(upright + drawn_bullets(content, upright), tables)
-    titles = [(level, title) for number, level, title in outline if number == content.number]
-    outer_level = next((level for number, level, _ in reversed(outline) if number < content.number), 0)
-    body, after = Reflow(columns, body_size, vocabulary).parts(titles, outer_level)
-    if turned := [word for word in words if not word.upright]:
-        after.append(_plain(turned))
-    return body, after
-
-
-def _plain(words: list[Word]) -> Block:
-    text = text_of(pieces_of(Line(words, 0, 0, words[0].baseline, words[0].size)))
-    return Paragraph(text) if text.words else model.paragraph("\ufffd")
-
-
 def _sections(outline: list[tuple[int, int, str]], number: int) -> set[str]:
     """The keys of the last title at each level before this page."""
     titles = {level: title for page, level, title in outline if page < number}
     own = {title_key(title) for page, _, title in outline if page == number}
     return set(map(title_key, titles.values())) - own - {""}
-
-
-def _words_in(table: Table) -> list[Word]:
-    return [word for row in table.rows for cell in row for word in cell]
