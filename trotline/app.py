@@ -49,6 +49,7 @@ from trotline.reader.jina import JinaSettings
 from trotline.reader.loader import PageLoader
 from trotline.reader.pdfs import Pdfs
 from trotline.reader.reader import Reader, ReaderSettings
+from trotline.reader.viewer import Viewer
 from trotline.research.hybrid import HybridSearch
 from trotline.research.language_model import LanguageModel, LanguageModelSettings
 from trotline.routes.actor import RouteDependencies, RouteSettings
@@ -268,7 +269,7 @@ def _add_reading(app: App) -> None:
     for_ocr = Workers(ocr, 1, settings.ocr_timeout, "ocr_timeout")
     pdfs = Pdfs(workers, for_ocr, cache, may_cache=settings.cache_ttl > 0)
     reader = Reader(app[ReaderSettings], loader, app[Robots], app[Pager], app[Ranker], workers, pdfs)
-    app.add(downloader, pdfs, reader)
+    app.add(downloader, pdfs, reader, Viewer(workers, app[Browser], pdfs))
 
 
 def _add_sites(app: App) -> None:

@@ -59,6 +59,10 @@ class UnsupportedType(Failure):
     kind = "unsupported_type"
 
 
+class NoText(UnsupportedType):
+    """A web page has none, but may have something to see."""
+
+
 class TooLarge(Failure):
     kind = "too_large"
 

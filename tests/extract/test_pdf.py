@@ -6,7 +6,7 @@ from tests.support.pdfs import pdf, text
 from trotline.document.blocks import Code, Heading, PageBreak
 from trotline.extract.content import extract
 from trotline.extract.document import Options
-from trotline.extract.pdf.geometry import Word
+from trotline.extract.pdf.geometry import Recognised, Word
 from trotline.extract.pdf.pages import read_pages
 from trotline.failures import UnsupportedType
 
@@ -71,8 +71,8 @@ LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [(pdf([[], []]), "no text"), (pdf([PROSE], trailer=LOCK), "locked"), (pdf([PROSE])[:60], "damaged")],
-    ids=["blank", "locked", "damaged"],
+    [(pdf([PROSE], trailer=LOCK), "locked"), (pdf([PROSE])[:60], "damaged")],
+    ids=["locked", "damaged"],
 )
 def test_an_unreadable_pdf_says_why(body, cause):
     with pytest.raises(UnsupportedType, match=cause):
@@ -130,7 +130,7 @@ def test_running_heads_go_but_a_repeated_sentence_stays():
         "Harbour rules",
         *(part for name in ["One", "Two", "Three"] for part in (said(name), "If in doubt, ask.")),
     ]
-    alone, _ = read_pages(pdfium.PdfDocument(pdf(pages)), [3], {})
+    alone = read_pages(pdfium.PdfDocument(pdf(pages)), [3], {}).blocks
     assert each_written(alone) == ["[Page 3]", said("Three"), "If in doubt, ask."]
 
 
@@ -138,7 +138,7 @@ def test_heading_levels_do_not_depend_on_the_pages_read():
     pages = [[text("Neaps", size=14 if n else 20), *column("A", 72, 600 - 9 * n)] for n in range(12)]
     pages[11].append(text("3.1 Ranges", y=300, font="Bold"))
     document = pdfium.PdfDocument(pdf(pages))
-    alone, whole = (read_pages(document, numbers, {})[0] for numbers in ([12], range(1, 13)))
+    alone, whole = (read_pages(document, numbers, {}).blocks for numbers in ([12], range(1, 13)))
     assert each_written(each for each in alone if isinstance(each, Heading)) == ["## Neaps", "### 3.1 Ranges"]
     assert whole[-len(alone) :] == alone
 
@@ -269,14 +269,16 @@ def test_recognised_lines_are_laid_out_in_place_of_the_page():
         Word("comes in twice a day.", 72, 180, 114, 9),
         Word("The tide of the outer harbour", 72, 220, 100, 11),
     ]
-    found, blank = read_pages(pdfium.PdfDocument(pdf([[text("stamp")], []])), [1, 2], {1: lines})
-    assert each_written(found) == [
+    found = read_pages(
+        pdfium.PdfDocument(pdf([[text("stamp")], []])), [1, 2], {1: Recognised(612, 792, lines)}
+    )
+    assert each_written(found.blocks) == [
         "[Page 1]",
         "[Text recognised by OCR; it may have errors]",
         "The tide of the outer harbour comes in twice a day.",
         "[Page 2]",
     ]
-    assert blank == [2]
+    assert found.blank == (2,)
 
 
 def test_a_drawn_bullet_starts_an_item():

@@ -15,10 +15,10 @@ from tests.support.pdfs import pdf
 from trotline.dispatch.call import Caller
 from trotline.extract.content import extract
 from trotline.extract.document import Options
-from trotline.extract.pdf import parts
+from trotline.extract.pdf import opening, parts
 from trotline.failures import InvalidArgument, TooLarge, UnsupportedType
 from trotline.reader import pdfs
-from trotline.reader.page_ranges import pages_in, parse_ranges
+from trotline.reader.page_ranges import pages_in
 from trotline.reader.source import Source
 
 SENTENCE = "On day {} the ferry left at dawn, and the crew hauled in line {} with care."
@@ -83,13 +83,13 @@ def test_the_command_prints_a_long_pdf_whole(tmp_path):
     ("text", "numbers"), [("3", [3]), (" 2 – 4 ", [2, 3, 4]), ("8-", [8, 9]), ("-2,2,9", [1, 2, 9])]
 )
 def test_ranges_of_pages(text, numbers):
-    assert pages_in(parse_ranges(text), 9) == numbers
+    assert pages_in(text, 9) == numbers
 
 
 @pytest.mark.parametrize("text", ["0", "5-3", "ii", "-", "1 2", "3-0"])
 def test_what_is_no_range_is_refused(text):
     with pytest.raises(InvalidArgument, match="pages cannot be"):
-        parse_ranges(text)
+        pages_in(text, 9)
 
 
 def scan(*lines):
@@ -116,7 +116,8 @@ def test_without_ocr_the_scans_are_named_with_the_way_to_add_it(monkeypatch):
     [warning] = document.warnings
     assert "page 2 (scanned)" in warning and "trotline[ocr]" in warning
     with pytest.raises(UnsupportedType, match=r"scanned images.*pip install"):
-        extract(scan("No sailings"), "", "https://example.com/", Options())
+        unread = extract(scan("No sailings"), "", "https://example.com/", Options())
+        parts.with_part(unread, opening.read_part(scan("No sailings"), [1], {}))
 
 
 @pytest.mark.skipif(not parts.has_ocr(), reason="needs the extra trotline[ocr]")

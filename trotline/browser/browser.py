@@ -3,15 +3,16 @@
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import trio
 
 from trotline import __version__
 from trotline.browser.devtools import DevTools, open_devtools
 from trotline.browser.find import find_browser
-from trotline.browser.page import open_page
+from trotline.browser.page import Tab, open_page
 from trotline.browser.process import launch
+from trotline.browser.screens import HEIGHT, WIDTH, Choose, View, photograph
 from trotline.browser.scroll import scroll
 from trotline.browser.settle import Deadlines, settle
 from trotline.browser.traffic import Check, Traffic
@@ -23,6 +24,8 @@ from trotline.settings.part import Part
 from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.ref import Ref
 from trotline_actors.tasks import open_plain_nursery
+
+Reply = TypeVar("Reply")
 
 _MAX_SELECTOR_LENGTH = 2000
 
@@ -48,13 +51,23 @@ class Visit(NamedTuple):
     """It names a request for the page's own data or scripts that failed."""
 
 
-class _Render(Message[Visit], frozen=True):
+class _Opening(NamedTuple):
     url: Url
     trusted: bool
     selector: str
-    scrolls: bool
     check: Check | None
     fresh: bool
+
+
+class _Render(Message[Visit], frozen=True):
+    opening: _Opening
+    scrolls: bool
+
+
+class _Photograph(Message[View], frozen=True):
+    opening: _Opening
+    choose: Choose
+    most: int
 
 
 class _Identify(Message[str], frozen=True):
@@ -84,6 +97,34 @@ class BrowserActor(Actor):
     @handles(_Render)
     async def render(self, job: _Render) -> Visit:
         deadlines = Deadlines.until(trio.current_effective_deadline())
+        async with self._opened(job.opening, deadlines) as (page, traffic):
+            await page.navigate(job.opening.url)
+            settled = await settle(page, traffic, deadlines, job.opening.selector)
+            has_more = settled and job.scrolls and not await scroll(page, traffic, deadlines)
+            rendered = await page.snapshot(self._settings.max_download_bytes)
+        if early := traffic.early_result():
+            return Visit(early, True)
+        finished = settled and not traffic.incomplete
+        return Visit(traffic.document_as(*rendered), finished, has_more, traffic.failure)
+
+    @handles(_Photograph)
+    async def take_pictures(self, job: _Photograph) -> View:
+        deadlines = Deadlines.until(trio.current_effective_deadline())
+        async with self._opened(job.opening, deadlines, with_pictures=True) as (page, traffic):
+            await page.resize(WIDTH, HEIGHT)
+            await page.navigate(job.opening.url)
+            settled = await settle(page, traffic, deadlines, job.opening.selector)
+            view = await photograph(page, traffic, job.choose, job.most, deadlines.last_moment)
+        if traffic.early_result():
+            return View()
+        finished = view.finished and settled and not (traffic.incomplete or traffic.failure)
+        return view._replace(url=traffic.document_as(view.url, b"").url, finished=finished)
+
+    @asynccontextmanager
+    async def _opened(
+        self, job: _Opening, deadlines: Deadlines, *, with_pictures: bool = False
+    ) -> AsyncIterator[tuple[Tab, Traffic]]:
+        """The body is cancelled if the main document leaves nothing to render."""
         trusted_host = job.url.origin.host if job.trusted else None
         async with open_page(self._devtools, self._user_agent) as page:
             if job.selector:
@@ -96,18 +137,12 @@ class BrowserActor(Actor):
                 deadlines.last_moment,
                 job.check,
                 job.fresh,
+                with_pictures,
             )
             async with open_plain_nursery() as nursery:
                 nursery.start_soon(traffic.serve, nursery.cancel_scope)
-                await page.navigate(job.url)
-                settled = await settle(page, traffic, deadlines, job.selector)
-                has_more = settled and job.scrolls and not await scroll(page, traffic, deadlines)
-                rendered = await page.snapshot(self._settings.max_download_bytes)
+                yield page, traffic
                 nursery.cancel_scope.cancel()
-        if early := traffic.early_result():
-            return Visit(early, True)
-        finished = settled and not traffic.incomplete
-        return Visit(traffic.document_as(*rendered), finished, has_more, traffic.failure)
 
 
 class Browser:
@@ -150,11 +185,33 @@ class Browser:
         fresh: bool = False,
     ) -> Visit:
         """The same, after scrolling through the page as its reader would. `fresh` passes others' caches."""
-        if len(wait_for_selector) > _MAX_SELECTOR_LENGTH:
-            raise InvalidArgument(
-                f"wait_for_selector is longer than {_MAX_SELECTOR_LENGTH} characters", "Give a shorter one"
-            )
-        job = _Render(parse_url(url), trusted, wait_for_selector.strip(), scrolls, check, fresh)
+        opening = _Opening(parse_url(url), trusted, _checked(wait_for_selector), check, fresh)
+        return await self._ask(_Render(opening, scrolls))
+
+    async def photograph(
+        self,
+        url: str,
+        choose: Choose,
+        most: int,
+        *,
+        trusted: bool,
+        wait_for_selector: str,
+        check: Check,
+        fresh: bool,
+    ) -> View:
+        """Gives pictures of the page, with its images and fonts. What is not HTML gets none."""
+        opening = _Opening(parse_url(url), trusted, _checked(wait_for_selector), check, fresh)
+        return await self._ask(_Photograph(opening, choose, most))
+
+    async def _ask(self, job: Message[Reply]) -> Reply:
         await self.require()
         has_deadline = math.isfinite(trio.current_effective_deadline())
         return await self._renderer.ask(job, timeout=600 if has_deadline else self._settings.read_timeout)
+
+
+def _checked(selector: str) -> str:
+    if len(selector) > _MAX_SELECTOR_LENGTH:
+        raise InvalidArgument(
+            f"wait_for_selector is longer than {_MAX_SELECTOR_LENGTH} characters", "Give a shorter one"
+        )
+    return selector.strip()

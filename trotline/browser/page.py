@@ -1,5 +1,6 @@
 """One page, in a browser context that shares no cookies or storage with any other."""
 
+from base64 import b64decode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -28,6 +29,15 @@ class Scroll(msgspec.Struct, frozen=True):
     moved: bool
     address: str
     """The page's, before it moved. A feed may change it as its items pass."""
+
+
+class Position(msgspec.Struct, frozen=True):
+    address: str
+    title: str
+    top: float
+    end: float
+    """The page cannot be scrolled further down than this."""
+    height: float
 
 
 class Tab:
@@ -83,6 +93,22 @@ class Tab:
     async def scroll_back(self, address: str) -> bool:
         """Whether the page kept the text that it had further down."""
         return bool(await self._run(scripts.SCROLL_BACK, address))
+
+    async def show(self, top: float | None) -> Position:
+        """Scrolls there, if given a place."""
+        return Position(*await self._run(scripts.SHOW, top))
+
+    async def resize(self, width: int, height: int) -> None:
+        await self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
+
+    async def screenshot(self) -> bytes:
+        return b64decode((await self.call("Page.captureScreenshot", format="png"))["data"])
 
     async def stop_scripts(self) -> None:
         """For good, and even one that is in an endless loop."""

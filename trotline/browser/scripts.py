@@ -56,6 +56,16 @@ SCROLL_BACK = (
 }"""
 )
 
+SHOW = (
+    "async top => {"
+    + _SCROLLING
+    + """
+  if (box && top !== null) await moveTo(top);
+  const place = box ? [box.scrollTop, box.scrollHeight - box.clientHeight, box.clientHeight] : [0, 0, 0];
+  return [document.URL, document.title.slice(0, 1000), ...place];
+}"""
+)
+
 IS_SELECTOR = """selector => {
   try { document.querySelector(selector); return true; } catch { return false; }
 }"""

@@ -43,6 +43,7 @@ _SKIPPED = frozenset(
         "EventSource",
     }
 )
+_SEEN = frozenset({"Image", "Font"})
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _CLOSED_ROOT = re.compile(rb"""(<template\s[^<>]{0,200}shadowrootmode=["']?)closed""")
 _OF_THE_WIRE = frozenset(
@@ -60,7 +61,11 @@ class Traffic:
         last_moment: float,
         check: Check | None,
         fresh: bool,
+        with_pictures: bool = False,
     ) -> None:
+        self.lacks_frames = False
+        """Whether the page asked for a video, or for a frame that we do not load."""
+        self._skipped = _SKIPPED - _SEEN if with_pictures else _SKIPPED
         self.navigating = False
         self.incomplete = False
         """Whether we gave up on something that the page asked for, which another try may get."""
@@ -110,6 +115,7 @@ class Traffic:
                 elif self._is_needed(paused):
                     nursery.start_soon(self._answer_part, paused)
                 else:
+                    self.lacks_frames |= paused["resourceType"] in ("Document", "Media")
                     self._refuse(paused)
 
     def early_result(self) -> Response | None:
@@ -140,7 +146,7 @@ class Traffic:
             # Only a frame of the page's own origin can be read into the snapshot.
             origin = parse_url(self._document.url).origin
             return bool(paused["request"]["url"].startswith(f"{origin.scheme}://{origin}/"))
-        return paused["resourceType"] not in _SKIPPED
+        return paused["resourceType"] not in self._skipped
 
     async def _answer_main(self, paused: Fields, render: trio.CancelScope) -> None:
         self._navigation.cancel()  # the browser has given up any earlier one

@@ -1,6 +1,6 @@
 """What extraction is asked for, and what it gives back."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -51,6 +51,11 @@ class Facts(msgspec.Struct, frozen=True):
     tables: tuple[FactTable, ...] = ()
 
 
+Flaw = Literal["scanned", "outlined", "garbled", "signs", "hidden"]
+"""A page is a picture, has its letters drawn as curves, or has a font that does not say what its characters
+are. Or only a few signs are unknown, or it has text that a person would not see."""
+
+
 class Pages(msgspec.Struct, frozen=True):
     """How far a PDF has been read. Pages count from 1."""
 
@@ -61,6 +66,8 @@ class Pages(msgspec.Struct, frozen=True):
     """How many of those the blocks hold."""
     blank: tuple[int, ...] = ()
     scans: tuple[int, ...] = ()
+    """Only OCR could read these, and it has not."""
+    flaws: tuple[tuple[int, Flaw], ...] = ()
 
     @property
     def unread(self) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from PIL import Image, ImageOps
@@ -49,6 +50,20 @@ def scale_down(data: bytes) -> Scaled:
     except (OSError, ValueError, SyntaxError, EOFError):
         raise UnsupportedType("the image is damaged or incomplete", "Try another copy") from None
     return Scaled(picture, (width, height), size, has_more, kind)
+
+
+def pictures_that_fit(pages: Iterable[Image.Image]) -> list[Picture]:
+    """Gives the first few pages, which together are no larger than one image may be."""
+    pictures, room = list[Picture](), MOST_BYTES
+    for page in pages:
+        # Text and charts are sharpest and smallest with a palette, and photographs as JPEG.
+        page.quantize(method=Image.Quantize.FASTOCTREE).save(encoded := io.BytesIO(), "PNG")
+        is_photo = encoded.tell() > MOST_BYTES / 3
+        picture = _encoded(page, is_photo=True)[0] if is_photo else Picture("image/png", encoded.getvalue())
+        if (room := room - len(picture.data)) < 0:
+            break
+        pictures.append(picture)
+    return pictures
 
 
 def _on_white(image: Image.Image) -> Image.Image:

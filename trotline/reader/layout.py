@@ -26,18 +26,22 @@ class Notices(NamedTuple):
 
 
 def header(page: Page, notices: Notices, max_tokens: int) -> str:
+    metadata = page.summary.metadata
+    return header_of(page.url, metadata.title, metadata.published, notices, max_tokens)
+
+
+def header_of(url: str, title: str, published: str, notices: Notices, max_tokens: int) -> str:
     """Long values are shortened, so that the header cannot use up a small budget."""
-    metadata = page.document.metadata
     values = {
-        "URL Source": one_line(page.url, max_tokens // 3),
-        "Published Time": one_line(metadata.published, min(24, max_tokens // 8)),
+        "URL Source": one_line(url, max_tokens // 3),
+        "Published Time": one_line(published, min(24, max_tokens // 8)),
         "Cached": notices.cached,
         "Matches": notices.matches,
         "Next Page": one_line(notices.next_page, max_tokens // 4),
         "Warning": one_line(" ".join(notices.warnings), max_tokens // 5),
         "Next Cursor": notices.next_cursor,
     }
-    title = f"Title: {one_line(metadata.title, min(80, max_tokens // 8))}"
+    title = f"Title: {one_line(title, min(80, max_tokens // 8))}"
     return "\n\n".join(
         [title, *(f"{name}: {value}" for name, value in values.items() if value), f"{BODY_LABEL}\n"]
     )

@@ -14,7 +14,7 @@ from trotline.reader.source import Source
 from trotline_actors.actor import Actor, Message, handles
 
 _KEEP_FOR_REVALIDATION = 7 * 86400
-_EXTRACTION = 3
+_EXTRACTION = 4
 """Raise it when pages read differently. Those stored before then serve only while they are fresh."""
 
 

@@ -26,6 +26,7 @@ class Summary(msgspec.Struct, frozen=True):
     frames: tuple[str, ...] = ()
     pages: Pages | None = None
     picture: Picture | None = None
+    holds_files: bool = False
 
 
 class Page(msgspec.Struct, frozen=True, dict=True):
@@ -43,7 +44,7 @@ class Page(msgspec.Struct, frozen=True, dict=True):
     """On how it was obtained. The document has its own."""
     stored_summary: Summary | None = None
     original: msgspec.Raw = _NOTHING
-    """A PDF's file as one MessagePack string of bytes, from which more of its pages are read."""
+    """The file as one MessagePack string of bytes, if more of its pages or its own files may be read."""
     form: str = ""
     """It was read as this format, if we know."""
     is_private: bool = False
@@ -111,3 +112,7 @@ class Page(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def leaves(self) -> list[Leaf]:
         return leaves_of(self.document.blocks)
+
+
+def file_in(original: msgspec.Raw) -> bytes:
+    return msgspec.msgpack.decode(original, type=bytes)

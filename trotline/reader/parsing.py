@@ -12,7 +12,7 @@ from trotline.extract.document import Options
 from trotline.extract.frames import inline_frames
 from trotline.fetch.freshness import is_private, may_store
 from trotline.fetch.messages import Response
-from trotline.reader.page import Page
+from trotline.reader.page import Page, file_in
 from trotline.workers.wire import pack
 
 _STUB_SIZE = 4096
@@ -31,8 +31,20 @@ def parse(response: Response, options: Options, max_unpacked_bytes: int) -> Page
     form, body = recognise(response.body, content_type, response.url, max_unpacked_bytes)
     document = form.read(body, options)
     page = Page.of(response.url, document, response.status, may_store=may_store(response))
-    page = replace(page, form=form.name, is_private=is_private(response))
-    return replace(page, original=Raw(pack(response.body))) if document.pages else page
+    return _keeping(replace(page, form=form.name, is_private=is_private(response)), response.body)
+
+
+def parse_inside(page: Page, path: str, options: Options, max_unpacked_bytes: int) -> Page:
+    """Reads a file of an archive or a message. It is as fresh and as private as they are."""
+    from trotline.extract.files import open_file
+
+    form, body = open_file(page.form, file_in(page.original), page.url, path, max_unpacked_bytes)
+    return _keeping(replace(page.holding(form.read(body, options)), url=body.url, form=form.name), body.data)
+
+
+def _keeping(page: Page, file: bytes) -> Page:
+    is_needed = page.summary.pages or page.summary.holds_files
+    return replace(page, original=Raw(pack(file))) if is_needed else page
 
 
 def with_inlined_frames(page: Page, frames: dict[str, Page]) -> Page:

@@ -2,52 +2,49 @@
 
 from collections.abc import Mapping, Sequence
 
-import msgspec
 from msgspec import Raw
 from msgspec.structs import replace
 
 from trotline.document.leaves import Position
 from trotline.document.writers.markdown import MARKDOWN
 from trotline.extract.pdf import parts
-from trotline.extract.pdf.geometry import Word
+from trotline.extract.pdf.geometry import Recognised
 from trotline.extract.pdf.parts import Part
 from trotline.paging.blocks import Cutter
 from trotline.ranking.bm25 import bm25
 from trotline.ranking.languages import guess_language, without_common_words
 from trotline.ranking.terms import terms
 from trotline.reader.matches import WEAKEST_SHARE
-from trotline.reader.page import Page
+from trotline.reader.page import Page, file_in
 
 
-def _file(original: Raw) -> bytes:
-    return msgspec.msgpack.decode(original, type=bytes)
-
-
-def read_part(original: Raw, numbers: Sequence[int], recognised: Mapping[int, list[Word]]) -> Part:
+def read_part(original: Raw, numbers: Sequence[int], recognised: Mapping[int, Recognised]) -> Part:
     from trotline.extract.pdf import opening
 
-    return opening.read_part(_file(original), numbers, recognised)
+    return opening.read_part(file_in(original), numbers, recognised)
 
 
-def find_scans(original: Raw, numbers: Sequence[int]) -> list[int]:
+def page_labels(original: Raw, count: int) -> list[str]:
+    """Gives none for a PDF whose pages have only their numbers."""
     from trotline.extract.pdf import opening
 
-    return opening.find_scans(_file(original), numbers)
+    labels = opening.page_labels(file_in(original), range(1, count + 1))
+    return [label or str(number) for number, label in enumerate(labels, 1)] if any(labels) else []
 
 
 def plain_texts(original: Raw, numbers: Sequence[int]) -> list[str]:
     from trotline.extract.pdf import opening
 
-    return opening.plain_texts(_file(original), numbers)
+    return opening.plain_texts(file_in(original), numbers)
 
 
 def render(original: Raw, number: int) -> tuple[float, int, int, bytes]:
     from trotline.extract.pdf import ocr
 
-    return ocr.render(_file(original), number)
+    return ocr.render(file_in(original), number)
 
 
-def recognise(scan: tuple[float, int, int, bytes]) -> list[Word]:
+def recognise(scan: tuple[float, int, int, bytes]) -> Recognised:
     from trotline.extract.pdf import ocr
 
     return ocr.recognise(ocr.Scan(*scan))

@@ -15,15 +15,15 @@ from trotline.extract.pdf.parts import PART_PAGES, Part, has_ocr, named
 from trotline.failures import Timeout
 from trotline.reader import pdf_jobs
 from trotline.reader.page import Page
-from trotline.reader.page_ranges import page_of_fragment, pages_in
+from trotline.reader.page_ranges import needs_labels, page_of_fragment, pages_in
 from trotline.reader.reading import Reading
 from trotline.workers.pool import Workers
 from trotline_actors.progress import report_progress
 
 Value = TypeVar("Value")
 
-_PARTS = Namespace("pdf part", Part, version=2)
-_TEXTS = Namespace("pdf texts", list[str], version=1)
+_PARTS = Namespace("pdf part", Part, version=3)
+_TEXTS = Namespace("pdf texts", list[str], version=2)
 _LIFETIME = 7 * 86400
 _TEXT_PAGES = 200
 _MOST_READ_FOR_A_QUERY = 2 * PART_PAGES
@@ -44,7 +44,7 @@ class Pdfs:
     async def prepare(self, reading: Reading, max_tokens: int, *, only_best: bool = False) -> Reading:
         """The reading, with a page that holds the text that it needs, as far as its deadline allows."""
         if reading.page.summary.pages is None:
-            unused = ("This is no PDF, so pages was ignored.",) if reading.ranges else ()
+            unused = ("This is no PDF, so pages was ignored.",) if reading.pages else ()
             return dataclasses.replace(reading, warnings=reading.warnings + unused)
         now = trio.current_time()
         last_start = math.inf if reading.must_be_whole else now + (reading.deadline - now) * _SHARE_TO_BEGIN
@@ -76,7 +76,7 @@ class Pdfs:
 
     async def choose_pages(self, reading: Reading) -> Reading:
         page, pages = reading.page, _pages(reading.page)
-        numbers: Sequence[int] = pages_in(reading.ranges, pages.count) if reading.ranges else pages.wanted
+        numbers: Sequence[int] = await self.numbers_in(page, reading.pages) if reading.pages else pages.wanted
         fragment = reading.fragment
         if (first := page_of_fragment(fragment)) is not None and first in numbers:
             numbers, fragment = [first] if reading.stops_with_section else numbers[numbers.index(first) :], ""
@@ -86,7 +86,13 @@ class Pdfs:
             reading = dataclasses.replace(reading, warnings=(*reading.warnings, note))
         if tuple(numbers) != pages.wanted or (pages.scans and has_ocr() and not reading.resumed):
             page = await self._only(page, numbers)
-        return dataclasses.replace(reading, page=page, fragment=fragment, ranges=())
+        return dataclasses.replace(reading, page=page, fragment=fragment, pages="")
+
+    async def numbers_in(self, page: Page, text: str) -> list[int]:
+        count, labels = _pages(page).count, list[str]()
+        if needs_labels(text, count):
+            labels = await self.workers.run(pdf_jobs.page_labels, page.original, count)
+        return pages_in(text, count, labels)
 
     async def _narrowed(self, reading: Reading, last_start: float, only_best: bool) -> tuple[Reading, bool]:
         """The reading has only the pages that match its query, and says whether any do."""
@@ -130,15 +136,14 @@ class Pdfs:
         return replace(longer, original=page.original)
 
     async def _read(self, page: Page, numbers: Sequence[int]) -> Part:
-        """It stops after the first scan, so that no more are recognised than are needed."""
-        recognised, pages = {}, _pages(page)
-        if has_ocr() and (scans := await self.workers.run(pdf_jobs.find_scans, page.original, numbers)):
-            numbers = numbers[: numbers.index(scans[0]) + 1]
-            report_progress(f"Recognising the text of page {scans[0]}", pages.done, len(pages.wanted))
-            scan = await self.workers.run(pdf_jobs.render, page.original, scans[0])
-            recognised[scans[0]] = await self.recognisers.run(pdf_jobs.recognise, scan)
-        else:
-            report_progress(f"Reading {named(numbers)}", pages.done, len(pages.wanted))
+        """A page that needs OCR begins a part, and the next such page ends it."""
+        pages = _pages(page)
+        if (part := await self.workers.run(pdf_jobs.read_part, page.original, numbers, {})).numbers:
+            report_progress(f"Reading {named(part.numbers)}", pages.done, len(pages.wanted))
+            return part
+        report_progress(f"Recognising the text of page {numbers[0]}", pages.done, len(pages.wanted))
+        scan = await self.workers.run(pdf_jobs.render, page.original, numbers[0])
+        recognised = {numbers[0]: await self.recognisers.run(pdf_jobs.recognise, scan)}
         return await self.workers.run(pdf_jobs.read_part, page.original, numbers, recognised)
 
     async def _cached(

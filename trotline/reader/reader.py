@@ -3,7 +3,9 @@
 import dataclasses
 import time
 import zlib
+from contextlib import AbstractContextManager
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 import trio
@@ -11,9 +13,11 @@ from msgspec.structs import replace
 
 from trotline.cache.age import WORTH_TELLING
 from trotline.document.leaves import Position
+from trotline.extract.document import Options
+from trotline.extract.pdf.parts import named
 from trotline.failures import NotFound, TooLarge, UnsupportedType
 from trotline.fetch.robots import Robots
-from trotline.fetch.urls import parse_url
+from trotline.fetch.urls import Url, parse_url
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed
 from trotline.paging.pager import Pager
 from trotline.ranking.ranker import Ranker
@@ -21,6 +25,7 @@ from trotline.reader.loader import Load
 from trotline.reader.matches import Matches, Place
 from trotline.reader.migration import migrated
 from trotline.reader.page import Page
+from trotline.reader.parsing import parse_inside
 from trotline.reader.pdfs import Pdfs
 from trotline.reader.reading import Laid, Layout, Reading, begin, lay_out
 from trotline.reader.source import Source
@@ -41,6 +46,7 @@ class ReaderSettings(Part, frozen=True):
     obey_robots: bool
     reader_base_url: str
     cache_type: str
+    max_unpacked_bytes: int
 
 
 class LeftOver(msgspec.Struct, frozen=True):
@@ -92,14 +98,25 @@ class Reader:
         url = parse_url(source.url)
         # Such a fragment is no section: it tells a script which page to build.
         route = f"#{url.fragment}" if url.fragment.startswith(("/", "!")) else ""
-        step = "Try a longer timeout, or raise read_timeout"
-        with time_limit(timeout or self.settings.read_timeout, f"reading {url.origin}", step):
+        with self.time_limit(url, timeout):
             if our_choice or self.settings.obey_robots:
                 await self.robots.check(url, trusted=source.trusted)
             page = await self.loader.ask(Load(replace(source, url=f"{url}{route}"), owner, fresh))
             return _noting_privacy(
                 page if page.is_current else (await self.workers.run(migrated, page, 0, 0))[0]
             )
+
+    def time_limit(self, url: Url, timeout: float | None) -> AbstractContextManager[object]:
+        step = "Try a longer timeout, or raise read_timeout"
+        return time_limit(timeout or self.settings.read_timeout, f"reading {url.origin}", step)
+
+    async def inside(self, page: Page, fragment: str, options: Options) -> tuple[Page, str]:
+        """Gives the file that a fragment names in an archive or a message, and that file's own fragment."""
+        if not (page.summary.holds_files and fragment):
+            return page, fragment
+        path, _, own = fragment.partition("#")
+        limit = self.settings.max_unpacked_bytes
+        return await self.workers.run(parse_inside, page, unquote(path), options, limit), own
 
     def deadline(self, timeout: float | None = None) -> float:
         return trio.current_time() + (timeout or self.settings.read_timeout)
@@ -150,6 +167,9 @@ class Reader:
         if not reading.matches:
             reading = await self.pdfs.prepare(reading, max_tokens)
         page = reading.page
+        if reading.must_be_whole and page.summary.pages and (scans := page.summary.pages.scans):
+            cause = f"a program gets a whole document or none, and only OCR could read {named(scans)}"
+            raise UnsupportedType(cause, "Pass pages to read the others")
         reading = dataclasses.replace(reading, page=page.without_original(), cached=page.cached)
         laid = await self._lay_out(layout, reading, max_tokens)
         if laid.unranked:

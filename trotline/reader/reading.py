@@ -18,7 +18,6 @@ from trotline.paging.values import json_tokens, shrink_to_fit
 from trotline.reader.layout import Notices, header
 from trotline.reader.matches import Matches, Place, show_matches
 from trotline.reader.page import Page
-from trotline.reader.page_ranges import Ranges
 from trotline.reader.passages import passage_size
 from trotline.reader.scoring import match_passages
 from trotline.reader.sections import (
@@ -58,7 +57,7 @@ class Reading:
     matches_id: str = field(default_factory=new_snapshot_id)
     """This names the matches that the first part left over."""
     links: Links = "inline"
-    ranges: Ranges = ()
+    pages: str = ""
     """The pages that are wanted of a PDF, if not all."""
     deadline: float = math.inf
     """By when more of a PDF must have been read, on Trio's clock."""

@@ -3,25 +3,26 @@
 import dataclasses
 from base64 import b64encode
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from trotline.dispatch.call import Caller
 from trotline.document.writers.markdown import Links
 from trotline.extract.document import Options
+from trotline.failures import NeedsBrowser, NoText
 from trotline.fetch.urls import parse_url
 from trotline.paging.cursors import Cursor
 from trotline.paging.pager import Budget
 from trotline.reader import batch
 from trotline.reader import scrape as scraping
 from trotline.reader.page import Page
-from trotline.reader.page_ranges import parse_ranges
 from trotline.reader.reader import Reader
 from trotline.reader.reading import WHOLE, Layout, Reading, as_text, begin
 from trotline.reader.source import Engine, Format, Source
+from trotline.reader.viewer import Shown, Viewer
 from trotline.social.hosts import platform_of
 from trotline.social.model import Reading as SocialReading
 from trotline.social.social import Social
@@ -55,6 +56,7 @@ _OF_A_NEW_READ = (
     "pages",
     "language",
     "only_section",
+    "view",
 )
 
 
@@ -79,6 +81,10 @@ class ReadArguments(HowToRead, frozen=True, kw_only=True):
     cursor: Annotated[str, Meta(description="Continues a cut result")] = ""
 
 
+class ViewArguments(ReadArguments, frozen=True, kw_only=True):
+    view: Literal["text", "image"] = "text"
+
+
 class Opener(msgspec.Struct, frozen=True):
     """Opens a URL with its platform's reader if it has one, and otherwise as a page."""
 
@@ -100,24 +106,36 @@ class Opener(msgspec.Struct, frozen=True):
         return await self.open_url(arguments.url, arguments, owner, details=details)
 
     async def open_url(
-        self, url: str, how: HowToRead, owner: str, *, details: bool = False, trusted: bool = False
+        self,
+        url: str,
+        how: HowToRead,
+        owner: str,
+        *,
+        details: bool = False,
+        trusted: bool = False,
+        may_be_social: bool = True,
     ) -> Reading:
-        ranges, deadline = parse_ranges(how.pages), self.reader.deadline(how.timeout)
+        address, deadline = parse_url(url), self.reader.deadline(how.timeout)
         options = Options(how.target_selector.strip(), details)
-        if thread := await self._social_reading(url, how):
+        if thread := await self._social_reading(url, how) if may_be_social else None:
             page = await self.social.as_page(thread, details=details)
         else:
             selector = "" if how.engine == "curl" else how.wait_for_selector.strip()
             source = Source(url, how.engine, selector, options, trusted)
             page = await self.reader.load(source, how.timeout, owner=owner, fresh=how.fresh)
+        with self.reader.time_limit(address, how.timeout):
+            page, fragment = await self.reader.inside(page, address.fragment, options)
         warnings = ignored_by(page, how) + ignored_language(how, thread) + page.warnings
-        address = parse_url(url)
         page = replace(page, asked_url=str(address))
-        reading = begin(page, address.fragment, how.query.strip(), how.links)
+        reading = begin(page, fragment, how.query.strip(), how.links)
         reason = "A query searches the whole page" if reading.query else "The URL names no section"
         warnings += ignored(how, ["only_section"] * (not reading.fragment), reason)
         return dataclasses.replace(
-            reading, warnings=warnings, ranges=ranges, deadline=deadline, stops_with_section=how.only_section
+            reading,
+            warnings=warnings,
+            pages=how.pages.strip(),
+            deadline=deadline,
+            stops_with_section=how.only_section,
         )
 
     def budget_for(self, how: HowToRead, caller: Caller) -> int:
@@ -162,15 +180,44 @@ def ignored_language(arguments: Arguments, thread: SocialReading | None) -> tupl
     return ignored(arguments, ["language"], "There is no transcript")
 
 
-@tool(ReadArguments, read_only=True)
-async def read_url(arguments: ReadArguments, caller: Caller, opener: Opener) -> Json:
+@tool(ViewArguments, read_only=True)
+async def read_url(arguments: ViewArguments, caller: Caller, opener: Opener, viewer: Viewer) -> Json:
     """Read a page, PDF, Office file, image, social thread or video transcript. Pass query to save tokens."""
-    reading = await opener.open(arguments, caller.owner)
-    result = text_result(await opener.present(reading, as_text, arguments, caller))
-    if picture := reading.page.summary.picture:
-        data = b64encode(picture.data).decode()
-        result["content"].append({"type": "image", "data": data, "mimeType": picture.media_type})
+    if arguments.view == "image" and arguments.url.strip() and not arguments.cursor.strip():
+        opened = await _open_to_view(arguments, caller.owner, opener, viewer)
+    else:
+        opened = await opener.open(arguments, caller.owner)
+    if isinstance(opened, Reading):
+        picture = opened.page.summary.picture
+        opened = Shown(await opener.present(opened, as_text, arguments, caller), [picture] if picture else [])
+    result = text_result(opened.text)
+    for media_type, data in map(astuple, opened.pictures):
+        result["content"].append({"type": "image", "data": b64encode(data).decode(), "mimeType": media_type})
     return result
+
+
+async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: Viewer) -> Shown | Reading:
+    """A plain read says what the URL is. A document that cannot be shown is given as text."""
+    address, max_tokens = parse_url(how.url), how.max_tokens or opener.budget.max_tokens
+    unused = ignored(how, ["query", "target_selector", "links"], "A picture shows everything")
+    plainly = replace(how, query="", target_selector="", wait_for_selector="", engine="curl")
+    with opener.reader.time_limit(address, how.timeout):
+        try:
+            reading = await opener.open_url(how.url, plainly, owner, may_be_social=False)
+        except (NeedsBrowser, NoText):  # Such a page may still have something to see.
+            reading = None
+        if reading and reading.page.summary.pages:
+            return await viewer.pdf(
+                dataclasses.replace(reading, warnings=reading.warnings + unused), max_tokens
+            )
+        if not reading or (reading.page.is_html and "#" not in reading.page.url):
+            source = Source(how.url, wait_for_selector=how.wait_for_selector)
+            return await viewer.web_page(source, how.pages.strip(), unused, max_tokens, fresh=how.fresh)
+    reading = await opener.open_url(how.url, how, owner)
+    if reading.page.summary.picture:
+        return reading
+    warnings = ignored(how, ["view"], "Only a web page or a PDF can be shown")
+    return dataclasses.replace(reading, warnings=warnings + reading.warnings)
 
 
 class ReadManyArguments(HowToRead, frozen=True, kw_only=True):

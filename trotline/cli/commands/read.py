@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+import os
+import re
 from argparse import Namespace
 from hashlib import blake2b
 from pathlib import Path
@@ -26,7 +28,7 @@ from trotline.failures import InvalidArgument, NotFound, TooLarge
 from trotline.fetch.messages import Response
 from trotline.fetch.urls import parse_url
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed, new_snapshot_id
-from trotline.reader.page_ranges import parse_ranges
+from trotline.reader.page_ranges import as_ranges
 from trotline.reader.parsing import parse
 from trotline.reader.reader import LeftOver, Reader
 from trotline.reader.reading import WHOLE, Reading, as_json, as_text, begin
@@ -46,6 +48,7 @@ class _Selection(Struct, frozen=True):
     digest: bytes
     target_selector: str
     pages: str
+    fragment: str = ""
 
 
 _SELECTIONS = CacheNamespace("file selection", _Selection, version=2)
@@ -78,7 +81,7 @@ async def _open(app: App, asked: ReadArguments, owner: str) -> Reading:
     left = await app[Reader].left_over(cursor, owner) if cursor and cursor.kind == MATCHES else None
     earlier = await app[Cache].get(_SELECTIONS, left.page if left else cursor.snapshot) if cursor else None
     settings = app.settings
-    file = await trio.to_thread.run_sync(
+    file, fragment = await trio.to_thread.run_sync(
         _read_file, asked.url, max(settings.max_download_bytes, settings.max_pdf_bytes)
     )
     if cursor and not earlier:
@@ -99,7 +102,7 @@ async def _open(app: App, asked: ReadArguments, owner: str) -> Reading:
         return dataclasses.replace(
             reading, warnings=reading.warnings + ignored_by_cursor(replace(asked, url=""))
         )
-    selection = _Selection(file.url, digest, asked.target_selector, asked.pages)
+    selection = _Selection(file.url, digest, asked.target_selector, asked.pages, fragment)
     reading = await _begin(app, file, selection, asked)
     unused = ignored(
         asked, ["engine", "wait_for_selector", "timeout", "only_section"], "This is a local file"
@@ -117,14 +120,14 @@ async def _open(app: App, asked: ReadArguments, owner: str) -> Reading:
 async def _begin(app: App, file: Response, selection: _Selection, asked: ReadArguments) -> Reading:
     options = Options(selection.target_selector)
     page = await app[Workers].run(parse, file, options, app.settings.max_unpacked_bytes)
-    reading = begin(page, query=asked.query, links=asked.links)
-    return dataclasses.replace(reading, ranges=parse_ranges(selection.pages))
+    page, fragment = await app[Reader].inside(page, selection.fragment, options)
+    reading = begin(page, fragment, asked.query, asked.links)
+    return dataclasses.replace(reading, pages=selection.pages.strip())
 
 
 async def _resume(app: App, reading: Reading, cursor: Cursor, left: LeftOver | None) -> Reading:
     if left:  # A PDF's passages have the same numbers only if the same pages are read.
-        ranges = tuple((number, number) for number in left.pdf_pages)
-        same = dataclasses.replace(reading, query="", ranges=ranges, must_be_whole=True)
+        same = dataclasses.replace(reading, query="", pages=as_ranges(left.pdf_pages), must_be_whole=True)
         page = (await app[Reader].pdfs.prepare(same, WHOLE)).page
         return left.resume(dataclasses.replace(reading, page=page, snapshot=left.page), cursor, reading.query)
     if cursor.kind != PAGE or len(cursor.place) != 3:
@@ -132,7 +135,9 @@ async def _resume(app: App, reading: Reading, cursor: Cursor, left: LeftOver | N
     if reading.page.summary.pages:
         reading = await app[Reader].pdfs.choose_pages(reading)
     start = Position(*cursor.place)
-    return dataclasses.replace(reading, ranges=(), start=start, resumed=True, snapshot=cursor.snapshot)
+    return dataclasses.replace(
+        reading, pages="", fragment="", start=start, resumed=True, snapshot=cursor.snapshot
+    )
 
 
 def _of_another(url: str) -> InvalidArgument:
@@ -148,12 +153,16 @@ def _path_of(url: str) -> Path:
     return Path(url2pathname(urlsplit(url).path))
 
 
-def _read_file(source: str, limit: int) -> Response | None:
-    """None if the source is a URL."""
+def _read_file(source: str, limit: int) -> tuple[Response | None, str]:
+    """Gives the file, or None if the source is a URL, and the fragment after the file's name."""
     is_file_url = source.lower().startswith("file:")
     if not source.strip() or ("://" in source and not is_file_url):
-        return None
+        return None, ""
     path = (_path_of(source) if is_file_url else Path(source)).expanduser()
+    fragment = urlsplit(source).fragment if is_file_url else ""
+    for mark in re.finditer("#", "" if is_file_url or os.path.exists(path) else source):
+        if os.path.isfile(before := Path(source[: mark.start()]).expanduser()):  # A name may hold a # too.
+            path, fragment = before, source[mark.end() :]
     try:
         with path.open("rb") as file:
             body = file.read(limit + 1)
@@ -166,7 +175,7 @@ def _read_file(source: str, limit: int) -> Response | None:
             and not path.drive
         )
         if could_be_host and ("." in first or first.startswith(("localhost", "["))) and not path.is_file():
-            return None
+            return None, ""
         raise NotFound(
             f"cannot read {path} ({error.strerror})", "Check the path, or give a whole URL"
         ) from None
@@ -174,4 +183,4 @@ def _read_file(source: str, limit: int) -> Response | None:
         raise TooLarge(
             f"{path} is larger than the limit of {limit >> 20} MiB", "Raise max_pdf_bytes, or split the file"
         )
-    return Response(path.absolute().as_uri(), 200, {"cache-control": "no-store, private"}, body)
+    return Response(path.absolute().as_uri(), 200, {"cache-control": "no-store, private"}, body), fragment

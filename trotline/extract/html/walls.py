@@ -16,7 +16,7 @@ from trotline.document.writers.plain import PLAIN
 from trotline.extract.document import Document
 from trotline.extract.html import wall_signs as known
 from trotline.extract.html.parsing import parse, tamed
-from trotline.failures import Blocked, Failure, NeedsBrowser, NotFound, UnsupportedType
+from trotline.failures import Blocked, Failure, NeedsBrowser, NoText, NotFound
 
 # Amounts of text, in UTF-8 bytes, so that a Chinese character weighs more than a letter.
 _A_LINE, _A_NOTICE, _A_SCREEN, _AN_ARTICLE = 200, 700, 1500, 3000
@@ -104,7 +104,7 @@ def judge(document: Document, signs: Signs) -> Document:
             "Read it with engine=browser, or try another source",
         )
     if not document.blocks and not page.text:
-        raise UnsupportedType("the page has no text", "Check the URL, or try another source")
+        raise NoText("the page has no text", 'Pass view="image" to see it, or try another source')
     if size < _A_NOTICE and page.size < _AN_ARTICLE and page.has_scripts and _awaits_scripts(text, page):
         document = replace(document, is_shell=True)
     if page.has_scripts and _has_unfilled_element(text, page):

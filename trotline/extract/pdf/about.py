@@ -10,6 +10,7 @@ from trotline.extract.document import Metadata
 from trotline.extract.text import one_line
 
 _MOST_BOOKMARKS = 3000
+_LONGEST_LABEL = 24
 
 
 def bookmarks(pdf: pdfium.PdfDocument) -> list[tuple[int, int, str]]:
@@ -25,6 +26,14 @@ def bookmarks(pdf: pdfium.PdfDocument) -> list[tuple[int, int, str]]:
             ):
                 found.append((index + 1, min(bookmark.level + 2, 6), title[:300]))
     return found
+
+
+def page_label(pdf: pdfium.PdfDocument, number: int) -> str:
+    """Gives what the PDF says is printed on the page, if that is not its number."""
+    with suppress(UnicodeDecodeError):
+        label = one_line(pdf.get_page_label(number - 1)).replace("[", "(").replace("]", ")")[:_LONGEST_LABEL]
+        return label if label != str(number) else ""
+    return ""
 
 
 def metadata(pdf: pdfium.PdfDocument) -> Metadata:

@@ -1,4 +1,4 @@
-"""What lies over a page's content: links, filled form fields and typed remarks."""
+"""What lies over a page's content: links, filled form fields, comments, and marks that strike or cover."""
 
 from collections.abc import Callable
 from ctypes import POINTER, c_ushort, cast, create_string_buffer
@@ -8,68 +8,93 @@ from urllib.parse import quote
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from trotline.extract.pdf.geometry import Box, PageContent, Word
+from trotline.extract.pdf.geometry import Box, Comment, PageContent, Word
 from trotline.extract.text import one_line
 
 _MOST_ANNOTATIONS = 1000
-_MOST_LINK_BOXES = 20
+_MOST_BOXES = 200
 _SCHEMES = ("http://", "https://", "mailto:", "ftp://", "tel:")
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PASSWORD = 1 << 13
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _WRITTEN = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_ON_TEXT = (
+    raw.FPDF_ANNOT_HIGHLIGHT,
+    raw.FPDF_ANNOT_UNDERLINE,
+    raw.FPDF_ANNOT_SQUIGGLY,
+    raw.FPDF_ANNOT_STRIKEOUT,
+)
+_COVERING = (
+    raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_CIRCLE, raw.FPDF_ANNOT_POLYGON, raw.FPDF_ANNOT_INK,
+    raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_HIGHLIGHT,
+    raw.FPDF_ANNOT_REDACT,
+)  # fmt: skip
 
 
-def annotate(
-    pdf: pdfium.PdfDocument, page: pdfium.PdfPage, matrix: pdfium.PdfMatrix, content: PageContent
-) -> list[Word]:
-    """Gives the page's words their links, and returns what was filled in, a value to a word."""
-    values = []
-    for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MOST_ANNOTATIONS)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        try:
-            kind = raw.FPDFAnnot_GetSubtype(annotation)
-            if kind == raw.FPDF_ANNOT_LINK:
-                _link(pdf, annotation, matrix, content.words)
-            elif not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN and (text := _value(pdf, annotation, kind)):
-                values.append(_placed(text, _box(annotation, matrix), content.words))
-        finally:
-            raw.FPDFPage_CloseAnnot(annotation)
-    return values
+class Annotations:
+    def __init__(self, pdf: pdfium.PdfDocument, page: pdfium.PdfPage, matrix: pdfium.PdfMatrix) -> None:
+        self.covers: list[Box] = []
+        self.struck: list[Box] = []
+        self._links: list[tuple[str, Box]] = []
+        self._values: list[tuple[str, Box]] = []
+        self._comments: list[Comment] = []
+        for index in range(min(raw.FPDFPage_GetAnnotCount(page), _MOST_ANNOTATIONS)):
+            annotation = raw.FPDFPage_GetAnnot(page, index)
+            try:
+                self._read(pdf, annotation, _boxes(annotation, matrix))
+            finally:
+                raw.FPDFPage_CloseAnnot(annotation)
+
+    def add_to(self, content: PageContent) -> None:
+        for url, (left, top, right, bottom) in self._links:
+            for word in content.words:
+                if top <= word.baseline - 0.3 * word.size <= bottom:
+                    overlap = min(right, word.right) - max(left, word.left)
+                    if overlap > 0.5 * min(right - left, word.right - word.left):
+                        word.link = url
+        content.values = [_placed(text, box, content.words) for text, box in self._values]
+        content.comments = self._comments
+
+    def _read(self, pdf: pdfium.PdfDocument, annotation: Any, boxes: list[Box]) -> None:
+        def entry(key: bytes) -> str:
+            return _string(raw.FPDFAnnot_GetStringValue, annotation, key)
+
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind == raw.FPDF_ANNOT_LINK:
+            self._links += [(url, box) for box in boxes] if (url := _address(pdf, annotation)) else []
+        elif raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN or kind == raw.FPDF_ANNOT_POPUP:
+            return  # A pop-up only shows another annotation's comment.
+        elif kind == raw.FPDF_ANNOT_WIDGET:
+            self._values += [(text, boxes[0])] if (text := _value(pdf, annotation)) else []
+        elif (text := entry(b"Contents")) and entry(b"IT").lower() == "freetexttypewriter":
+            self._values.append((text, boxes[0]))  # It fills in a form that has no fields.
+        elif text:
+            self._comments.append(Comment(text, entry(b"T"), boxes, kind in _ON_TEXT))
+        self.covers += boxes * (kind in _COVERING)
+        self.struck += boxes * (kind == raw.FPDF_ANNOT_STRIKEOUT)
 
 
-def _box(annotation: Any, matrix: pdfium.PdfMatrix) -> Box:
+def _boxes(annotation: Any, matrix: pdfium.PdfMatrix) -> list[Box]:
+    """A link or a highlight has one for each line that it is on."""
+    boxes = []
+    for index in range(min(raw.FPDFAnnot_CountAttachmentPoints(annotation), _MOST_BOXES)):
+        raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad := raw.FS_QUADPOINTSF())
+        xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+        boxes.append(Box(*matrix.on_rect(min(xs), min(ys), max(xs), max(ys))))
     raw.FPDFAnnot_GetRect(annotation, rect := raw.FS_RECTF())
-    return Box(*matrix.on_rect(rect.left, rect.bottom, rect.right, rect.top))
+    return boxes or [Box(*matrix.on_rect(rect.left, rect.bottom, rect.right, rect.top))]
 
 
-def _link(pdf: pdfium.PdfDocument, annotation: Any, matrix: pdfium.PdfMatrix, words: list[Word]) -> None:
-    link = raw.FPDFAnnot_GetLink(annotation)
-    if not (action := raw.FPDFLink_GetAction(link)):
-        return
+def _address(pdf: pdfium.PdfDocument, annotation: Any) -> str:
+    if not (action := raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))):
+        return ""
     buffer = create_string_buffer(4096)
     raw.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer))
     url = quote(buffer.value.strip(), safe="%/:?#[]@!$&'()*+,;=")
-    if not url.lower().startswith(_SCHEMES):
-        return
-    boxes = []
-    for index in range(min(raw.FPDFLink_CountQuadPoints(link), _MOST_LINK_BOXES)):
-        raw.FPDFLink_GetQuadPoints(link, index, quad := raw.FS_QUADPOINTSF())
-        xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
-        boxes.append(Box(*matrix.on_rect(min(xs), min(ys), max(xs), max(ys))))
-    for left, top, right, bottom in boxes or [_box(annotation, matrix)]:
-        for word in words:
-            if top <= word.baseline - 0.3 * word.size <= bottom:
-                overlap = min(right, word.right) - max(left, word.left)
-                if overlap > 0.5 * min(right - left, word.right - word.left):
-                    word.link = url
+    return url if url.lower().startswith(_SCHEMES) else ""
 
 
-def _value(pdf: pdfium.PdfDocument, annotation: Any, kind: int) -> str:
-    if kind == raw.FPDF_ANNOT_FREETEXT:
-        return _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-    if kind != raw.FPDF_ANNOT_WIDGET:
-        return ""
+def _value(pdf: pdfium.PdfDocument, annotation: Any) -> str:
     pdf.init_forms()
     if not (form := pdf.formenv):
         return _string(raw.FPDFAnnot_GetStringValue, annotation, b"V")

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from itertools import groupby
+from operator import itemgetter
 
 from trotline.extract.pdf.geometry import Word
 from trotline.extract.pdf.lines import RIGHT_TO_LEFT, RTL_LETTERS, rows_of
@@ -11,6 +13,19 @@ RUN = re.compile(
 )
 """Letters of one direction, or a sign."""
 _OPENING, _CLOSING = str.maketrans(")]", "(["), str.maketrans("([", ")]")
+_LIGATURE = re.compile("ل[اأإآ]|ا?لله")
+
+
+def in_reading_order(text: str, places: list[tuple[float, float]], is_as_drawn: bool) -> str:
+    """The letters of a ligature share a place, and keep their order when a run is reversed."""
+    groups = [
+        "".join([letter for letter, _ in run])
+        for _, run in groupby(zip(text, places, strict=True), itemgetter(1))
+    ]
+    if is_as_drawn:
+        return "".join(reversed(groups))
+    # PDFium has reversed them too, unless the font gave the ligature as one character.
+    return "".join([letters if _LIGATURE.fullmatch(letters) else letters[::-1] for letters in groups])
 
 
 def words_from_runs(runs: list[Word]) -> list[Word]:

@@ -1,7 +1,14 @@
 """What is on a page, in points from its top left corner, with the page turned so that its text is upright."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from trotline.extract.document import Flaw
+
+UNKNOWN = "\ufffd"
+"""It stands for characters to which their font gives no meaning."""
+BLACKED_OUT = "█"
 
 
 class Box(NamedTuple):
@@ -10,8 +17,22 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
+    @staticmethod
+    def around(boxes: "Iterable[Box]") -> "Box":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.top <= y <= self.bottom
+
+    def meets(self, other: "Box") -> bool:
+        return self[0] <= other[2] and other[0] <= self[2] and self[1] <= other[3] and other[1] <= self[3]
+
+    def within(self, other: "Box") -> "Box":
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def grown(self, margin: float) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
 
 @dataclass(slots=True, eq=False)
@@ -56,6 +77,22 @@ class Figure(NamedTuple):
     kind: str
 
 
+class Comment(NamedTuple):
+    text: str
+    author: str
+    boxes: list[Box]
+    marks_text: bool
+    """It is about the words in its boxes, as a highlight is."""
+
+
+class Recognised(NamedTuple):
+    """OCR read these lines, each as one `Word`, on a page that it had turned upright."""
+
+    width: float
+    height: float
+    lines: list[Word]
+
+
 @dataclass(slots=True)
 class PageContent:
     number: int
@@ -73,7 +110,15 @@ class PageContent:
     values: list[Word] = field(default_factory=list)
     """These were filled in, a value to a word."""
     formulas: list[Figure] = field(default_factory=list)
-    """These could not be written as lines, and their words are not among the page's."""
+    """These parts of formulas cannot be written on a line."""
+    comments: list[Comment] = field(default_factory=list)
+    flaws: set[Flaw] = field(default_factory=set)
+
+    @property
+    def pictured(self) -> float:
+        """Gives the share of the page that its pictures fill."""
+        area = sum((box.right - box.left) * (box.bottom - box.top) for box in self.images)
+        return area / (self.width * self.height or 1)
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from operator import attrgetter
+from typing import NamedTuple
 
 from trotline.document.text import Text, TextBuilder
 from trotline.extract.pdf.geometry import Table, Word
@@ -14,11 +15,21 @@ RTL_LETTERS = "\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc
 RIGHT_TO_LEFT = re.compile(f"[{RTL_LETTERS}]")
 UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 LEADER = re.compile(r" ?(?:\. ?){6,}")
-_SCRIPTED = re.compile(r"([\^_])\{([^{}\n]+)\}")
+_SCRIPTED = re.compile(r"([\^_])\{((?:[^{}\n]|\{[^{}\n]+\})+)\}")
 _UNRAISED = frozenset(["st", "nd", "rd", "th", "®", "™", "©", "†", "‡", "*"])
 
-Piece = tuple[str, str]
-"""Text, and the address that it links to."""
+
+class Look(NamedTuple):
+    link: str = ""
+    struck: bool = False
+
+    def shared_with(self, other: "Look") -> "Look":
+        """The space between two words has this look."""
+        return Look(self.link * (self.link == other.link), self.struck and other.struck)
+
+
+Piece = tuple[str, Look]
+_USUAL = Look()
 
 
 @dataclass(slots=True, eq=False)
@@ -107,38 +118,56 @@ def in_logical_order(words: list[Word], is_mirrored: bool) -> list[Word]:
 
 def scripted(text: str, size: float, rise: float, main_size: float) -> str:
     """Marks text that is small and raised or lowered."""
-    if size > 0.9 * main_size or text in _UNRAISED or "{" in text:
+    if size > 0.9 * main_size or text in _UNRAISED or not text.strip("′″"):
         return text
-    if rise > 0.2 * main_size:
-        return f"^{{{text}}}"
-    return f"_{{{text}}}" if rise < -0.08 * main_size else text
+    sign = "^" if rise > 0.2 * main_size else "_" if rise < -0.08 * main_size else ""
+    return marked if _SCRIPTED.fullmatch(marked := f"{sign}{{{text}}}") else text
 
 
 def pieces_of(line: Line) -> list[Piece]:
     """The line's words, which are in logical order, and the spaces between them."""
     pieces: list[Piece] = []
-    before = None
+    before, follows_script = None, False
     for word in line.words:
-        text = word.text
+        text, look = word.text, Look(word.link, word.struck) if word.link or word.struck else _USUAL
+        if (
+            before
+            and follows_script
+            and word.size < 0.9 * before.size
+            and _gap(before, word) < 0.2 * before.size
+        ):
+            inner = scripted(text, word.size, before.baseline - word.baseline, before.size)
+            pieces[-1] = f"{pieces[-1][0][:-1]}{inner}}}", look  # It is a script's own script.
+            continue
         if word.size != line.size and word.upright:
             text = scripted(text, word.size, line.baseline - word.baseline, line.size)
-        if before and not word.upright:
-            pieces.append((" ", ""))
-        elif before:
-            gap = max(word.left - before.right, before.left - word.right) / line.size
-            unspaced = bool(UNSPACED.match(text)) + bool(UNSPACED.match(before.text[-1]))
-            is_joined = gap < 0.5 if unspaced == 2 else gap < 0.1 and (unspaced or before.size != word.size)
-            if not is_joined:
-                pieces.append((" ", word.link if word.link == before.link else ""))
-        pieces.append((text, word.link))
+        follows_script = text is not word.text
+        if before and not (word.upright and _are_joined(before, word, line.size, is_script=follows_script)):
+            pieces.append((" ", look if look is _USUAL else look.shared_with(pieces[-1][1])))
+        pieces.append((text, look))
         before = word
     return pieces
 
 
+def _gap(one: Word, other: Word) -> float:
+    return max(other.left - one.right, one.left - other.right)
+
+
+def _are_joined(before: Word, word: Word, size: float, *, is_script: bool) -> bool:
+    if (gap := _gap(before, word) / size) > 0.5:
+        return False
+    unspaced = bool(UNSPACED.match(word.text)) + bool(UNSPACED.match(before.text[-1]))
+    if unspaced == 2 or (gap < 0.18 and (is_script or word.text in (",", ".", "′", "′′"))):
+        return True
+    return gap < 0.1 and bool(unspaced or before.size != word.size or before.struck != word.struck)
+
+
 def text_of(pieces: list[Piece]) -> Text:
     builder = TextBuilder()
-    for link, run in groupby(pieces, lambda piece: piece[1]):
+    for (link, is_struck), run in groupby(pieces, lambda piece: piece[1]):
         words = LEADER.sub(" … ", "".join([words for words, _ in run]))
+        if is_struck:
+            builder.open("struck")
         if link and link.removeprefix("mailto:").rstrip("/") not in words:
             label = words.rstrip(".,;:") or words
             builder.open("link", link)
@@ -146,6 +175,8 @@ def text_of(pieces: list[Piece]) -> Text:
             builder.close()
             words = words[len(label) :]
         _add_scripted(builder, words)
+        if is_struck:
+            builder.close()
     return builder.finish().stripped()
 
 

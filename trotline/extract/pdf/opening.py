@@ -8,14 +8,15 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from trotline.extract.document import Body, Document, Options, Pages
-from trotline.extract.pdf.about import bookmarks, metadata
-from trotline.extract.pdf.geometry import Word
+from trotline.extract.pdf.about import bookmarks, metadata, page_label
+from trotline.extract.pdf.accents import without_accents
+from trotline.extract.pdf.encodings import is_legible
+from trotline.extract.pdf.geometry import Recognised
 from trotline.extract.pdf.pages import read_pages
-from trotline.extract.pdf.parts import PART_PAGES, Part, has_ocr, with_part
+from trotline.extract.pdf.parts import PART_PAGES, Part, has_ocr, has_text, with_part
 from trotline.failures import UnsupportedType
 
-_STRAY_CHARACTERS = 80
-"""A scan may have this much real text, such as a stamp or a page number."""
+_SAMPLED = 30
 
 
 @contextmanager
@@ -35,47 +36,21 @@ def read_pdf(body: Body, options: Options) -> Document:
         digest = hashlib.blake2b(body.data, digest_size=20).hexdigest()
         pages = Pages(digest, len(pdf), tuple(range(1, len(pdf) + 1)))
         document = Document(metadata=metadata(pdf), pages=pages, bookmarks=tuple(bookmarks(pdf)))
-        if len(pdf) > PART_PAGES or (has_ocr() and _scans(pdf, pages.wanted)):
+        if len(pdf) > PART_PAGES:
             return document
-        return with_part(document, _read_part(pdf, pages.wanted, {}))
+        part = read_pages(pdf, pages.wanted, {}, has_ocr=has_ocr())
+        # One with no text is refused only when its text is wanted, since its pages can still be shown.
+        return with_part(document, part) if has_text(part.blocks) else document
 
 
-def read_part(data: bytes, numbers: Sequence[int], recognised: Mapping[int, list[Word]]) -> Part:
+def read_part(data: bytes, numbers: Sequence[int], recognised: Mapping[int, Recognised]) -> Part:
     with opened(data) as pdf:
-        return _read_part(pdf, numbers, recognised)
+        return read_pages(pdf, numbers, recognised, has_ocr=has_ocr())
 
 
-def _read_part(pdf: pdfium.PdfDocument, numbers: Sequence[int], recognised: Mapping[int, list[Word]]) -> Part:
-    blocks, blank = read_pages(pdf, numbers, recognised)
-    scans = [number for number in _scans(pdf, numbers) if number not in recognised]
-    return Part(tuple(numbers), tuple(blocks), tuple(n for n in blank if n not in scans), tuple(scans))
-
-
-def find_scans(data: bytes, numbers: Sequence[int]) -> list[int]:
+def page_labels(data: bytes, numbers: Sequence[int]) -> list[str]:
     with opened(data) as pdf:
-        return _scans(pdf, numbers)
-
-
-def _scans(pdf: pdfium.PdfDocument, numbers: Sequence[int]) -> list[int]:
-    found = []
-    for number in numbers:
-        with suppress(pdfium.PdfiumError), closing(pdf[number - 1]) as page:
-            found += [number] * _is_scan(page)
-    return found
-
-
-def _is_scan(page: pdfium.PdfPage) -> bool:
-    """Whether pictures fill much of it, and it has no text layer."""
-    with closing(page.get_textpage()) as text:
-        if (characters := text.count_chars()) > _STRAY_CHARACTERS:
-            return False
-    area = 0.0
-    for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-        matrix, holder = image.get_matrix(), image.container
-        while holder is not None:
-            matrix, holder = matrix.multiply(holder.get_matrix()), holder.container
-        area += abs(matrix.a * matrix.d - matrix.b * matrix.c)
-    return bool(area > page.get_width() * page.get_height() * (0.7 if characters else 0.05))
+        return [page_label(pdf, number) for number in numbers]
 
 
 def plain_texts(data: bytes, numbers: Sequence[int]) -> list[str]:
@@ -88,7 +63,17 @@ def plain_texts(data: bytes, numbers: Sequence[int]) -> list[str]:
                 closing(pdf[number - 1]) as page,
                 closing(page.get_textpage()) as text,
             ):
-                texts[number] = (
-                    text.get_text_range(errors="replace").replace("\ufffe", "").replace("\x02", "")
-                )
+                texts[number] = _plain_text(text)
     return list(texts.values())
+
+
+def _plain_text(page: pdfium.PdfTextPage) -> str:
+    """A page that has only a font's bare codes has no text to search."""
+    text, count = page.get_text_range(errors="replace"), page.count_chars()
+    sample = range(0, count, count // _SAMPLED + 1)
+    is_bare = 2 * sum(raw.FPDFText_HasUnicodeMapError(page, index) == 1 for index in sample) > len(sample)
+    return (
+        ""
+        if is_bare and not is_legible(text)
+        else without_accents(text.replace("\ufffe", "").replace("\x02", ""))
+    )

@@ -7,12 +7,14 @@ from functools import cache
 import pypdfium2 as pdfium
 
 from trotline.document import blocks as model
-from trotline.document.blocks import Block, PageBreak, remark
-from trotline.extract.pdf.about import bookmarks
-from trotline.extract.pdf.annotations import annotate
+from trotline.document.blocks import Block, Figure, PageBreak, remark
+from trotline.document.text import Text
+from trotline.extract.document import Flaw
+from trotline.extract.pdf.about import bookmarks, page_label
 from trotline.extract.pdf.body import Unfinished, body_of, plain
+from trotline.extract.pdf.comments import comment_blocks
 from trotline.extract.pdf.content import read_content
-from trotline.extract.pdf.geometry import PageContent, Table, Word
+from trotline.extract.pdf.geometry import PageContent, Recognised, Table, Word
 from trotline.extract.pdf.grids import cell_texts, continues
 from trotline.extract.pdf.headings import title_key
 from trotline.extract.pdf.lines import (
@@ -23,6 +25,7 @@ from trotline.extract.pdf.lines import (
     usual_size,
 )
 from trotline.extract.pdf.margins import edge_lines, running_words
+from trotline.extract.pdf.parts import NEED_OCR, Part
 from trotline.extract.pdf.reflow import vocabulary_of
 from trotline.extract.text import one_line
 
@@ -32,27 +35,42 @@ _MOST_LOOKED_BACK = 48
 
 
 def read_pages(
-    pdf: pdfium.PdfDocument, numbers: Sequence[int], recognised: Mapping[int, list[Word]]
-) -> tuple[list[Block], list[int]]:
-    """The blocks of these pages, and the numbers of those that gave no text."""
-    reader, blocks, blank = _Reader(pdf, numbers, recognised), list[Block](), []
-    unfinished = None
+    pdf: pdfium.PdfDocument,
+    numbers: Sequence[int],
+    recognised: Mapping[int, Recognised],
+    *,
+    has_ocr: bool = False,
+) -> Part:
+    """With OCR at hand it stops before a page that needs it, so that none is recognised in vain."""
+    reader, unfinished = _Reader(pdf, recognised), None
+    done, blocks, blank, flaws = list[int](), list[Block](), list[int](), list[tuple[int, Flaw]]()
     for number in numbers:
+        page = reader.content(number)
+        own_flaws = page.flaws - {"scanned", "outlined"} if number in recognised else page.flaws
+        is_unread = not own_flaws.isdisjoint(NEED_OCR)
+        if has_ocr and is_unread and number not in recognised:
+            break
         if number - 1 not in numbers:
             unfinished = reader.unfinished_before(number)
         own, unfinished = reader.blocks(number, unfinished)
-        blocks += [PageBreak(number), *[_RECOGNISED] * bool(recognised.get(number)), *own]
-        blank += [number] * reader.is_blank(number)
-    return blocks, blank
+        if number in recognised and recognised[number].lines:
+            own.insert(0, _RECOGNISED)
+        elif not page.flaws.isdisjoint(NEED_OCR) or (not own and (page.images or page.drawings)):
+            own = [
+                *(each for each in own if not isinstance(each, Figure)),
+                Figure(Text(), "Picture", page=number),
+            ]
+        blocks += [PageBreak(number, page_label(pdf, number)), *own, *comment_blocks(page)]
+        done.append(number)
+        blank += [number] * (reader.is_blank(number) and not is_unread)
+        flaws += [(number, flaw) for flaw in sorted(own_flaws)]
+    return Part(tuple(done), tuple(blocks), tuple(blank), tuple(flaws))
 
 
 class _Reader:
-    def __init__(
-        self, pdf: pdfium.PdfDocument, numbers: Sequence[int], recognised: Mapping[int, list[Word]]
-    ) -> None:
+    def __init__(self, pdf: pdfium.PdfDocument, recognised: Mapping[int, Recognised]) -> None:
         self._count, self._recognised, self._outline = len(pdf), recognised, bookmarks(pdf)
-        self._read = cache(lambda number, whole: _read_page(pdf, number, recognised.get(number), whole))
-        self._content = cache(lambda number: self._read(number, number in numbers))
+        self._content = cache(lambda number: _read_page(pdf, number, recognised.get(number)))
         self._edges = cache(lambda number: edge_lines(self._content(number)))
         self._words = cache(lambda number: vocabulary_of(self._content(number).words))
         self._alone = cache(lambda number: self._lay_out(number, None))
@@ -63,8 +81,11 @@ class _Reader:
             word for n in samples for word in self._content(n).words if not word.monospace
         )
 
+    def content(self, number: int) -> PageContent:
+        return self._content(number)
+
     def is_blank(self, number: int) -> bool:
-        page = self._read(number, True)
+        page = self._content(number)
         return not (page.words or page.values)
 
     def blocks(self, number: int, unfinished: Unfinished | None) -> tuple[list[Block], Unfinished | None]:
@@ -128,11 +149,9 @@ class _Reader:
         """The page's body, between the heads above it and what follows it."""
         if self.is_blank(number):
             return [], [], []
-        page, outline = self._read(number, True), self._outline
+        page, outline = self._content(number), self._outline
         size = usual_size(page.words) if number in self._recognised or not self._size else self._size
         edges = {near: self._edges(near) for near in self._near(number)}
-        if page is not self._content(number):  # It was not wanted, so it has been read twice.
-            edges[number] = edge_lines(page)
         heads, folios = running_words(page, edges, size, _sections(outline, number))
         running = folios.union(*(line.words for line in heads))
         body, below = body_of(page, running, size, self._vocabulary(number), outline, unfinished)
@@ -144,17 +163,12 @@ class _Reader:
         return above, body, below
 
 
-def _read_page(
-    pdf: pdfium.PdfDocument, number: int, recognised: list[Word] | None, is_wanted: bool
-) -> PageContent:
+def _read_page(pdf: pdfium.PdfDocument, number: int, recognised: Recognised | None) -> PageContent:
+    if recognised and recognised.lines:
+        return PageContent(number, recognised.width, recognised.height, _evenly_sized(recognised.lines))
     try:
         with closing(pdf[number - 1]) as page:
-            if recognised:
-                width, height = page.get_size()
-                return PageContent(number, width, height, _evenly_sized(recognised))
-            content, matrix = read_content(page, number, graphics=is_wanted)
-            content.values = annotate(pdf, page, matrix, content) if is_wanted else []
-            return content
+            return read_content(pdf, page, number)
     except pdfium.PdfiumError:
         return PageContent(number, 0, 0)  # The other pages are still worth having.
 

@@ -1,6 +1,6 @@
 """Puts a PDF's document together from parts, and says which pages gave no text. It needs no PDFium."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from itertools import groupby
@@ -8,9 +8,9 @@ from itertools import groupby
 import msgspec
 from msgspec.structs import replace
 
-from trotline.document.blocks import Block, Heading, PageBreak, Table
+from trotline.document.blocks import Block, Figure, Heading, PageBreak, Table
 from trotline.document.text import Text, anchored
-from trotline.extract.document import Document
+from trotline.extract.document import Document, Flaw, Pages
 from trotline.failures import UnsupportedType
 
 PART_PAGES = 24
@@ -18,15 +18,20 @@ _ADD_OCR = (
     "For OCR install the extra trotline[ocr]: in its clone, "
     'run `pip install ".[ocr]"` or `uv sync --extra ocr`'
 )
+NEED_OCR: dict[Flaw, str] = {
+    "scanned": "scanned",
+    "outlined": "drawn as curves",
+    "garbled": "in a font with no Unicode map",
+}
 _MOST_RANGES = 20
+_LOOK = 'Pass view="image" to see'
 
 
 class Part(msgspec.Struct, frozen=True):
     numbers: tuple[int, ...]
     blocks: tuple[Block, ...]
     blank: tuple[int, ...]
-    scans: tuple[int, ...]
-    """Those that OCR has not read."""
+    flaws: tuple[tuple[int, Flaw], ...]
 
 
 @cache
@@ -41,20 +46,41 @@ def with_part(document: Document, part: Part) -> Document:
         before,
         done=before.done + len(part.numbers),
         blank=before.blank + part.blank,
-        scans=before.scans + part.scans,
+        scans=before.scans + tuple(number for number, flaw in part.flaws if flaw in NEED_OCR),
+        flaws=before.flaws + part.flaws,
     )
     blocks = document.blocks + _with_header(part, document)
-    if not pages.unread and all(isinstance(block, PageBreak) for block in blocks):
+    if not pages.unread and not has_text(blocks):
         which = "the PDF has" if len(pages.wanted) == pages.count else f"the PDF's {named(pages.wanted)} had"
-        if pages.scans:
-            raise UnsupportedType(f"{which} no text, only scanned images", _ADD_OCR)
-        raise UnsupportedType(f"{which} no text", "Try another copy")
-    warnings = []
-    if pages.scans:
-        warnings.append(f"No text could be read on {named(pages.scans)} (scanned). {_ADD_OCR}.")
-    if pages.blank:
-        warnings.append(f"No text could be read on {named(pages.blank)} (blank, a picture or damaged).")
-    return replace(document, blocks=blocks, pages=pages, warnings=tuple(warnings))
+        if not pages.scans:
+            seen = " that a person would see" * bool(pages.flaws)
+            raise UnsupportedType(f"{which} no text{seen}", f"{_LOOK} it, or try another copy")
+        causes = [cause for flaw, cause in NEED_OCR.items() if _having(pages, flaw)]
+        what = "scanned images" if causes == ["scanned"] else f"pages that are {' or '.join(causes)}"
+        raise UnsupportedType(f"{which} no text, only {what}", f"{_LOOK} them. {_ADD_OCR}")
+    return replace(document, blocks=blocks, pages=pages, warnings=tuple(_warnings(pages)))
+
+
+def has_text(blocks: Sequence[Block]) -> bool:
+    return not all(isinstance(block, PageBreak | Figure) for block in blocks)
+
+
+def _warnings(pages: Pages) -> Iterator[str]:
+    unread = [f"{named(own)} ({cause})" for flaw, cause in NEED_OCR.items() if (own := _having(pages, flaw))]
+    unread += [f"{named(pages.blank)} (blank, a picture or damaged)"] if pages.blank else []
+    if unread:
+        add_ocr = f" {_ADD_OCR}." * bool(pages.scans)
+        yield f"No text, or only some, could be read on {' and '.join(unread)}. {_LOOK} it.{add_ocr}"
+    if signs := _having(pages, "signs"):
+        yield f"Some signs on {named(signs)} have no Unicode, and are given as \ufffd. {_LOOK} them."
+    if hidden := _having(pages, "hidden"):
+        yield f"Hidden text (white, covered or blacked out) was left out of {named(hidden)}."
+
+
+def _having(pages: Pages, flaw: Flaw) -> list[int]:
+    if flaw == "scanned":  # An earlier release named its scans, but no flaws.
+        return sorted(set(pages.scans).difference(_having(pages, "outlined"), _having(pages, "garbled")))
+    return [number for number, own in pages.flaws if own == flaw]
 
 
 def _with_header(part: Part, before: Document) -> tuple[Block, ...]:
@@ -75,7 +101,7 @@ def _with_header(part: Part, before: Document) -> tuple[Block, ...]:
 def only_pages(document: Document, numbers: Sequence[int]) -> Document:
     """The document with none of these pages read yet."""
     assert document.pages
-    pages = replace(document.pages, wanted=tuple(numbers), done=0, blank=(), scans=())
+    pages = replace(document.pages, wanted=tuple(numbers), done=0, blank=(), scans=(), flaws=())
     return replace(document, blocks=(), pages=pages, warnings=())
 
 

@@ -25,15 +25,16 @@ def vocabulary_of(words: list[Word]) -> set[str]:
 def join_wrapped(pieces: list[Piece], line: list[Piece], vocabulary: set[str]) -> None:
     """Adds a line to those before it, and mends a word that was broken between them."""
     if pieces:
-        (last, link), (first, next_link) = pieces[-1], line[0]
-        is_one_link = link == next_link
+        (last, look), (first, next_look) = pieces[-1], line[0]
+        shared = look.shared_with(next_look)
         if last.endswith("-") and last[-2:-1].isalnum() and first not in ("and", "or"):
             if not _keeps_hyphen(last[:-1].lstrip("(“").lower(), first.rstrip(".,;:)"), vocabulary):
-                pieces[-1] = last[:-1], link
-        elif not (UNSPACED.match(last[-1]) and UNSPACED.match(first)) and not (
-            link and is_one_link and last[-8:] + first[:4] in link
+                pieces[-1] = last[:-1], look
+        elif (
+            not (UNSPACED.match(last[-1]) and UNSPACED.match(first))
+            and last[-8:] + first[:4] not in shared.link
         ):
-            pieces.append((" ", link if is_one_link else ""))
+            pieces.append((" ", shared))
     pieces += line
 
 
@@ -179,8 +180,8 @@ class Reflow:
         pieces = pieces_of(lines[0])
         for above, below in pairwise(lines):
             if not pieces[-1][0].endswith("-") and self._ends_early(above, below):
-                pieces += [("\n", pieces[-1][1] if pieces[-1][1] == below.words[0].link else "")]
-                pieces += pieces_of(below)
+                following = pieces_of(below)
+                pieces += [("\n", pieces[-1][1].shared_with(following[0][1])), *following]
             else:
                 join_wrapped(pieces, pieces_of(below), self._vocabulary)
         return text_of(pieces)

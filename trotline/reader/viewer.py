@@ -1,0 +1,97 @@
+"""Shows a PDF's pages, or a web page's screens, as pictures."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from trotline.browser.browser import Browser
+from trotline.extract.document import Picture
+from trotline.failures import Blocked, UnsupportedType
+from trotline.fetch.messages import Response
+from trotline.fetch.statuses import status_failure
+from trotline.reader import picture_jobs
+from trotline.reader.layout import Notices, header_of
+from trotline.reader.page_ranges import as_ranges, page_of_fragment, pages_in
+from trotline.reader.parsing import is_challenge
+from trotline.reader.pdfs import Pdfs
+from trotline.reader.reading import Reading
+from trotline.reader.source import Source
+from trotline.workers.pool import Workers
+from trotline_actors.progress import report_progress
+
+_TOKENS_A_PICTURE = 2000
+"""Models charge about this much for one."""
+_MOST_PICTURES = 10
+_NOT_SHOWN = "Some of the page had not loaded, so the pictures may lack it."
+_FRAMES = "Videos and frames from other sites are not shown."
+
+
+class Shown(NamedTuple):
+    text: str
+    """It has the header, and a line for each picture. Some clients keep only a result's first text."""
+    pictures: Sequence[Picture]
+
+
+@dataclasses.dataclass(frozen=True)
+class Viewer:
+    workers: Workers
+    browser: Browser
+    pdfs: Pdfs
+
+    async def pdf(self, reading: Reading, max_tokens: int) -> Shown:
+        page, pages = reading.page, reading.page.summary.pages
+        assert pages
+        numbers = await self.pdfs.numbers_in(page, reading.pages)
+        if (first := page_of_fragment(reading.fragment)) and first in numbers:
+            numbers = [first] if reading.stops_with_section else numbers[numbers.index(first) :]
+        report_progress("Drawing the pages")
+        drawn = await self.workers.run(picture_jobs.of_pdf, page.original, numbers[: _most(max_tokens)])
+        warnings = (*reading.warnings, *_rest(numbers[len(drawn) :]))
+        notices = Notices("", "", "", page.cached, warnings)
+        lines = "\n".join(f"[{name}] is image {n}." for n, (name, _) in enumerate(drawn, 1))
+        header = header_of(page.url, page.summary.metadata.title, "", notices, max_tokens)
+        return Shown(f"{header}The PDF has {_pages(pages.count)}.\n{lines}", [each for _, each in drawn])
+
+    async def web_page(
+        self, source: Source, pages: str, warnings: Sequence[str], max_tokens: int, *, fresh: bool
+    ) -> Shown:
+        """Each screen of it counts as a page."""
+
+        async def check(response: Response) -> None:
+            if response.status >= 400:
+                raise status_failure(response)
+            if await self.workers.run(is_challenge, response):
+                raise Blocked("the site asks for proof of a person", "Try another source")
+
+        report_progress("Rendering in the browser")
+        view = await self.browser.photograph(
+            source.url,
+            lambda count, first: pages_in(pages or f"{first}-", count),
+            _most(max_tokens),
+            trusted=source.trusted,
+            wait_for_selector=source.wait_for_selector,
+            check=check,
+            fresh=fresh,
+        )
+        if not view.screens:
+            raise UnsupportedType("the content is no web page, PDF or image", "Read it without view")
+        drawn = await self.workers.run(picture_jobs.of_screens, view.screens)
+        warnings = [*warnings, *_rest(view.wanted[len(drawn) :])]
+        warnings += [_NOT_SHOWN] * (not view.finished) + [_FRAMES] * view.lacks_frames
+        lines = "\n".join(
+            f"[Page {number}] is image {n}." for n, number in enumerate(view.wanted[: len(drawn)], 1)
+        )
+        header = header_of(view.url, view.title, "", Notices("", "", "", "", warnings), max_tokens)
+        return Shown(f"{header}In a window, it fills {_pages(view.total)}.\n{lines}", drawn)
+
+
+def _most(max_tokens: int) -> int:
+    return min(max(max_tokens // _TOKENS_A_PICTURE, 1), _MOST_PICTURES)
+
+
+def _pages(count: int) -> str:
+    return f"{count:,} page{'s' * (count != 1)}"
+
+
+def _rest(numbers: Sequence[int]) -> list[str]:
+    return [f'For more pictures, pass pages="{as_ranges(numbers)}".'] if numbers else []
