@@ -141,9 +141,9 @@ def test_a_struck_passage_is_one_span_over_its_lines():
     assert said == "~~the fee is paid at the gate the fee is paid at the gate~~"
 
 
-@pytest.mark.parametrize("line", ["72 698.5 m 200 698.5 l S", "20 703 m 590 703 l S"])
+@pytest.mark.parametrize("line", ["72 698.5 m 200 698.5 l S", "20 703 m 590 703 l S", "q 1 1 0 RG 12 w 72 703 m 200 703 l S Q"])
 def test_an_underline_or_a_long_line_strikes_nothing(line):
-    assert "~" not in read(FEE, line)[0]
+    assert "~" not in read(line, FEE)[0]
 
 
 def test_comments_are_kept_apart_with_what_they_are_about():

@@ -27,8 +27,9 @@ def bare_font(key, name):
     )
 
 
-FONTS = "".join(
-    bare_font(*each) for each in [("Sy", "CMSY10"), ("Mi", "CMMI10"), ("Bare", "Orchard"), ("W", "Wingdings")]
+FONTS = (
+    "".join(bare_font(*each) for each in [("Sy", "CMSY10"), ("Mi", "CMMI10"), ("Bare", "Orchard")])
+    + "/W<</Type/Font/Subtype/Type1/Encoding/WinAnsiEncoding/BaseFont/Wingdings-Regular>>"
 )
 
 
@@ -127,7 +128,7 @@ PAPER = r"""\documentclass{article}\pdfgentounicode=0\pagestyle{empty}\begin{doc
 G\"odel and Dvo\v{r}\'ak of Besan\c{c}on hold that $x \neq y$ when $f'(t) \notin S$ for every tree.
 \[ Y = \sum_{i=1}^n w_i \] and the roots of that are
 \[ x = \frac{-b \pm \sqrt{b^2-4ac}}{2a} \] while the area is
-\[ \int_0^\infty e^{-x^2} dx \] and the matrix is
+\[ \int_0^\infty e^{-x^2} e^{y_i} \overline{z} dx \] and the matrix is
 \[ A = \left(\begin{array}{cc} a & b \\ c & d \\ e & f \end{array}\right) \] and last of all
 \[ \underbrace{a+b}_{c} \]
 \end{document}"""
@@ -144,6 +145,8 @@ def test_a_paper_that_tex_has_set(tmp_path):
         "Y = ∑_{i=1}^{n} w_{i}",
         "x = (−b ± √(b^{2} − 4ac))/(2a)",
         "∫_{0}^{∞} e^{−x^{2}}",
+        "e^{y_{i}}",
+        "z\u0305",
         "A = (a, b; c, d; e, f)",
         '[Formula; see view="image", pages="1"]',
     ]:

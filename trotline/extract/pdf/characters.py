@@ -17,7 +17,7 @@ import pypdfium2.raw as raw
 from trotline.extract.pdf.direction import RUN, in_reading_order
 from trotline.extract.pdf.geometry import BLACKED_OUT, UNKNOWN, Box, Word
 from trotline.extract.pdf.graphics import placed
-from trotline.extract.pdf.lines import RIGHT_TO_LEFT, scripted
+from trotline.extract.pdf.lines import RIGHT_TO_LEFT, with_scripts
 from trotline.extract.pdf.styles import Style, Styles
 from trotline.extract.pdf.tex_fonts import composed
 from trotline.extract.text import one_line
@@ -253,11 +253,9 @@ class Characters:
         for begin, end in pairwise([0, *cuts, len(text)]):
             main = max(range(begin, end), key=lambda n: fonts[n].size)
             font, baseline = fonts[main], places[main][2]
-            written = ""
-            for (own_size, level), run in groupby(
-                range(begin, end), lambda n: (fonts[n].size, round(places[n][2], 1))
-            ):
-                written += scripted("".join(text[n] for n in run), own_size, baseline - level, font.size)
+            levels = groupby(range(begin, end), lambda n: (fonts[n].size, round(places[n][2], 1)))
+            runs = [("".join(text[n] for n in run), *level) for level, run in levels]
+            written = with_scripts(runs, font.size, baseline)
             left, right = min(p[0] for p in places[begin:end]), max(p[1] for p in places[begin:end])
             yield word_of(written, left, right, baseline, font)
 

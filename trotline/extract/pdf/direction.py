@@ -13,7 +13,7 @@ RUN = re.compile(
 )
 """Letters of one direction, or a sign."""
 _OPENING, _CLOSING = str.maketrans(")]", "(["), str.maketrans("([", ")]")
-_LIGATURE = re.compile("ل[اأإآ]|ا?لله")
+_LIGATURES = {unicodedata.normalize("NFKC", chr(code)) for code in range(0xFC00, 0xFEFD)} | {"لله"}
 
 
 def in_reading_order(text: str, places: list[tuple[float, float]], is_as_drawn: bool) -> str:
@@ -25,7 +25,11 @@ def in_reading_order(text: str, places: list[tuple[float, float]], is_as_drawn: 
     if is_as_drawn:
         return "".join(reversed(groups))
     # PDFium has reversed them too, unless the font gave the ligature as one character.
-    return "".join([letters if _LIGATURE.fullmatch(letters) else letters[::-1] for letters in groups])
+    return "".join([max(letters[::-1], letters, key=_likelihood) for letters in groups])
+
+
+def _likelihood(ligature: str) -> tuple[bool, bool]:
+    return ligature in _LIGATURES, ligature.startswith("ل")
 
 
 def words_from_runs(runs: list[Word]) -> list[Word]:

@@ -100,7 +100,9 @@ def _decode_symbols(characters: Characters, indexes: list[int], table: dict[int,
     for index in indexes:
         letter = characters.found[index]
         is_code = letter.isalpha() and letter < "\u0100" and letter != "µ"
-        if is_code or _PRIVATE.match(letter) or characters.is_unmapped(index):
+        if characters.is_unmapped(index) or "\x7f" <= letter < "\xa0":
+            characters[index] = UNKNOWN  # This is a glyph's number, which is not its code.
+        elif is_code or _PRIVATE.match(letter):
             characters[index] = _ADOBE_PIECES.get(letter) or table.get(ord(letter), UNKNOWN)
 
 

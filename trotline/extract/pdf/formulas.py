@@ -32,7 +32,11 @@ def join_formulas(characters: Characters, content: PageContent) -> list[Word]:
     page = _Formulas(characters)
     signs = page.large_signs() if characters.has_maths else []
     bars, has_roots = _bars(content.rules), "√" in characters.text
-    used = {bar for bar in bars if (has_roots and page.root(bar)) or page.fraction(bar, bars)}
+    used = {
+        bar
+        for bar in bars
+        if (has_roots and page.root(bar)) or page.fraction(bar, bars) or page.overline(bar)
+    }
     content.rules = [rule for rule in content.rules if rule not in used]
     for sign in signs:
         if sign.text in _OPERATORS:
@@ -161,6 +165,19 @@ class _Formulas:
         ):
             part.text = f"({part.text})"  # A factor after it must not seem to be under the bar.
         part.left, part.right = bar.left, bar.right
+        return True
+
+    def overline(self, bar: Box) -> bool:
+        """It means a mean, a conjugate or a complement, so it stays with its letters."""
+        if not self._characters.has_maths or bar.right - bar.left > 60 or not (below := self._side(bar, 1)):
+            return False
+        size, ink = _main(below).size, _ink(below)
+        slack = abs(below[0].left - bar.left), abs(max(g.right for g in below) - bar.right), ink.top - bar.top
+        if max(slack) > 0.25 * size:
+            return False
+        text = _line(below)
+        text = f"{text}\u0305" if len(text) == 1 else f"overline({text})"
+        self._join(text, below, _main(below).baseline, size)
         return True
 
     def limits(self, sign: Glyph) -> None:

@@ -119,6 +119,9 @@ class Graphics:
                 self.paints.append(
                     Paint(box.grown(pen / 2), self._order, self._styles.colour(path, is_stroked=True)[0])
                 )
+            if _is_thin(box) and pen > _THICKEST_RULE:
+                content.fills.append(box.grown(pen / 2))
+                continue
             if _is_thin(box):
                 content.rules += [box] * bool(len(points) > 1 and (is_filled or is_stroked))
                 continue

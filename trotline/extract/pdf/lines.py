@@ -124,6 +124,19 @@ def scripted(text: str, size: float, rise: float, main_size: float) -> str:
     return marked if _SCRIPTED.fullmatch(marked := f"{sign}{{{text}}}") else text
 
 
+def with_scripts(runs: list[tuple[str, float, float]], size: float, baseline: float) -> str:
+    """Each run is its text, its size and its baseline. A script may have smaller ones of its own."""
+    written, at = "", 0
+    while at < len(runs):
+        text, own_size, level = runs[at]
+        end = at + 1
+        while end < len(runs) and own_size <= 0.9 * size and runs[end][1] < 0.9 * own_size:
+            end += 1
+        text += with_scripts(runs[at + 1 : end], own_size, level)
+        written, at = written + scripted(text, own_size, baseline - level, size), end
+    return written
+
+
 def pieces_of(line: Line) -> list[Piece]:
     """The line's words, which are in logical order, and the spaces between them."""
     pieces: list[Piece] = []
@@ -157,7 +170,8 @@ def _are_joined(before: Word, word: Word, size: float, *, is_script: bool) -> bo
     if (gap := _gap(before, word) / size) > 0.5:
         return False
     unspaced = bool(UNSPACED.match(word.text)) + bool(UNSPACED.match(before.text[-1]))
-    if unspaced == 2 or (gap < 0.18 and (is_script or word.text in (",", ".", "′", "′′"))):
+    is_suffix = is_script or (word.text in (",", ".", "′", "′′") and before.text[-1] not in ".,")
+    if unspaced == 2 or (gap < 0.18 and is_suffix):
         return True
     return gap < 0.1 and bool(unspaced or before.size != word.size or before.struck != word.struck)
 
