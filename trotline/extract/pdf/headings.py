@@ -1,14 +1,31 @@
 """Which lines are headings, by rules that give the same level whichever pages are read."""
 
 import re
+from collections import Counter
+from itertools import groupby, pairwise
 
-from trotline.extract.pdf.lines import Line
+from trotline.extract.pdf.lines import UNSPACED, Line, usual_size
+from trotline.extract.pdf.lists import BULLET, NUMBER
+from trotline.extract.pdf.styles import is_bold, is_code, stands_out, usual_style
 
+CAPTION = re.compile(
+    r"(?i)(?:table|tab\.|tabelle|tableau|tabla|figure|figura|fig\.?|abbildung|abb\.|exhibit|chart|graph|diagram"
+    r"|plate|photo|image|map|listing|algorithm)(?: ?[A-Z]?[-.]?\d| [IVX]+\b| ?:)|sources? ?:|[图表図] ?\d"
+)
 _NUMBERING = re.compile(r"(\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2}){0,4})\.? (?=[^\W\d])")
-_NOT_A_TITLE = re.compile(r"(?i)(?:table|figure|fig\.|exhibit|chart) \S*\d|.*(?:\. ?){5}|.*[.,;:]$")
+_OPENING = re.compile(r"(?i:chapter|part|section|appendix|annex|article) [\dA-Z]+\b|(?:[IVX]+|[A-Z])\. ")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = r"(?:\d\d?\w{0,2} )?" + _MONTH + r",? (?:\d\d?\w{0,2},? )?\d{4}$"
+_NOT_A_TITLE = re.compile(
+    rf"(?i){_DATE}|by |.*(?:(?:\. ?){{5}}|\w@\w|://|www\.|[=≤≥©]|[,;、。]$)|[“\"«].{{30,}}[”\"»]$"
+)
+_AFFILIATION = re.compile(r"(?i)universit|institut|department|college|laborator|school of|\w@\w")
+_SENTENCES = re.compile(r"[^\W\d]{4}[.?!] [A-Z]")
+_LETTERS = re.compile(r"[^\W\d](?:[^\W\d]| [A-Z] [A-Z] )")
 _PREFIX = re.compile(r"(?i)^(?:(?:chapter|appendix|part|section) \w{1,4}\b|[A-Z](?=[. ])|[IVX]+\.)?[\d. ]*")
-_LETTERS = re.compile(r"[^\W\d]{2}")
-_MOST_LINES = 3
+_LARGER = 1.14
+
+_Paragraph = list[Line]
 
 
 def title_key(title: str) -> str:
@@ -16,42 +33,224 @@ def title_key(title: str) -> str:
     return re.sub(r"[\W_]+", "", _PREFIX.sub("", title).casefold())
 
 
-def bookmarked(columns: list[list[Line]], titles: list[tuple[int, str]]) -> dict[Line, tuple[int, int]]:
-    """The first line of each title on the page, with its level and its number of lines."""
-    levels = {key: level for level, title in titles if (key := title_key(title))}
-    best: dict[str, tuple[Line, int]] = {}
-    for lines in columns if levels else ():
-        for at, line in enumerate(lines):
-            text = ""
-            for count, following in enumerate(lines[at : at + _MOST_LINES], 1):
-                text = f"{text} {following.text}".strip()
-                key = title_key(text)
-                if following.table or not key:
-                    break
-                if key in levels and (key not in best or _weight(line) > _weight(best[key][0])):
-                    best[key] = line, count
-                if key in levels or not any(title.startswith(key) for title in levels):
-                    break
-    return {line: (levels[key], count) for key, (line, count) in best.items()}
+class Headings:
+    """Judges a page's paragraphs by how they are set, and by what comes before and after them."""
+
+    def __init__(self, paragraphs: list[_Paragraph], body_size: float, leading: float) -> None:
+        self._paragraphs, self._body, self._leading = paragraphs, body_size, leading
+        texts = [lines for lines in paragraphs if lines[0].words]
+        prose = [lines for lines in texts if _is_prose(lines) and not is_code(lines[0])]
+        # Footnotes or small print may outweigh the prose.
+        sizes: Counter[float] = Counter()
+        for lines in prose:
+            sizes[lines[0].size] += len(lines)
+        common = [size for size, count in sizes.items() if count >= max(3, sizes.total() / 4)]
+        words = [word for lines in texts for line in lines for word in line.words]
+        self._size = max(body_size, max(common, default=usual_size(words) if len(words) > 60 else 0))
+        self._largest = max((lines[0].size for lines in texts if _LETTERS.search(lines[0].text)), default=0)
+        self._is_sparse = not common
+        smaller = any(_LARGER * lines[0].size < self._largest for lines in texts)
+        self._has_title = self._largest >= _LARGER * self._size or (self._is_sparse and smaller)
+
+    def levels(self) -> dict[Line, int]:
+        """Gives the level of each heading, by its first line."""
+        found: dict[int, int] = {}
+        for at in reversed(range(len(self._paragraphs))):
+            lines = self._paragraphs[at]
+            if _is_like_title(lines) and self._is_heading(at, found):
+                found[at] = _level(lines, self._body)
+        # Three alike with nothing between them are a list, or the labels of something.
+        for _, group in groupby(
+            enumerate(sorted(found)), lambda pair: (pair[1] - pair[0], self._look(pair[1]))
+        ):
+            run = [at for _, at in group]
+            for at in run if len(run) > 2 else ():
+                del found[at]
+        return {self._paragraphs[at][0]: level for at, level in found.items()}
+
+    def _look(self, at: int) -> tuple[float, bool, int]:
+        line = self._paragraphs[at][0]
+        return line.size, is_bold(line), _level(self._paragraphs[at], self._body)
+
+    def _is_heading(self, at: int, later: dict[int, int]) -> bool:
+        lines = self._paragraphs[at]
+        first, text = lines[0], _text(lines)
+        before = self._paragraphs[at - 1] if at else []
+        after = self._paragraphs[at + 1] if at + 1 < len(self._paragraphs) else []
+        is_numbered = bool(_NUMBERING.match(text) or _OPENING.match(text))
+        if text.endswith(".") and not self._may_end_with_a_stop(lines, is_numbered):
+            return False
+        if first.size >= 0.98 * self._largest and self._has_title and not self._is_pull_quote(before, after):
+            return len(text) < 220 and (bool(after) or not before or self._is_sparse or is_numbered)
+        if not (after or is_numbered) or len(lines) > 3 or len(text) > 160 or self._is_byline(at):
+            return False
+        if at + 1 in later and after[0].size > _LARGER * first.size and not is_numbered:
+            return False  # It is a series' name or a running head, above the title.
+        if first.size >= _LARGER * self._size:
+            return not text[0].islower() or len(text.split()) < 4
+        if text[0].islower() or len(text) > 120 or _SENTENCES.search(text[4:]) or _is_spread(first):
+            return False
+        if is_bold(first) and all(map(is_bold, lines)) and first.size >= 0.97 * self._body:
+            if text.endswith(":"):
+                return (
+                    len(text.split()) < 8
+                    and bool(after)
+                    and _is_text(after)
+                    and after[0].baseline > first.baseline
+                )
+            return at + 1 in later or is_numbered or self._heads_text(at)
+        return bool(after) and self._is_set_apart(at, later, is_numbered)
+
+    def _may_end_with_a_stop(self, lines: _Paragraph, is_numbered: bool) -> bool:
+        """It is more often a sentence that is stressed."""
+        size, count = lines[0].size, sum(len(line.words) for line in lines)
+        if size >= 1.3 * self._size:
+            return count < 14 and (is_bold(lines[0]) or is_numbered or count < 7)
+        return is_numbered and count < 8 and (is_bold(lines[0]) or size >= _LARGER * self._size)
+
+    def _is_pull_quote(self, before: _Paragraph, after: _Paragraph) -> bool:
+        """It interrupts a sentence."""
+        return bool(
+            before and after and _is_prose(before) and _is_prose(after) and after[0].text[0].islower()
+        ) and (before[-1].text[-1].isalpha())
+
+    def _is_byline(self, at: int) -> bool:
+        """Names follow a title, and have marks, commas or an affiliation."""
+        earlier = [lines for lines in self._paragraphs[:at] if lines[0].words]
+        title = next((n for n, lines in enumerate(earlier) if lines[0].size == self._largest), None)
+        if (
+            at + 1 == len(self._paragraphs)
+            or title is None
+            or not self._has_title
+            or len(earlier) - title > 8
+        ):
+            return False
+        text, after = _text(self._paragraphs[at]), _text(self._paragraphs[at + 1])
+        if _NUMBERING.match(text) or any(
+            len(lines) > 3 and _is_prose(lines) for lines in earlier[title + 1 :]
+        ):
+            return False
+        if _AFFILIATION.search(text):
+            return True
+        is_placed = bool(_AFFILIATION.search(after[:80]) or re.match(_DATE, after, re.IGNORECASE))
+        is_marked = bool(re.search(r"[,*∗†^]|\b[A-Z]\. ", text[3:])) or after[:8].lower() == "abstract"
+        return (is_placed or is_marked) and _has_names(text)
+
+    def _heads_text(self, at: int) -> bool:
+        """Text follows soon, as it does not follow a label, a signature or a table's header."""
+        look = self._look(at)[:2]
+        for lines in self._paragraphs[at + 1 : at + 4]:
+            if not lines[0].words:
+                return True
+            if (lines[0].size, is_bold(lines[0])) == look:
+                return False
+            if _is_text(lines) or len(lines) > 1:
+                return True
+        return False
+
+    def _is_set_apart(self, at: int, later: dict[int, int], is_numbered: bool) -> bool:
+        """A heading that is neither large nor bold has space above it, and text directly below."""
+        lines, text = self._paragraphs[at], _text(self._paragraphs[at])
+        first, last = lines[0], lines[-1]
+        following = next((n for n in range(at + 1, len(self._paragraphs)) if n not in later), at + 1)
+        after, above = self._paragraphs[following], self._paragraphs[at - 1][-1] if at else None
+        if len(lines) > 2 or len(text.split()) > 14 or first.size < 0.85 * self._body or not after[0].words:
+            return False
+        if above and above.words and 0 < first.baseline - above.baseline < 1.25 * self._leading * above.size:
+            return False
+        drop = (self._paragraphs[at + 1][0].baseline - last.baseline) / first.size
+        if not -3 < drop < 4.5 or after[0].text[0].islower() or CAPTION.match(after[0].text):
+            return False
+        style = usual_style(after)
+        is_marked = all(stands_out(line, style) for line in lines) and not style.bold
+        is_coloured = is_marked and first.words[-1].colour != style.colour
+        if text.endswith(":") or (first.words[-1].text.isdecimal() and not is_numbered and not is_marked):
+            return False
+        if (
+            is_coloured
+            and len(text.split()) < 7
+            and _LETTERS.search(after[0].text)
+            and len(after[0].words) > 1
+        ):
+            return True
+        if not _is_text(after) or first.size < (0.85 if is_marked or text.isupper() else 0.97) * style.size:
+            return False
+        if style.size < 0.8 * self._body:
+            return False
+        if is_marked or (text.isupper() and not after[0].text.isupper()) or first.size > 1.07 * style.size:
+            return not NUMBER.match(text) or not NUMBER.match(after[0].text)
+        if (
+            len(lines) > 1
+            or not _is_prose(after)
+            or BULLET.match(after[0].text)
+            or NUMBER.match(after[0].text)
+        ):
+            return False
+        if above and above.words and above.text.endswith((":", ",")):
+            return False
+        if all(word.italic for word in first.words[is_numbered:]) and not style.italic:
+            return True
+        is_short = first.right - first.left < 0.75 * (after[0].right - after[0].left)
+        is_section = bool((match := _NUMBERING.match(text)) and match[2])
+        return is_short and (is_section or (_is_title_case(text) and len(after) > 1))
 
 
-def _weight(line: Line) -> tuple[float, bool]:
-    return line.size, line.words[0].bold
+def _text(lines: _Paragraph) -> str:
+    return " ".join(line.text for line in lines)
 
 
-def level_by_font(lines: list[Line], body_size: float, page_size: float) -> int:
-    """Zero for a paragraph that is no heading. `page_size` is that of the page's own prose."""
-    if len(lines) > _MOST_LINES:
-        return 0
-    text, size = " ".join(line.text for line in lines), lines[0].size
-    if len(text) > 160 or not _LETTERS.search(text) or _NOT_A_TITLE.match(text):
-        return 0
-    ratio = size / body_size
-    numbering = _NUMBERING.match(text)
-    if size < 1.14 * max(body_size, page_size):
-        is_bold = all(word.bold for line in lines for word in line.words)
-        if not is_bold or ratio < 0.97 or len(text) > 100 or text[0].islower():
-            return 0
-    if numbering:
+def _is_like_title(lines: _Paragraph) -> bool:
+    if (
+        not lines[0].words
+        or len(lines) > 5
+        or is_code(lines[0])
+        or sum(len(line.words) for line in lines) > 32
+    ):
+        return False
+    text = _text(lines)
+    if not _LETTERS.search(text) or 2.5 * sum(map(str.isalpha, text)) < len(text):
+        return False
+    return not (BULLET.match(text) or CAPTION.match(text) or _NOT_A_TITLE.match(text))
+
+
+def _is_prose(lines: _Paragraph) -> bool:
+    first = lines[0]
+    return first.right - first.left > 14 * first.size and (
+        len(lines) > 2 or lines[-1].text.endswith((".", ":", "。"))
+    )
+
+
+def _is_text(lines: _Paragraph) -> bool:
+    """It is prose, a list, code, a table or a figure."""
+    text = lines[0].text
+    if not text or BULLET.match(text) or NUMBER.match(text) or is_code(lines[0]):
+        return True
+    return not _is_spread(lines[0]) and (len(_text(lines).split()) > 5 or len(UNSPACED.findall(text)) > 12)
+
+
+def _is_spread(line: Line) -> bool:
+    """Wide gaps part the cells of a row, or an entry from its page number."""
+    words = line.words[1:] if len(line.words[0].text) < 9 and not line.words[0].text.isalpha() else line.words
+    return any(word.left - before.right > 2.5 * line.size for before, word in pairwise(words))
+
+
+def _is_title_case(text: str) -> bool:
+    words = [word for word in text.split() if word[0].isalpha()]
+    return (
+        0 < len(words) < 9
+        and "," not in text
+        and all(word[0].isupper() or len(word) < 5 for word in words[1:])
+        and words[-1][0].isupper()
+    )
+
+
+def _has_names(text: str) -> bool:
+    words = [word for word in re.findall(r"[^\W\d]+", text) if word not in ("and", "van", "von", "de")]
+    return len(words) > 1 and sum(word[0].isupper() for word in words) > 0.8 * len(words)
+
+
+def _level(lines: _Paragraph, body_size: float) -> int:
+    if numbering := _NUMBERING.match(lines[0].text):
         return 2 + numbering[2].count(".")
-    return 1 if ratio >= 1.6 else 2 if ratio >= 1.3 else 3 if ratio >= 1.14 else 4
+    ratio = lines[0].size / body_size
+    return 1 if ratio >= 1.6 else 2 if ratio >= 1.3 else 3 if ratio >= _LARGER else 4

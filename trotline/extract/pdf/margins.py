@@ -5,6 +5,7 @@ import re
 from trotline.extract.pdf.geometry import PageContent, Word
 from trotline.extract.pdf.headings import title_key
 from trotline.extract.pdf.lines import Line, line_of, rows_of, split_at_gaps
+from trotline.extract.pdf.styles import is_bold
 
 _DIGITS = re.compile(r"\d{1,6}")
 _PAGE_NUMBER = re.compile(
@@ -12,6 +13,7 @@ _PAGE_NUMBER = re.compile(
     r"(?: ?(?:of|/|von|de|sur|di) ?\d+)?[-–—\]) ]*"
 )
 _CAPTION = re.compile(r"(?i)(?:tab|fig|exhibit|chart|source|note)\w*\.?:? ")
+_LETTERS = re.compile(r"[^\W\d]{2,}")
 _MOST_LINES = 3
 
 
@@ -33,11 +35,12 @@ def edge_lines(page: PageContent) -> list[Line]:
 
 
 def running_words(
-    page: PageContent, edges: dict[int, list[Line]], body_size: float, sections: set[str]
+    page: PageContent, edges: dict[int, list[Line]], body_size: float, sections: set[str], opening: set[str]
 ) -> tuple[list[Line], set[Word]]:
     """The running heads, and the words of the page number.
 
     `edges` has this page's edge lines and its neighbours', and `sections` the keys of the titles in force.
+    `opening` has the words of the first page, from which heads take the title and the authors.
     """
     heads: list[Line] = []
     folios: set[Word] = set()
@@ -57,6 +60,8 @@ def running_words(
         is_outer = _inset(line, page) < 0.12
         is_running = any(_recurs(line, other, offset if is_outer else 0) for other, offset in level)
         is_running = is_running or (is_far_out and title_key(line.text) in sections)
+        is_head = line.baseline < page.height / 2 and page.number > 1 and _is_modest(line, body_size)
+        is_running = is_running or (is_head and _alternates(line, level, opening, body_size))
         for part, printed in _page_numbers(line):
             is_counted = any(
                 printed.isdecimal() == theirs.isdecimal()
@@ -64,14 +69,48 @@ def running_words(
                 for other, offset in level
                 for _, theirs in _page_numbers(other)
             )
-            if is_counted or (printed == str(page.number) and len(part) == len(line.words)):
+            is_apart = len(part) == len(line.words) or (is_head and bool(split_at_gaps(line.words, 5)[1:]))
+            if is_counted or (printed == str(page.number) and is_apart):
                 folios.update(part)
-                is_running = is_running or is_outer
+                is_running = is_running or is_outer or (is_head and is_apart)
         if is_running:
             heads.append(line)
     # Pages that say the same few things are not empty.
     is_all = sum(len(line.words) for line in heads) == len(page.words)
     return [] if is_all else heads, folios
+
+
+def outer_lines(
+    edges: list[Line], page: PageContent, body_size: float, taken: set[Word]
+) -> tuple[list[Word], list[Word]]:
+    """Gives the words of a head and a foot that are not known to recur. They belong to no column."""
+    head, foot = list[Word](), list[Word]()
+    for line in edges:
+        is_parted = bool(split_at_gaps(line.words, 5)[1:]) and line.size < 1.5 * body_size
+        is_numbered = bool(_page_numbers(line)) and is_parted and _inset(line, page) < 0.1
+        is_far_out = _inset(line, page) < 0.07 and (is_parted or line.size < 0.95 * body_size)
+        is_alone = sum(abs(other.baseline - line.baseline) < 2 * line.size for other in edges) == 1
+        if (is_numbered or is_far_out) and is_alone and taken.isdisjoint(line.words):
+            (head if line.baseline < page.height / 2 else foot).extend(line.words)
+    return head, foot
+
+
+def _is_modest(line: Line, body_size: float) -> bool:
+    """A heading at the top of a page is larger than a running head, or bold."""
+    return line.size < 1.02 * body_size and not (is_bold(line) and line.size > 0.95 * body_size)
+
+
+def _alternates(line: Line, level: list[tuple[Line, int]], opening: set[str], body_size: float) -> bool:
+    """Left and right pages have different heads, and one of them may change with each section."""
+    facing = [other for other, offset in level if offset % 2 and abs(other.size - line.size) < 0.6]
+    if len(facing) == 2 and _LETTERS.search(facing[0].text) and _recurs(facing[0], facing[1], 2):
+        return not _recurs(line, facing[0], 0)
+    words = {word.lower() for word in _LETTERS.findall(line.text)} - {"et", "al", "and"}
+    is_unlike_text = line.text.isupper() or all(word.italic for word in line.words if word.text.isalpha())
+    is_short = bool(facing) and all(len(each.words) < 13 for each in (line, *facing))
+    if not words or not is_short or not (is_unlike_text or line.size < 0.95 * body_size):
+        return False
+    return words <= {word.lower() for each in opening for word in _LETTERS.findall(each)}
 
 
 def _inset(line: Line, page: PageContent) -> float:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from statistics import median
 
-from trotline.extract.pdf.geometry import PageContent, Table, Word
+from trotline.extract.pdf.geometry import Box, PageContent, Table, Word
 from trotline.extract.pdf.lines import (
     Line,
     in_logical_order,
@@ -15,6 +15,7 @@ from trotline.extract.pdf.lines import (
     rows_of,
     split_at_gaps,
 )
+from trotline.extract.pdf.side_headings import with_side_headings
 
 _DEEPEST = 8
 _EDGES_TRIED = 8
@@ -24,7 +25,7 @@ _LETTERS = re.compile(r"[^\W\d]{2}")
 _Row = list[Line]
 
 
-def columns_of(words: list[Word], tables: list[Table]) -> list[list[Line]]:
+def columns_of(words: list[Word], tables: list[Table], figures: list[Box]) -> list[list[Line]]:
     """Each column's lines from the top, with their words in logical order."""
     is_mirrored = is_right_to_left(words)
     rows = [
@@ -35,7 +36,8 @@ def columns_of(words: list[Word], tables: list[Table]) -> list[list[Line]]:
         left, top, right, _ = table.box
         rows.append([Line([], *((-right, -left) if is_mirrored else (left, right)), top + 5, 10, table)])
     rows.sort(key=lambda row: row[0].baseline)
-    return [_lines(column, is_mirrored) for column in _cut(rows, _DEEPEST) if column]
+    columns = [column for band in _bands(rows, figures, is_mirrored) for column in _cut(band, _DEEPEST)]
+    return [_lines(column, is_mirrored) for column in columns if column]
 
 
 def drawn_bullets(page: PageContent, words: list[Word]) -> list[Word]:
@@ -69,6 +71,20 @@ def _with_drop_caps(words: list[Word]) -> list[Word]:
     return [word for word in words if word not in caps]
 
 
+def _bands(rows: list[_Row], figures: list[Box], is_mirrored: bool) -> list[list[_Row]]:
+    """Columns begin again under a figure that spans most of the page, unless text runs past it."""
+    left = min((row[0].left for row in rows), default=0)
+    width = max((row[-1].right for row in rows), default=0) - left
+    ends = []
+    for box in figures:
+        start = -box.right if is_mirrored else box.left
+        is_wide = start < left + 0.35 * width and start + box.right - box.left > left + 0.62 * width
+        beside = [row for row in rows if box.top < row[0].baseline < box.bottom] if is_wide else []
+        if is_wide and sum(row[0].size for row in beside) < 0.3 * (box.bottom - box.top):
+            ends.append(box.bottom + 4)
+    return [list(band) for _, band in groupby(rows, lambda row: sum(row[0].baseline > end for end in ends))]
+
+
 def _cut(rows: list[_Row], depth: int) -> list[list[_Row]]:
     edges = Counter(round(part.left) for row in rows for part in row)
     margin = min(edges, default=0) + 40
@@ -79,7 +95,8 @@ def _cut(rows: list[_Row], depth: int) -> list[list[_Row]]:
     # Of gutters as long, the first: a later one may lie between a list's numbers and its items.
     longest = max(end - start for _, start, end in found)
     edge, start, end = next(gutter for gutter in found if gutter[2] - gutter[1] >= 0.9 * longest)
-    parts = [rows[:start], *_sides(rows[start:end], edge - 2), rows[end:]]
+    sides = _sides(rows[start:end], edge - 2)
+    parts = [rows[:start], *(with_side_headings(*sides) or sides), rows[end:]]
     return [column for part in parts for column in _cut(part, depth - 1)]
 
 
@@ -99,7 +116,8 @@ def _gutters(rows: list[_Row], x: float) -> list[tuple[int, int]]:
                     break
                 if rows[at][0].baseline - rows[at - 1][0].baseline > 1.7 * rows[at - 1][0].size:
                     end = at
-        if _are_columns(*_sides(rows[start:end], x)):
+        sides = _sides(rows[start:end], x)
+        if _are_columns(*sides) or with_side_headings(*sides):
             runs.append((start, end))
     return runs
 
@@ -116,7 +134,7 @@ def _are_columns(before: list[_Row], after: list[_Row]) -> bool:
         return False
     if before[0][0].baseline > after[-1][0].baseline + 5 and not after[-1][0].table:
         return False
-    if _is_prose(before) and _is_prose(after):
+    if _are_cards(before, after) or (_is_prose(before) and _is_prose(after)):
         return True
     baselines = {round(row[0].baseline) for row in before}
     shared = sum(round(row[0].baseline) in baselines for row in after)
@@ -131,6 +149,22 @@ def _are_columns(before: list[_Row], after: list[_Row]) -> bool:
     pitch = min(row[0].left for row in after) - min(row[0].left for row in before)
     reach = max(row[-1].right for row in after) - min(row[0].left for row in after)
     return is_even and is_worded and pitch > max(130, 0.45 * reach)
+
+
+def _are_cards(before: list[_Row], after: list[_Row]) -> bool:
+    """Short texts stand side by side, as on a slide, each under a title of its own."""
+    one, other = before[0][0], after[0][0]
+    if min(len(before), len(after)) < 2 or abs(one.baseline - other.baseline) > 2 or one.size != other.size:
+        return False
+    for side in (before, after):
+        lines = [row[0] for row in side[:3]]
+        if not all(line.words and _LETTERS.search(line.text) for line in lines[:2]):
+            return False
+        if all(abs(line.size - one.size) < 0.12 * one.size for line in lines):
+            return False
+    gap = min(row[0].left for row in after) - max(row[-1].right for row in before)
+    baselines = [{round(row[0].baseline) for row in side} for side in (before, after)]
+    return gap > 2 * one.size and baselines[0] != baselines[1]
 
 
 def _width(rows: list[_Row]) -> float:

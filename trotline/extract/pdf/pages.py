@@ -133,10 +133,12 @@ class _Reader:
         edges = {near: self._edges(near) for near in self._near(number)}
         if page is not self._content(number):  # It was not wanted, so it has been read twice.
             edges[number] = edge_lines(page)
-        heads, folios = running_words(page, edges, size, _sections(outline, number))
+        heads, folios = running_words(page, edges, size, _sections(outline, number), self._words(1))
         running = folios.union(*(line.words for line in heads))
-        body, below = body_of(page, running, size, self._vocabulary(number), outline, unfinished)
-        above: list[Block] = []
+        neighbours = [self._content(near) for near in self._near(number) if near != number]
+        above, body, below = body_of(
+            page, neighbours, running, edges[number], size, self._vocabulary(number), outline, unfinished
+        )
         for line in heads if number == 1 else ():  # The first page keeps its heads, out of its columns' way.
             if words := [word for word in line.words if word not in folios]:
                 side = above if line.baseline < page.height / 2 else below

@@ -7,13 +7,14 @@ from statistics import median
 from trotline.document.blocks import Block, Heading, Item, List, Paragraph, code_block
 from trotline.document.leaves import leaves_of
 from trotline.document.text import Text
+from trotline.extract.pdf.bookmarked import bookmarked
 from trotline.extract.pdf.geometry import Table, Word
-from trotline.extract.pdf.headings import bookmarked, level_by_font
+from trotline.extract.pdf.headings import Headings
+from trotline.extract.pdf.insets import Inset, with_insets
 from trotline.extract.pdf.lines import LEADER, UNSPACED, Line, Piece, pieces_of, text_of, usual_size
+from trotline.extract.pdf.lists import BULLET, LABEL, NUMBER, lettered, with_item
+from trotline.extract.pdf.styles import is_bold, is_code, stands_out, usual_style
 
-_BULLET = re.compile(r"[•◦▪●○■□‣➢►\ue000-\uf8ff] ?(?=\S)|[-–*] ")
-_NUMBER = re.compile(r"\d{1,3}[.)] ")
-_LABEL = re.compile(r"(?:\[(?:\d{1,3}|[x ])\]|\(?[a-z]\)|\(\d{1,2}\)) ")
 _NOTE_MARK = re.compile(r"(?:\^\{)?(\d{1,3}|[*†‡])")
 _SENTENCE_ENDS = (".", "?", "!", ":", "。")
 
@@ -53,7 +54,7 @@ class Reflow:
         lines = [line for column in columns for line in column if line.words]
         words = [word for line in lines for word in line.words]
         self._body = body_size or usual_size(words) or 10.0
-        self._page_size = usual_size(words) if len(lines) > 5 and len(words) > 40 else 0.0
+        self._lettered = lettered(lines)
         steps = sorted(
             step
             for above, below in pairwise(lines)
@@ -67,8 +68,12 @@ class Reflow:
         for column in columns:
             self._margins.update(dict.fromkeys(column, max(line.right for line in column)))
 
+    def labels(self) -> list[Block]:
+        """A figure's words have no headings, lists or notes."""
+        return [Paragraph(self._joined(lines)) for lines in self._paragraphs({})]
+
     def parts(
-        self, titles: list[tuple[int, str]], outer_level: int
+        self, titles: list[tuple[int, str]], outer_level: int, insets: list[Inset]
     ) -> tuple[list[Block | Table], list[Block]]:
         """The body and the footnotes. `outer_level` is that of the last bookmark before the page."""
         marked = bookmarked(self._columns, titles)
@@ -77,21 +82,27 @@ class Reflow:
         marks: dict[str, float] = {}  # The size of the text that each is in.
         indents: list[float] = []
         note_size = 0.0
-        for lines in self._paragraphs(marked):
+        paragraphs = with_insets(self._paragraphs(marked), insets)
+        levels = Headings(paragraphs, self._body, self._leading).levels()
+        for lines in paragraphs:
             first = lines[0]
+            if isinstance(first, Inset):
+                body += first.blocks[first.blocks[:1] == body[-1:] :]  # One marker serves for a row of them.
+                indents.clear()
+                continue
             if first.table:
                 body.append(first.table)
                 continue
             if first in marked:
                 level = outer_level = marked[first][0]
-            elif level := 0 if _is_code(first) else level_by_font(lines, self._body, self._page_size):
+            elif level := levels.get(first, 0):
                 level = max(level, outer_level + 1)
-            if level and (first in marked or not _BULLET.match(first.text)):
+            if level:
                 title = self._joined(lines)
                 body.append(Heading(Text(title.words.replace("\n", " "), title.spans), min(level, 6)))
                 indents, note_size = [], 0.0
                 continue
-            block = _code(lines) if all(map(_is_code, lines)) else self._prose(lines, indents)
+            block = _code(lines) if all(map(is_code, lines)) else self._prose(lines, indents)
             mark = _NOTE_MARK.match(first.text)
             is_note = mark and first.size < 0.95 * marks.get(mark[1], 0)
             note_size = first.size if is_note or first.size == note_size else 0.0
@@ -101,7 +112,7 @@ class Reflow:
             if note_size:
                 notes.append(block)
             elif body and isinstance(body[-1], List) and isinstance(block, List):
-                body[-1] = _with_item(body[-1], block.items[0], min(len(indents) - 1, 5))
+                body[-1] = with_item(body[-1], block.items[0], min(len(indents) - 1, 5))
             else:
                 body.append(block)
         return body, notes
@@ -129,43 +140,53 @@ class Reflow:
             return False
         step = (line.baseline - above.baseline) / size
         text, last = line.text, above.words[-1].text
-        is_near = step <= 1.22 * self._leading
-        if _is_code(paragraph[0]) and _is_code(above):
-            return _is_code(line) and 0 < step < 3.2
+        # A title's lines may be further apart than those of the text.
+        is_near = step <= max(1.22 * self._leading, 1.6 if size > 1.3 * self._body else 0)
+        if is_code(paragraph[0]) and is_code(above):
+            return is_code(line) and 0 < step < 3.2
+        if line in self._lettered:
+            return False
         if last.endswith("-") and text[0].islower() and step < 2.6 and above.size == size:
             return True
         if abs(above.size - size) > 0.1 * size:
             return False
         if step < 0:  # The next column.
-            if last.endswith(_SENTENCE_ENDS) or _is_bold(above) != _is_bold(line):
+            if last.endswith(_SENTENCE_ENDS) or is_bold(above) != is_bold(line):
                 return False
             is_unfinished = len(paragraph) > 1 and last.isalpha() and last.islower() and len(last) < 5
             return is_unfinished or (text[0].isalpha() and not text[0].isupper())
         is_full = not self._ends_early(above, line)
-        if not is_near or (_is_code(line) and (not is_full or last.endswith(":"))):
+        if not is_near or (is_code(line) and (not is_full or last.endswith(":"))):
             return False
-        if _BULLET.match(text) or _NUMBER.match(text) or _LABEL.match(text):
-            opening = paragraph[0].text
-            is_item = _BULLET.match(opening) or _NUMBER.match(opening) or _LABEL.match(opening)
+        if BULLET.match(text) or NUMBER.match(text) or LABEL.match(text):
+            is_item = self._is_item(paragraph[0]) or LABEL.match(paragraph[0].text)
             is_sure = not text[0].isascii() and text[0] != "–"
             return is_full and not (is_item or is_sure or last.endswith(_SENTENCE_ENDS))
         if size < 0.95 * self._body and _NOTE_MARK.match(text) and last.endswith("."):
             return False
-        if _is_bold(above) != _is_bold(line) and not (is_full and text[0].islower()):
+        if is_bold(above) != is_bold(line) and not (is_full and text[0].islower()):
             return False
-        if len(paragraph) == 1 and (_BULLET.match(above.text) or _NUMBER.match(above.text)):
+        if len(paragraph) < 3 and not is_full and text[0].isupper() and _is_set_off(paragraph, line):
+            return False
+        if paragraph[0] in self._lettered and line.left < paragraph[0].left - 0.8 * size and not is_full:
+            return False
+        if len(paragraph) == 1 and self._is_item(above):
             return is_full or line.left > above.left + 0.5 * size
         is_shifted = line.left > above.left + 0.8 * size or (
             len(paragraph) > 1 and line.left < above.left - 0.8 * size
         )
         return not (is_shifted and last.endswith(_SENTENCE_ENDS))
 
+    def _is_item(self, line: Line) -> bool:
+        return line in self._lettered or bool(BULLET.match(line.text) or NUMBER.match(line.text))
+
     def _prose(self, lines: list[Line], indents: list[float]) -> Block:
         """`indents` has the left edges of the lists that are open."""
         first = lines[0]
         text = self._joined(lines)
-        bullet = _BULLET.match(text.words)
-        if not (marker := bullet or _NUMBER.match(text.words)):
+        bullet = BULLET.match(text.words)
+        marker = bullet or NUMBER.match(text.words)
+        if not marker and first not in self._lettered:
             indents.clear()
             return Paragraph(text)
         while indents and indents[-1] > first.left - 0.6 * first.size:
@@ -173,6 +194,8 @@ class Reflow:
         if indents and first.left - indents[-1] > 8 * first.size:
             indents.clear()
         indents.append(first.left)
+        if not marker:  # Markdown has no lettered lists, so the letter stays in the text.
+            return List((Item((Paragraph(text),)),))
         return List((Item((Paragraph(text.cut(marker.end())),), "" if bullet else marker[0].strip()),))
 
     def _joined(self, lines: list[Line]) -> Text:
@@ -207,20 +230,17 @@ class Reflow:
         return width < 8 * size or self._margins[above] - above.right > needed
 
 
-def _with_item(outer: List, item: Item, depth: int) -> List:
-    if not depth:
-        return List((*outer.items, item))
-    *blocks, last = outer.items[-1].blocks
-    ending = (_with_item(last, item, depth - 1),) if isinstance(last, List) else (last, List((item,)))
-    return List((*outer.items[:-1], Item((*blocks, *ending), outer.items[-1].label)))
-
-
-def _is_bold(line: Line) -> bool:
-    return all(word.bold for word in line.words)
-
-
-def _is_code(line: Line) -> bool:
-    return all(word.monospace for word in line.words)
+def _is_set_off(paragraph: list[Line], line: Line) -> bool:
+    """A heading may have no space below it, but only another face, colour or case."""
+    if len(line.words) < 5 or paragraph[-1].text.endswith((".", ",", ":")):
+        return False
+    style = usual_style([line])
+    return all(
+        stands_out(above, style)
+        or (above.text.isupper() and not line.text.isupper())
+        or (all(word.italic for word in above.words[len(above.words) > 1 :]) and not style.italic)
+        for above in paragraph
+    )
 
 
 def _code(lines: list[Line]) -> Block:
