@@ -6,12 +6,14 @@ from collections.abc import Iterable
 
 from trotline.extract.pdf.boxes import area, around, clusters, grown, overlaps
 from trotline.extract.pdf.geometry import Box, Figure, PageContent, Table, Word
+from trotline.extract.pdf.headings import CAPTION
 from trotline.extract.pdf.insets import is_prose, phrases_of
 from trotline.extract.pdf.lines import Line
 
 _GAP = 9
 """The parts of one drawing are at most this many points apart."""
 _NUMBER = re.compile(r"[-−$€£]?[\d.,]+[%kKM]?")
+_FIGURE = frozenset(["Figure", "FIGURE", "Fig.", "FIG.", "Figura", "Abbildung", "Abb.", "Chart", "Diagram"])
 _MOST_FIGURES = 40
 _MOST_TESTED = 200
 """So many of a page's largest shapes are tested for the text that is on them."""
@@ -21,23 +23,31 @@ def figures_of(page: PageContent, tables: list[Table], running: set[Word]) -> li
     def free(boxes: list[Box]) -> list[Box]:
         return [box for box in _on_page(boxes, page) if not any(_is_in(box, table.box) for table in tables)]
 
-    images, drawings = _on_page(page.images, page), free(page.drawings)
-    fills = free(page.fills)
-    bars = _bars(fills, page.words)
-    if not (images or bars or (drawings and max(_extent(around(drawings))) > 40)):
+    images, drawings, fills = _on_page(page.images, page), free(page.drawings), free(page.fills)
+    charts = _bars(fills + drawings, page.words)
+    has_caption = any(word.text in _FIGURE for word in page.words)
+    glyphs = [box for box in drawings + fills if max(_extent(box)) < 20]
+    if not (
+        images
+        or charts
+        or has_caption
+        or len(glyphs) > 3
+        or (drawings and max(_extent(around(drawings))) > 40)
+    ):
         return []
     text = _Text([word for word in page.words if word not in running], page)
-    pictures = [box for box in clusters(text.uncovered(images), 2) if not text.is_on(box)]
-    marks = text.uncovered(drawings) + bars
-    found = [Figure(box, "Picture") for box in pictures if _is_sizeable(box, page)]
-    if marks:
-        others = text.uncovered(fills + free(page.rules))
-        for whole in clusters(marks + others, _GAP)[:_MOST_TESTED]:
+    found = [Figure(box, "Picture") for box in _pictures(images, text, page)]
+    found += [Figure(box, "Figure") for box in _outlined(glyphs, text, page)]
+    marks = text.uncovered(drawings) + [bar for bars in charts for bar in bars]
+    if marks or has_caption:
+        wholes = clusters([*marks, *map(around, charts), *text.uncovered(fills + free(page.rules))], _GAP)
+        for whole in wholes[:_MOST_FIGURES]:
             own = [mark for mark in marks if _is_in(mark, whole)]
             # A rule or a frame may join a drawing to the prose around it.
             for box in clusters(own, 2 * _GAP)[:_MOST_FIGURES] if own and text.is_on(whole) else [whole]:
                 if _is_drawn([mark for mark in own if _is_in(mark, box)], box, text, page):
                     found.append(Figure(box, "Figure"))
+        found += _captioned((wholes + text.uncovered(images))[:_MOST_TESTED], found, text)
     return _merged(sorted(found, key=lambda figure: -area(figure.box))[:_MOST_FIGURES], text)
 
 
@@ -47,6 +57,9 @@ class _Text:
     def __init__(self, words: list[Word], page: PageContent) -> None:
         self._phrases = phrases_of(words)
         self._prose = [line for line in self._phrases if is_prose(line)]
+        self.captions = [
+            line for line in self._phrases if line.words[0].text in _FIGURE and CAPTION.match(line.text)
+        ]
         self._page_area = page.width * page.height
 
     def within(self, box: Box) -> list[Line]:
@@ -96,65 +109,105 @@ def _extent(box: Box) -> tuple[float, float]:
     return box.right - box.left, box.bottom - box.top
 
 
-def _bars(fills: list[Box], words: list[Word]) -> list[Box]:
+def _bars(shapes: list[Box], words: list[Word]) -> list[list[Box]]:
     """A chart's bars are equally thick and stand on one line, and no words are written along them."""
     groups: defaultdict[tuple[bool, int, int], dict[int, Box]] = defaultdict(dict)
-    for box in fills:
+    for box in shapes:
         width, height = map(round, _extent(box))
         groups[True, round(box.bottom), width][height] = box
         groups[False, round(box.left), height][width] = box
-    bars: list[Box] = []
+    charts: list[list[Box]] = []
     for (is_upright, _, _), lengths in groups.items():
         group = list(lengths.values())
         places = {round(box.left if is_upright else box.top) for box in group}
-        if len(places) < 3 or len(bars) > _MOST_TESTED:
+        if len(places) < 3 or max(lengths) < 25 or len(charts) > _MOST_FIGURES:
             continue
         reach = grown(around(group), 40)
         near = [word for word in words if reach.holds(word.left, word.baseline)]
         written = [word.middle for word in near if not _NUMBER.fullmatch(word.text)]
         covered = sum(any(box.holds(*middle) for middle in written) for box in group[:20])
         if len(near) - len(written) > 2 and 3 * covered < len(group[:20]):
-            bars += group
-    return bars
+            charts.append(group)
+    return charts
 
 
-def _is_sizeable(box: Box, page: PageContent) -> bool:
-    """Icons are small, and logos and banners keep to the page's edges. A formula is low but wide."""
+def _pictures(images: list[Box], text: _Text, page: PageContent) -> list[Box]:
+    """A picture, a scan or a background may be cut into strips."""
+    strips: defaultdict[tuple[int, int], list[Box]] = defaultdict(list)
+    for box in images:
+        strips[round(box.left), round(box.right)].append(box)
+    wholes = [box for each in strips.values() for box in clusters(each, 1) if not _is_at_edge(box, page)]
+    return [
+        box
+        for box in clusters(text.uncovered(wholes), 2)[:_MOST_TESTED]
+        if (_is_large(box, page) and not text.is_on(box)) or _is_like_formula(box, text, page)
+    ]
+
+
+def _outlined(glyphs: list[Box], text: _Text, page: PageContent) -> list[Box]:
+    """Finds formulas and other lines whose letters are drawn as shapes."""
+    return [
+        box
+        for box in clusters(glyphs, _GAP + 3)[:_MOST_FIGURES]
+        if _is_like_formula(box, text, page)
+        and len({round(area(each)) for each in glyphs if _is_in(each, box)}) > 3
+    ]
+
+
+def _captioned(shapes: list[Box], found: list[Figure], text: _Text) -> list[Figure]:
+    """What a caption calls a figure is one, however small or plain it is."""
+    figures = []
+    for line in text.captions[:_MOST_FIGURES]:
+        reach = Box(line.left - 20, line.baseline - 65, line.right + 20, line.baseline + 45)
+        near = [
+            box for box in shapes if overlaps(box, reach) and min(_extent(box)) > 18 and not text.is_on(box)
+        ]
+        if near and not any(overlaps(figure.box, grown(reach, 30)) for figure in found):
+            above = [box for box in near if box.bottom < line.baseline]
+            figures.append(Figure(around(above or near), "Figure"))
+    return figures
+
+
+def _is_at_edge(box: Box, page: PageContent) -> bool:
+    """Logos, banners and borders keep to the page's edges."""
     width, height = _extent(box)
-    if box.bottom < 0.14 * page.height or box.top > 0.88 * page.height:
-        return False
     if height > 0.85 * page.height and width < 0.15 * page.width:
-        return False
-    is_outer = box.bottom < 0.2 * page.height or box.top > 0.82 * page.height
-    if is_outer and box.top < 0.08 * page.height and width < 0.4 * page.width and height < 80:
-        return False
-    return (min(width, height) > 30 and width * height > 4500) or (
-        height > 11 and width > max(50, 2.5 * height)
-    )
+        return box.left < 0.05 * page.width or box.right > 0.95 * page.width
+    if box.top < 0.08 * page.height and width < 0.3 * page.width:
+        return box.bottom < 0.2 * page.height
+    return box.bottom < 0.14 * page.height or box.top > 0.88 * page.height
+
+
+def _is_large(box: Box, page: PageContent) -> bool:
+    """It is more than an icon."""
+    return min(_extent(box)) > 30 and area(box) > min(0.012 * page.width * page.height, 10_000)
+
+
+def _is_like_formula(box: Box, text: _Text, page: PageContent) -> bool:
+    width, height = _extent(box)
+    is_low = 7 < height < 50 and max(35, 2 * height) < width < 0.85 * page.width
+    return is_low and not _is_at_edge(box, page) and not text.within(box)
 
 
 def _is_drawn(marks: list[Box], box: Box, text: _Text, page: PageContent) -> bool:
     """A chart or a diagram has shapes other than frames and their corners."""
-    if not marks or not _is_sizeable(box, page) or text.is_on(box):
+    if not marks or not _is_large(box, page) or _is_at_edge(box, page) or text.is_on(box):
         return False
     labels = text.within(grown(box, 20))
     numbers = sum(bool(_NUMBER.fullmatch(word.text)) for line in labels for word in line.words)
-    inner = grown(box, -2)
-    shapes = {
+    large = {mark for mark in marks if max(_extent(mark)) > 15 and not _is_in(box, mark)}
+    small = {
         mark
         for mark in marks
-        if not _is_in(box, mark)
-        and (max(_extent(mark)) > 15 or not labels or (inner.left < mark.left and mark.right < inner.right))
+        if max(_extent(mark)) <= 15 and box.left + 2 < mark.left and mark.right < box.right - 2
     }
-    width, height = _extent(box)
-    if height <= 30:  # Only a formula that is drawn as curves is so low.
-        return len(shapes) > 4 and not text.within(box)
+    count = len(large) + len(small)
     is_bled = box.left < 1 or box.top < 1 or box.right > page.width - 1 or box.bottom > page.height - 1
-    if is_bled and numbers < 3 and (len(shapes) < 30 or width * height < 0.15 * page.width * page.height):
+    if is_bled and numbers < 3 and (count < 30 or area(box) < 0.25 * page.width * page.height):
+        return False  # It is an ornament.
+    if not large and len(labels) > 8 * count:
         return False
-    if sum(max(_extent(shape)) > 15 for shape in shapes) == 0 and len(labels) > 8 * len(shapes):
-        return False
-    return len(shapes) > (0 if numbers > 3 else 1 if labels else 2)
+    return count > (0 if numbers > 3 else 1 if labels else 2)
 
 
 def _merged(figures: list[Figure], text: _Text) -> list[Figure]:

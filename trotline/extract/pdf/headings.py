@@ -9,17 +9,19 @@ from trotline.extract.pdf.lists import BULLET, NUMBER
 from trotline.extract.pdf.styles import is_bold, is_code, stands_out, usual_style
 
 CAPTION = re.compile(
-    r"(?i)(?:table|tab\.|tabelle|tableau|tabla|figure|figura|fig\.?|abbildung|abb\.|exhibit|chart|graph|diagram"
-    r"|plate|photo|image|map|listing|algorithm)(?: ?[A-Z]?[-.]?\d| [IVX]+\b| ?:)|sources? ?:|[图表図] ?\d"
+    r"(?i)(?:table|tab\.|tabelle|tableau|tabla|figure|figura|fig\.?|abbildung|abb\.|exhibit|chart"
+    r"|graph|diagram|plate|photo|image|map|listing|algorithm)"
+    r"(?: ?(?-i:[A-Z]{0,2})[-.]?\d| [IVX]+\b| ?:)|sources? ?:|[图表図] ?\d"
 )
 _NUMBERING = re.compile(r"(\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2}){0,4})\.? (?=[^\W\d])")
 _OPENING = re.compile(r"(?i:chapter|part|section|appendix|annex|article) [\dA-Z]+\b|(?:[IVX]+|[A-Z])\. ")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = r"(?:\d\d?\w{0,2} )?" + _MONTH + r",? (?:\d\d?\w{0,2},? )?\d{4}$"
 _NOT_A_TITLE = re.compile(
-    rf"(?i){_DATE}|by |.*(?:(?:\. ?){{5}}|\w@\w|://|www\.|[=≤≥©]|[,;、。]$)|[“\"«].{{30,}}[”\"»]$"
+    rf"(?i){_DATE}|by |\^|\[.] |.*(?:(?:\. ?){{5}}|\w@\w|://|www\.|[=≤≥©]|[,;、。]$)|[“\"«].{{30,}}[”\"»]$"
 )
-_AFFILIATION = re.compile(r"(?i)universit|institut|department|college|laborator|school of|\w@\w")
+_AFFILIATION = re.compile(r"(?i)universit|institut|department|college|laborator|school of|@\w")
+_FIELD = re.compile(r": [\d\W]+$")
 _SENTENCES = re.compile(r"[^\W\d]{4}[.?!] [A-Z]")
 _LETTERS = re.compile(r"[^\W\d](?:[^\W\d]| [A-Z] [A-Z] )")
 _PREFIX = re.compile(r"(?i)^(?:(?:chapter|appendix|part|section) \w{1,4}\b|[A-Z](?=[. ])|[IVX]+\.)?[\d. ]*")
@@ -45,12 +47,13 @@ class Headings:
         for lines in prose:
             sizes[lines[0].size] += len(lines)
         common = [size for size, count in sizes.items() if count >= max(3, sizes.total() / 4)]
+        self._style = usual_style([lines[0] for lines in prose])
         words = [word for lines in texts for line in lines for word in line.words]
         self._size = max(body_size, max(common, default=usual_size(words) if len(words) > 60 else 0))
         self._largest = max((lines[0].size for lines in texts if _LETTERS.search(lines[0].text)), default=0)
-        self._is_sparse = not common
+        self._title = next((at for at, lines in enumerate(paragraphs) if lines[0].size == self._largest), 0)
         smaller = any(_LARGER * lines[0].size < self._largest for lines in texts)
-        self._has_title = self._largest >= _LARGER * self._size or (self._is_sparse and smaller)
+        self._has_title = self._largest >= _LARGER * self._size or (not common and smaller)
 
     def levels(self) -> dict[Line, int]:
         """Gives the level of each heading, by its first line."""
@@ -59,12 +62,13 @@ class Headings:
             lines = self._paragraphs[at]
             if _is_like_title(lines) and self._is_heading(at, found):
                 found[at] = _level(lines, self._body)
-        # Three alike with nothing between them are a list, or the labels of something.
+        # Three alike with nothing between them are a list, or the labels of something, or a title block.
         for _, group in groupby(
             enumerate(sorted(found)), lambda pair: (pair[1] - pair[0], self._look(pair[1]))
         ):
             run = [at for _, at in group]
-            for at in run if len(run) > 2 else ():
+            is_last_heading = run[-1] + 1 < len(self._paragraphs) and len(self._paragraphs[run[-1] + 1]) > 1
+            for at in run[not run[0] : -1 if is_last_heading else None] if len(run) > 2 else ():
                 del found[at]
         return {self._paragraphs[at][0]: level for at, level in found.items()}
 
@@ -80,26 +84,34 @@ class Headings:
         is_numbered = bool(_NUMBERING.match(text) or _OPENING.match(text))
         if text.endswith(".") and not self._may_end_with_a_stop(lines, is_numbered):
             return False
-        if first.size >= 0.98 * self._largest and self._has_title and not self._is_pull_quote(before, after):
-            return len(text) < 220 and (bool(after) or not before or self._is_sparse or is_numbered)
-        if not (after or is_numbered) or len(lines) > 3 or len(text) > 160 or self._is_byline(at):
+        if text[0].islower() and text.endswith((".", ":")):
             return False
-        if at + 1 in later and after[0].size > _LARGER * first.size and not is_numbered:
-            return False  # It is a series' name or a running head, above the title.
+        if first.size >= 0.98 * self._largest and self._has_title:
+            return not _is_pull_quote(before, after)
+        if len(lines) > 3 or len(text) > 160 or (after and not is_numbered and self._is_byline(at)):
+            return False
+        if not (after or is_numbered or (len(text.split()) < 7 and before and _ends_text(before, first))):
+            return False
+        if at + 1 == self._title and at + 1 in later and not is_numbered:
+            return False  # It is the name of a series or of a part, above the title.
         if first.size >= _LARGER * self._size:
             return not text[0].islower() or len(text.split()) < 4
         if text[0].islower() or len(text) > 120 or _SENTENCES.search(text[4:]) or _is_spread(first):
             return False
-        if is_bold(first) and all(map(is_bold, lines)) and first.size >= 0.97 * self._body:
-            if text.endswith(":"):
-                return (
-                    len(text.split()) < 8
-                    and bool(after)
-                    and _is_text(after)
-                    and after[0].baseline > first.baseline
-                )
-            return at + 1 in later or is_numbered or self._heads_text(at)
-        return bool(after) and self._is_set_apart(at, later, is_numbered)
+        if not all(map(is_bold, lines)) or first.size < 0.97 * self._body:
+            return bool(after) and self._is_set_apart(at, later, is_numbered)
+        if _FIELD.search(text) and not is_numbered:
+            return False
+        if text.endswith(":"):
+            return len(text.split()) < 8 and bool(after) and _is_text(after)
+        # A label or a signature has only figures after it, or more of its like.
+        return (
+            not after
+            or is_numbered
+            or at + 1 in later
+            or _is_text(after)
+            or (not is_bold(after[0]) and bool(_LETTERS.search(after[0].text)))
+        )
 
     def _may_end_with_a_stop(self, lines: _Paragraph, is_numbered: bool) -> bool:
         """It is more often a sentence that is stressed."""
@@ -108,45 +120,18 @@ class Headings:
             return count < 14 and (is_bold(lines[0]) or is_numbered or count < 7)
         return is_numbered and count < 8 and (is_bold(lines[0]) or size >= _LARGER * self._size)
 
-    def _is_pull_quote(self, before: _Paragraph, after: _Paragraph) -> bool:
-        """It interrupts a sentence."""
-        return bool(
-            before and after and _is_prose(before) and _is_prose(after) and after[0].text[0].islower()
-        ) and (before[-1].text[-1].isalpha())
-
     def _is_byline(self, at: int) -> bool:
-        """Names follow a title, and have marks, commas or an affiliation."""
-        earlier = [lines for lines in self._paragraphs[:at] if lines[0].words]
-        title = next((n for n, lines in enumerate(earlier) if lines[0].size == self._largest), None)
-        if (
-            at + 1 == len(self._paragraphs)
-            or title is None
-            or not self._has_title
-            or len(earlier) - title > 8
-        ):
+        """Names come soon after a title, and have marks, commas or an affiliation."""
+        if not self._has_title or not 0 < at - self._title < 9:
             return False
         text, after = _text(self._paragraphs[at]), _text(self._paragraphs[at + 1])
-        if _NUMBERING.match(text) or any(
-            len(lines) > 3 and _is_prose(lines) for lines in earlier[title + 1 :]
+        if any(
+            len(lines) > 1 and _is_prose(lines) and _text(lines).endswith(".")
+            for lines in self._paragraphs[self._title + 1 : at + 2]
         ):
             return False
-        if _AFFILIATION.search(text):
-            return True
-        is_placed = bool(_AFFILIATION.search(after[:80]) or re.match(_DATE, after, re.IGNORECASE))
-        is_marked = bool(re.search(r"[,*∗†^]|\b[A-Z]\. ", text[3:])) or after[:8].lower() == "abstract"
-        return (is_placed or is_marked) and _has_names(text)
-
-    def _heads_text(self, at: int) -> bool:
-        """Text follows soon, as it does not follow a label, a signature or a table's header."""
-        look = self._look(at)[:2]
-        for lines in self._paragraphs[at + 1 : at + 4]:
-            if not lines[0].words:
-                return True
-            if (lines[0].size, is_bold(lines[0])) == look:
-                return False
-            if _is_text(lines) or len(lines) > 1:
-                return True
-        return False
+        is_placed = _AFFILIATION.search(f"{text} {after[:200]}") or re.match(f"(?i){_DATE}|abstract", after)
+        return bool(is_placed or re.search(r"[,*∗†^]|\b[A-Z]\. ", text[3:])) and _has_names(text)
 
     def _is_set_apart(self, at: int, later: dict[int, int], is_numbered: bool) -> bool:
         """A heading that is neither large nor bold has space above it, and text directly below."""
@@ -154,6 +139,8 @@ class Headings:
         first, last = lines[0], lines[-1]
         following = next((n for n in range(at + 1, len(self._paragraphs)) if n not in later), at + 1)
         after, above = self._paragraphs[following], self._paragraphs[at - 1][-1] if at else None
+        if not (text[0].isalpha() or is_numbered):
+            return False
         if len(lines) > 2 or len(text.split()) > 14 or first.size < 0.85 * self._body or not after[0].words:
             return False
         if above and above.words and 0 < first.baseline - above.baseline < 1.25 * self._leading * above.size:
@@ -162,7 +149,9 @@ class Headings:
         if not -3 < drop < 4.5 or after[0].text[0].islower() or CAPTION.match(after[0].text):
             return False
         style = usual_style(after)
-        is_marked = all(stands_out(line, style) for line in lines) and not style.bold
+        is_marked = not style.bold and all(
+            stands_out(line, each) for line in lines for each in (style, self._style)
+        )
         is_coloured = is_marked and first.words[-1].colour != style.colour
         if text.endswith(":") or (first.words[-1].text.isdecimal() and not is_numbered and not is_marked):
             return False
@@ -175,13 +164,13 @@ class Headings:
             return True
         if not _is_text(after) or first.size < (0.85 if is_marked or text.isupper() else 0.97) * style.size:
             return False
-        if style.size < 0.8 * self._body:
+        if style.size < 0.8 * self._body or is_code(after[0]):
             return False
         if is_marked or (text.isupper() and not after[0].text.isupper()) or first.size > 1.07 * style.size:
             return not NUMBER.match(text) or not NUMBER.match(after[0].text)
         if (
             len(lines) > 1
-            or not _is_prose(after)
+            or not _is_wide(after[0])
             or BULLET.match(after[0].text)
             or NUMBER.match(after[0].text)
         ):
@@ -208,16 +197,29 @@ def _is_like_title(lines: _Paragraph) -> bool:
     ):
         return False
     text = _text(lines)
-    if not _LETTERS.search(text) or 2.5 * sum(map(str.isalpha, text)) < len(text):
+    if not _LETTERS.search(text) or 2.5 * sum(map(str.isalpha, text)) < len(_PREFIX.sub("", text)):
         return False
     return not (BULLET.match(text) or CAPTION.match(text) or _NOT_A_TITLE.match(text))
 
 
+def _is_pull_quote(before: _Paragraph, after: _Paragraph) -> bool:
+    """It interrupts a sentence."""
+    if not (before and after and _is_prose(before) and _is_prose(after)):
+        return False
+    return before[-1].text[-1:].isalpha() and after[0].text[:1].islower()
+
+
+def _ends_text(before: _Paragraph, line: Line) -> bool:
+    """A heading may be stranded at the foot of its page, but a footer is further from the text."""
+    return before[-1].text.endswith(".") and 0 < line.baseline - before[-1].baseline < 4 * line.size
+
+
+def _is_wide(line: Line) -> bool:
+    return bool(line.words) and line.right - line.left > 14 * line.size
+
+
 def _is_prose(lines: _Paragraph) -> bool:
-    first = lines[0]
-    return first.right - first.left > 14 * first.size and (
-        len(lines) > 2 or lines[-1].text.endswith((".", ":", "。"))
-    )
+    return _is_wide(lines[0]) and (len(lines) > 2 or lines[-1].text.endswith((".", ":", "。")))
 
 
 def _is_text(lines: _Paragraph) -> bool:

@@ -66,9 +66,11 @@ def _counts_prose(run: list[Word], page: PageContent, runs: list[list[Word]]) ->
     if len(run) < (4 if step < 5 else 2):
         return False
     for lines in _beside(run, [word for word in page.words if word.upright and word not in numbers]):
-        if len(lines) < 4 or 2 * sum(line.words[0].monospace for line in lines) > len(lines) < 20:
+        if len(lines) < 4 or _is_in_text(run, lines, page):
             continue
-        margin = sorted(line.right for line in lines)[len(lines) * 9 // 10]
+        if 2 * sum(line.words[0].monospace for line in lines) > len(lines) < 20:
+            continue
+        margin = sorted(line.right for line in lines)[len(lines) * 4 // 5]
         broken = [
             _is_full(above, line, margin)
             for above, line in pairwise(lines)
@@ -81,13 +83,23 @@ def _counts_prose(run: list[Word], page: PageContent, runs: list[list[Word]]) ->
     return False
 
 
+def _is_in_text(run: list[Word], lines: list[Line], page: PageContent) -> bool:
+    """A list's or a table's numbers are set like its words, and are under or over the page's other text."""
+    number, word = run[0], lines[0].words[0]
+    if (number.size, number.face) != (word.size, word.face):
+        return False
+    crossing = [each for each in page.words if each.left < number.right and each.right > number.left]
+    has_sentences = any(each.text.endswith((".", "。")) for line in lines for each in line.words[:-1])
+    return len(crossing) > len(run) + 2 or not (has_sentences or len(run) > 14)
+
+
 def _beside(run: list[Word], words: list[Word]) -> Iterator[list[Line]]:
     """Gives the lines to the right of the numbers, and then those to their left."""
     x, size = run[0].left, run[0].size
     rows = rows_of([word for word in words if run[0].top - 3 * size < word.baseline < run[-1].bottom + size])
     for is_after in (True, False):
         sides = [side for row in rows if (side := [word for word in row if (word.left > x) == is_after])]
-        lines = [line_of(split_at_gaps(side, 1.5)[0 if is_after else -1]) for side in sides]
+        lines = [line_of(split_at_gaps(side, 0.85)[0 if is_after else -1]) for side in sides]
         yield [line for line in lines if (line.left - x if is_after else x - line.right) < 12 * line.size]
 
 

@@ -96,7 +96,8 @@ def _cut(rows: list[_Row], depth: int) -> list[list[_Row]]:
     longest = max(end - start for _, start, end in found)
     edge, start, end = next(gutter for gutter in found if gutter[2] - gutter[1] >= 0.9 * longest)
     sides = _sides(rows[start:end], edge - 2)
-    parts = [rows[:start], *(with_side_headings(*sides) or sides), rows[end:]]
+    middle = sides if _are_cards(*sides) else with_side_headings(*sides) or sides
+    parts = [rows[:start], *middle, rows[end:]]
     return [column for part in parts for column in _cut(part, depth - 1)]
 
 

@@ -1,7 +1,7 @@
 """Printed lines back into paragraphs, headings, lists and code."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 
 from trotline.document.blocks import Block, Heading, Item, List, Paragraph, code_block
@@ -15,7 +15,8 @@ from trotline.extract.pdf.lines import LEADER, UNSPACED, Line, Piece, pieces_of,
 from trotline.extract.pdf.lists import BULLET, LABEL, NUMBER, lettered, with_item
 from trotline.extract.pdf.styles import is_bold, is_code, stands_out, usual_style
 
-_NOTE_MARK = re.compile(r"(?:\^\{)?(\d{1,3}|[*†‡])")
+_NOTE_MARK = re.compile(r"(?:\^\{)?(\d{1,3}|[*∗†‡])")
+_NOTE = re.compile(r"(?:\^\{[^}]{1,3}\}|\d{1,3}|[*∗†‡]) ?[^\W\d]")
 _SENTENCE_ENDS = (".", "?", "!", ":", "。")
 
 
@@ -54,6 +55,8 @@ class Reflow:
         lines = [line for column in columns for line in column if line.words]
         words = [word for line in lines for word in line.words]
         self._body = body_size or usual_size(words) or 10.0
+        lowest = max((line.baseline for line in lines), default=0)
+        self._feet = {line for column in columns for line in _foot(column, lowest)}
         self._lettered = lettered(lines)
         steps = sorted(
             step
@@ -104,7 +107,7 @@ class Reflow:
                 continue
             block = _code(lines) if all(map(is_code, lines)) else self._prose(lines, indents)
             mark = _NOTE_MARK.match(first.text)
-            is_note = mark and first.size < 0.95 * marks.get(mark[1], 0)
+            is_note = first in self._feet or (mark and first.size < 0.95 * marks.get(mark[1], 0))
             note_size = first.size if is_note or first.size == note_size else 0.0
             text = leaves_of([block])[0].text
             for raised in (text.words[span.start : span.end] for span in text.spans if span.kind == "raised"):
@@ -150,7 +153,7 @@ class Reflow:
             return True
         if abs(above.size - size) > 0.1 * size:
             return False
-        if step < 0:  # The next column.
+        if step < 0.3:  # The next column.
             if last.endswith(_SENTENCE_ENDS) or is_bold(above) != is_bold(line):
                 return False
             is_unfinished = len(paragraph) > 1 and last.isalpha() and last.islower() and len(last) < 5
@@ -228,6 +231,17 @@ class Reflow:
             return self._margins[above] - above.right > 3 * size
         needed = min(following.right - following.left, 10 * size) + 3 * size
         return width < 8 * size or self._margins[above] - above.right > needed
+
+
+def _foot(column: list[Line], lowest: float) -> list[Line]:
+    """Numbered small print under a column's prose is footnotes, even if their marks were not found."""
+    size = column[-1].size
+    small = list(takewhile(lambda line: line.words and line.size < 1.05 * size, reversed(column)))
+    if len(small) > len(column) - 3 or lowest - column[-1].baseline > 8 * size:
+        return []
+    text = column[-len(small) - 3 : -len(small)] if small else []
+    is_under_prose = all(line.words and line.size == text[0].size and not is_bold(line) for line in text)
+    return small if is_under_prose and any(_NOTE.match(line.text) for line in small) else []
 
 
 def _is_set_off(paragraph: list[Line], line: Line) -> bool:
