@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from trotline.extract.pdf.boxes import area, around, clusters, grown, overlaps
 from trotline.extract.pdf.geometry import Box, Figure, PageContent, Table, Word
@@ -67,10 +68,18 @@ class _Text:
 
     def is_on(self, box: Box, most_lines: int = 3) -> bool:
         lines = self.within(box)
-        if lines and area(box) > 0.85 * self._page_area:
+        is_banner = any(box.bottom - box.top < 3 * line.size < line.right - line.left for line in lines)
+        if is_banner or (lines and area(box) > 0.85 * self._page_area):
             return True
         inked = sum((line.right - line.left) * line.size for line in lines) / (area(box) or 1)
         return inked > 0.3 or (inked > 0.06 and len(_within(self._prose, box)) > most_lines)
+
+    def clear_part(self, box: Box) -> Box | None:
+        """Gives a band with no text on it, if that is most of the box and the box is not most of the page."""
+        edges = [box.top, *(line.baseline for line in self.within(box)), box.bottom]
+        top, bottom = max(pairwise(edges), key=lambda pair: pair[1] - pair[0])
+        is_most = bottom - top > 0.5 * (box.bottom - box.top) and area(box) < 0.6 * self._page_area
+        return Box(box.left, top + 4, box.right, bottom - 12) if is_most else None
 
     def uncovered(self, boxes: list[Box]) -> list[Box]:
         """Leaves out backgrounds, and the frames and shading of paragraphs."""
@@ -137,9 +146,12 @@ def _pictures(images: list[Box], text: _Text, page: PageContent) -> list[Box]:
     for box in images:
         strips[round(box.left), round(box.right)].append(box)
     wholes = [box for each in strips.values() for box in clusters(each, 1) if not _is_at_edge(box, page)]
+    clear = text.uncovered(wholes)
+    # A cropped picture's bounds reach under the text around it.
+    parts = [part for box in sorted(set(wholes).difference(clear)) if (part := text.clear_part(box))]
     return [
         box
-        for box in clusters(text.uncovered(wholes), 2)[:_MOST_TESTED]
+        for box in clusters(clear + parts, 2)[:_MOST_TESTED]
         if (_is_large(box, page) and not text.is_on(box)) or _is_like_formula(box, text, page)
     ]
 

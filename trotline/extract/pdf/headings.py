@@ -90,13 +90,16 @@ class Headings:
             return not _is_pull_quote(before, after)
         if len(lines) > 3 or len(text) > 160 or (after and not is_numbered and self._is_byline(at)):
             return False
-        if not (after or is_numbered or (len(text.split()) < 7 and before and _ends_text(before, first))):
+        is_last = all(line.baseline < first.baseline - first.size for line in after)
+        if is_last and not (is_numbered or (len(text.split()) < 7 and before and _ends_text(before, first))):
             return False
         if at + 1 == self._title and at + 1 in later and not is_numbered:
             return False  # It is the name of a series or of a part, above the title.
         if first.size >= _LARGER * self._size:
             return not text[0].islower() or len(text.split()) < 4
-        if text[0].islower() or len(text) > 120 or _SENTENCES.search(text[4:]) or _is_spread(first):
+        if text[0].islower() or len(text) > 120 or (len(text) > 60 and _SENTENCES.search(text[4:])):
+            return False
+        if _is_spread(first) or (first.words[-1].monospace and len(first.words) < 3 and not is_numbered):
             return False
         if not all(map(is_bold, lines)) or first.size < 0.97 * self._body:
             return bool(after) and self._is_set_apart(at, later, is_numbered)
@@ -139,7 +142,7 @@ class Headings:
         first, last = lines[0], lines[-1]
         following = next((n for n in range(at + 1, len(self._paragraphs)) if n not in later), at + 1)
         after, above = self._paragraphs[following], self._paragraphs[at - 1][-1] if at else None
-        if not (text[0].isalpha() or is_numbered):
+        if text[0].isdigit() and not is_numbered:
             return False
         if len(lines) > 2 or len(text.split()) > 14 or first.size < 0.85 * self._body or not after[0].words:
             return False
@@ -211,7 +214,7 @@ def _is_pull_quote(before: _Paragraph, after: _Paragraph) -> bool:
 
 def _ends_text(before: _Paragraph, line: Line) -> bool:
     """A heading may be stranded at the foot of its page, but a footer is further from the text."""
-    return before[-1].text.endswith(".") and 0 < line.baseline - before[-1].baseline < 4 * line.size
+    return before[-1].text.endswith((".", "。")) and 0 < line.baseline - before[-1].baseline < 4 * line.size
 
 
 def _is_wide(line: Line) -> bool:
@@ -247,7 +250,9 @@ def _is_title_case(text: str) -> bool:
 
 
 def _has_names(text: str) -> bool:
-    words = [word for word in re.findall(r"[^\W\d]+", text) if word not in ("and", "van", "von", "de")]
+    words = [
+        word for word in re.findall(r"[^\W\d]+", text) if word not in ("and", "of", "for", "van", "von", "de")
+    ]
     return len(words) > 1 and sum(word[0].isupper() for word in words) > 0.8 * len(words)
 
 

@@ -41,30 +41,57 @@ def labels_of(figures: list[Figure], words: list[Word], body_size: float) -> lis
     free = {
         line: _box(line) for line in phrases if line.size < 1.5 * body_size or not _WORDS.search(line.text)
     }
-    free |= {
-        line_of([word]): Box(word.left, word.top, word.right, word.bottom)
-        for word in words
-        if not word.upright
-    }
+    for word in (word for word in words if not word.upright):
+        free[line_of([word])] = Box(word.left, word.top, word.right, word.bottom)
     labels = []
     for box, kind in figures:
-        own = [line for line, place in free.items() if _holds(box, place) and kind != "Formula"]
-        own = [line for line in own if not _is_among(line, prose, box)]
-        for _ in range(2 if kind == "Figure" else 0):  # The ticks come first, and then the axes' titles.
-            reach = grown(around([box, *(free[line] for line in own)]), 12)
-            own += [
-                line
-                for line, place in free.items()
-                if overlaps(reach, place)
-                and line not in own
-                and (
-                    line.size < 0.95 * body_size or not _WORDS.search(line.text) or not line.words[0].upright
-                )
-                and not _is_among(line, prose, box)
-            ]
-        free = {line: place for line, place in free.items() if line not in own}
+        own = [] if kind == "Formula" else _labels(box, kind == "Figure", free, prose, body_size)
         labels.append([word for line in own for word in line.words])
     return labels
+
+
+def _labels(
+    box: Box, has_axes: bool, free: dict[Line, Box], prose: list[Line], body_size: float
+) -> list[Line]:
+    """Takes them out of `free`."""
+    outside = [line for line in prose if not _holds(box, _box(line)) or line.right > box.right + 5]
+    own = [line for line, place in free.items() if _holds(box, place) and not _is_among(line, outside)]
+    places = [box, *map(free.pop, own)]
+    for _ in range(2 * has_axes):  # The ticks come first, and then the axes' titles.
+        reach = grown(around(places), 12)
+        near = [
+            line
+            for line, place in free.items()
+            if overlaps(reach, place)
+            and (line.size < 0.95 * body_size or not _WORDS.search(line.text) or not line.words[0].upright)
+            and not _is_among(line, outside)
+        ]
+        own, places = own + near, [*places, *map(free.pop, near)]
+    # Text that flows round the figure would run into its caption.
+    if any(box.top < line.baseline < box.bottom for line in outside):
+        for line in _caption(around(places), list(free), body_size):
+            own.append(line)
+            del free[line]
+    return own
+
+
+def _caption(box: Box, lines: list[Line], body_size: float) -> list[Line]:
+    below = [
+        line
+        for line in lines
+        if line.baseline > box.bottom and line.left < box.right and line.right > box.left
+    ]
+    caption: list[Line] = []
+    for line in (line for line in below if line.words[0].upright):
+        last = caption[-1] if caption else None
+        if last and (line.size != last.size or line.baseline - last.baseline > 1.5 * line.size):
+            break
+        if line.left < box.left - 15 or line.right > box.right + 15:
+            return []
+        caption.append(line)
+    if not caption or caption[0].baseline > box.bottom + 30:
+        return []
+    return caption if CAPTION.match(caption[0].text) or caption[0].size < 0.95 * body_size else []
 
 
 def _box(line: Line) -> Box:
@@ -75,18 +102,14 @@ def _holds(box: Box, place: Box) -> bool:
     return box.holds((place.left + place.right) / 2, (place.top + place.bottom) / 2)
 
 
-def _is_among(line: Line, prose: list[Line], figure: Box) -> bool:
+def _is_among(line: Line, prose: list[Line]) -> bool:
     """The line is part of a paragraph or a caption, though it may be a short part."""
     return line.words[0].upright and any(
-        other is line
-        or (
-            other.size == line.size
-            and abs(other.baseline - line.baseline) < 1.7 * line.size
-            and other.left - line.size < line.right
-            and line.left < other.right + line.size
-        )
+        other.size == line.size
+        and abs(other.baseline - line.baseline) < 1.7 * line.size
+        and other.left - line.size < line.right
+        and line.left < other.right + line.size
         for other in prose
-        if not _holds(figure, _box(other)) or CAPTION.match(other.text) or other.right > figure.right
     )
 
 

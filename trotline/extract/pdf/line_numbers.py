@@ -1,7 +1,7 @@
 """The numbers in a manuscript's margin, which count its lines and are no part of its sentences."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from operator import attrgetter
 
@@ -65,22 +65,19 @@ def _counts_prose(run: list[Word], page: PageContent, runs: list[list[Word]]) ->
     step, numbers = _step(run), {word for each in runs for word in each}
     if len(run) < (4 if step < 5 else 2):
         return False
-    for lines in _beside(run, [word for word in page.words if word.upright and word not in numbers]):
-        if len(lines) < 4 or _is_in_text(run, lines, page):
-            continue
-        if 2 * sum(line.words[0].monospace for line in lines) > len(lines) < 20:
-            continue
-        margin = sorted(line.right for line in lines)[len(lines) * 4 // 5]
-        broken = [
-            _is_full(above, line, margin)
-            for above, line in pairwise(lines)
-            if _runs_on(above, line)
-            and (step > 1 or any(abs(word.baseline - line.baseline) < 0.8 * line.size for word in run))
-        ]
-        counted = min(len(lines), step * (len(run) - 1))
-        if sum(broken) >= max(2, 0.25 * counted, 0.75 * len(broken)) and len(lines) < 2.5 * step * len(run):
-            return True
-    return False
+    lines = _beside(run, [word for word in page.words if word.upright and word not in numbers])
+    if not 3 < len(lines) < 2.5 * step * len(run) or _is_in_text(run, lines, page):
+        return False
+    if len(lines) < 20 and 2 * sum(line.words[0].monospace for line in lines) > len(lines):
+        return False
+    margin = sorted(line.right for line in lines)[len(lines) * 4 // 5]
+    broken = [
+        _is_full(above, line, margin)
+        for above, line in pairwise(lines)
+        if _runs_on(above, line)
+        and (step > 1 or any(abs(word.baseline - line.baseline) < 0.8 * line.size for word in run))
+    ]
+    return sum(broken) >= max(2, 0.25 * min(len(lines), step * (len(run) - 1)), 0.75 * len(broken))
 
 
 def _is_in_text(run: list[Word], lines: list[Line], page: PageContent) -> bool:
@@ -93,14 +90,17 @@ def _is_in_text(run: list[Word], lines: list[Line], page: PageContent) -> bool:
     return len(crossing) > len(run) + 2 or not (has_sentences or len(run) > 14)
 
 
-def _beside(run: list[Word], words: list[Word]) -> Iterator[list[Line]]:
-    """Gives the lines to the right of the numbers, and then those to their left."""
+def _beside(run: list[Word], words: list[Word]) -> list[Line]:
+    """Gives the lines to the right of the numbers or, if there are none, those to their left."""
     x, size = run[0].left, run[0].size
     rows = rows_of([word for word in words if run[0].top - 3 * size < word.baseline < run[-1].bottom + size])
-    for is_after in (True, False):
-        sides = [side for row in rows if (side := [word for word in row if (word.left > x) == is_after])]
-        lines = [line_of(split_at_gaps(side, 0.85)[0 if is_after else -1]) for side in sides]
-        yield [line for line in lines if (line.left - x if is_after else x - line.right) < 12 * line.size]
+    after, before = list[Line](), list[Line]()
+    for row in rows:
+        if (side := [word for word in row if word.left > x]) and side[0].left - x < 12 * side[0].size:
+            after.append(line_of(split_at_gaps(side, 0.85)[0]))
+        if (side := [word for word in row if word.left < x]) and x - side[-1].right < 12 * side[-1].size:
+            before.append(line_of(split_at_gaps(side, 0.85)[-1]))
+    return after if 2 * len(after) > len(run) else before
 
 
 def _runs_on(above: Line, line: Line) -> bool:

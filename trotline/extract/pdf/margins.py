@@ -1,6 +1,7 @@
 """Running heads and page numbers: what stands apart at a page's edge, and recurs on the pages near it."""
 
 import re
+from collections.abc import Callable
 
 from trotline.extract.pdf.geometry import PageContent, Word
 from trotline.extract.pdf.headings import title_key
@@ -14,6 +15,8 @@ _PAGE_NUMBER = re.compile(
 )
 _CAPTION = re.compile(r"(?i)(?:tab|fig|exhibit|chart|source|note)\w*\.?:? ")
 _LETTERS = re.compile(r"[^\W\d]{2,}")
+_REFERENCE = re.compile(r"\d{5}|: *\S*\d")
+"""A line with an account's number or a filled-in date tells its page from the others."""
 _MOST_LINES = 3
 
 
@@ -35,12 +38,16 @@ def edge_lines(page: PageContent) -> list[Line]:
 
 
 def running_words(
-    page: PageContent, edges: dict[int, list[Line]], body_size: float, sections: set[str], opening: set[str]
+    page: PageContent,
+    edges: dict[int, list[Line]],
+    body_size: float,
+    sections: set[str],
+    opening: Callable[[], set[str]],
 ) -> tuple[list[Line], set[Word]]:
     """The running heads, and the words of the page number.
 
     `edges` has this page's edge lines and its neighbours', and `sections` the keys of the titles in force.
-    `opening` has the words of the first page, from which heads take the title and the authors.
+    `opening` gives the words of the first page, from which heads take the title and the authors.
     """
     heads: list[Line] = []
     folios: set[Word] = set()
@@ -60,8 +67,8 @@ def running_words(
         is_outer = _inset(line, page) < 0.12
         is_running = any(_recurs(line, other, offset if is_outer else 0) for other, offset in level)
         is_running = is_running or (is_far_out and title_key(line.text) in sections)
-        is_head = line.baseline < page.height / 2 and page.number > 1 and _is_modest(line, body_size)
-        is_running = is_running or (is_head and _alternates(line, level, opening, body_size))
+        is_head = _is_set_as_head(line, page, body_size)
+        is_running = is_running or (is_head and _alternates(line, level, opening))
         for part, printed in _page_numbers(line):
             is_counted = any(
                 printed.isdecimal() == theirs.isdecimal()
@@ -86,7 +93,10 @@ def outer_lines(
     """Gives the words of a head and a foot that are not known to recur. They belong to no column."""
     head, foot = list[Word](), list[Word]()
     for line in edges:
-        is_parted = bool(split_at_gaps(line.words, 5)[1:]) and line.size < 1.5 * body_size
+        is_slide_title = page.width > page.height and line.size > 1.1 * body_size
+        if is_slide_title or line.size > 1.5 * body_size or _CAPTION.match(line.text):
+            continue
+        is_parted = bool(split_at_gaps(line.words, 5)[1:])
         is_numbered = bool(_page_numbers(line)) and is_parted and _inset(line, page) < 0.1
         is_far_out = _inset(line, page) < 0.07 and (is_parted or line.size < 0.95 * body_size)
         is_alone = sum(abs(other.baseline - line.baseline) < 2 * line.size for other in edges) == 1
@@ -95,22 +105,28 @@ def outer_lines(
     return head, foot
 
 
-def _is_modest(line: Line, body_size: float) -> bool:
-    """A heading at the top of a page is larger than a running head, or bold."""
-    return line.size < 1.02 * body_size and not (is_bold(line) and line.size > 0.95 * body_size)
+def _is_set_as_head(line: Line, page: PageContent, body_size: float) -> bool:
+    """It is at the top, and is neither like the text nor as prominent as a heading."""
+    if page.number == 1 or line.baseline > 0.15 * page.height or len(line.words) > 16:
+        return False
+    is_italic = all(word.italic for word in line.words if word.text.isalpha())
+    is_distinct = line.text.isupper() or is_italic or _inset(line, page) < 0.065
+    return line.size < 0.95 * body_size or (
+        line.size < 1.02 * body_size and is_distinct and not is_bold(line)
+    )
 
 
-def _alternates(line: Line, level: list[tuple[Line, int]], opening: set[str], body_size: float) -> bool:
+def _alternates(line: Line, level: list[tuple[Line, int]], opening: Callable[[], set[str]]) -> bool:
     """Left and right pages have different heads, and one of them may change with each section."""
     facing = [other for other, offset in level if offset % 2 and abs(other.size - line.size) < 0.6]
-    if len(facing) == 2 and _LETTERS.search(facing[0].text) and _recurs(facing[0], facing[1], 2):
-        return not _recurs(line, facing[0], 0)
     words = {word.lower() for word in _LETTERS.findall(line.text)} - {"et", "al", "and"}
-    is_unlike_text = line.text.isupper() or all(word.italic for word in line.words if word.text.isalpha())
-    is_short = bool(facing) and all(len(each.words) < 13 for each in (line, *facing))
-    if not words or not is_short or not (is_unlike_text or line.size < 0.95 * body_size):
+    if not facing or not words or _REFERENCE.search(line.text):
         return False
-    return words <= {word.lower() for each in opening for word in _LETTERS.findall(each)}
+    if len(facing) == 2 and _LETTERS.search(facing[0].text) and _recurs(facing[0], facing[1], 2):
+        return True
+    if words & {word.lower() for other in facing for word in _LETTERS.findall(other.text)}:
+        return False
+    return words <= {word.lower() for each in opening() for word in _LETTERS.findall(each)}
 
 
 def _inset(line: Line, page: PageContent) -> float:

@@ -118,7 +118,11 @@ def _gutters(rows: list[_Row], x: float) -> list[tuple[int, int]]:
                 if rows[at][0].baseline - rows[at - 1][0].baseline > 1.7 * rows[at - 1][0].size:
                     end = at
         sides = _sides(rows[start:end], x)
-        if _are_columns(*sides) or with_side_headings(*sides):
+        # Cards begin side by side, and a short line above them is their title.
+        top = next((at for at in range(start, end) if rows[at][0].left < x <= rows[at][-1].left), None)
+        if top is not None and _are_cards(*_sides(rows[top:end], x)):
+            runs.append((top, end))
+        elif _are_columns(*sides) or with_side_headings(*sides):
             runs.append((start, end))
     return runs
 
@@ -135,7 +139,7 @@ def _are_columns(before: list[_Row], after: list[_Row]) -> bool:
         return False
     if before[0][0].baseline > after[-1][0].baseline + 5 and not after[-1][0].table:
         return False
-    if _are_cards(before, after) or (_is_prose(before) and _is_prose(after)):
+    if _is_prose(before) and _is_prose(after):
         return True
     baselines = {round(row[0].baseline) for row in before}
     shared = sum(round(row[0].baseline) in baselines for row in after)
@@ -159,13 +163,14 @@ def _are_cards(before: list[_Row], after: list[_Row]) -> bool:
         return False
     for side in (before, after):
         lines = [row[0] for row in side[:3]]
-        if not all(line.words and _LETTERS.search(line.text) for line in lines[:2]):
+        if not all(_LETTERS.search(line.text) and not line.words[-1].monospace for line in lines[:2]):
             return False
         if all(abs(line.size - one.size) < 0.12 * one.size for line in lines):
             return False
     gap = min(row[0].left for row in after) - max(row[-1].right for row in before)
     baselines = [{round(row[0].baseline) for row in side} for side in (before, after)]
-    return gap > 2 * one.size and baselines[0] != baselines[1]
+    is_tabular = baselines[0] == baselines[1] or len(baselines[0] & baselines[1]) > 3
+    return gap > 2 * one.size and not is_tabular
 
 
 def _width(rows: list[_Row]) -> float:

@@ -133,7 +133,7 @@ class _Reader:
         edges = {near: self._edges(near) for near in self._near(number)}
         if page is not self._content(number):  # It was not wanted, so it has been read twice.
             edges[number] = edge_lines(page)
-        heads, folios = running_words(page, edges, size, _sections(outline, number), self._words(1))
+        heads, folios = running_words(page, edges, size, _sections(outline, number), lambda: self._words(1))
         running = folios.union(*(line.words for line in heads))
         neighbours = [self._content(near) for near in self._near(number) if near != number]
         above, body, below = body_of(

@@ -17,6 +17,7 @@ from trotline.extract.pdf.styles import is_bold, is_code, stands_out, usual_styl
 
 _NOTE_MARK = re.compile(r"(?:\^\{)?(\d{1,3}|[*∗†‡])")
 _NOTE = re.compile(r"(?:\^\{[^}]{1,3}\}|\d{1,3}|[*∗†‡]) ?[^\W\d]")
+_SECTION = re.compile(r"\d{1,2}(?:\.\d{1,2})+\.? [A-Z]")
 _SENTENCE_ENDS = (".", "?", "!", ":", "。")
 
 
@@ -147,7 +148,7 @@ class Reflow:
         is_near = step <= max(1.22 * self._leading, 1.6 if size > 1.3 * self._body else 0)
         if is_code(paragraph[0]) and is_code(above):
             return is_code(line) and 0 < step < 3.2
-        if line in self._lettered:
+        if line in self._lettered or (_SECTION.match(text) and is_bold(line) and is_bold(above)):
             return False
         if last.endswith("-") and text[0].islower() and step < 2.6 and above.size == size:
             return True
