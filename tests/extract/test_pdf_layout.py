@@ -257,3 +257,15 @@ def test_a_heading_low_in_a_column_heads_text_that_goes_on_in_the_next():
     page = [text("Tides", y=740, size=20), *prose(700, 30, LINES[:5]), text("Neaps", 30, 628, font="Bold")]
     page += [*prose(610, 30, LINES[:2]), *prose(700, 320, LINES[2:])]
     assert read(page)[-2:] == ["#### Neaps", SAID]
+
+
+def test_code_in_a_box_with_a_title_bar_is_no_figure():
+    boxes = [
+        f"76 {low} m 396 {low} l 400 {low + 4} l 400 {high} l 72 {high} l h S"
+        for low, high in [(500, 575), (580, 600)]
+    ]
+    code = prose(560, 80, ["if ebb:", "    wait()"], font="Code")
+    assert between(*boxes, text("Example", 80, 586), *code)[1:-1] == [
+        "Example",
+        "```\nif ebb:\n    wait()\n```",
+    ]

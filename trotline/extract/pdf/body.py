@@ -58,7 +58,7 @@ def body_of(
     words = [word for word in content.words + content.values if word not in taken]
     figures = figures_of(content, tables, running) + content.formulas
     labels = labels_of(figures, words, body_size)
-    head, foot = outer_lines(edges, content, body_size, taken.union(*labels))
+    head, foot = outer_lines(edges, content, body_size, taken.union(counts, *labels))
     taken = set[Word]().union(head, foot, *labels)
     words = [word for word in words if word not in taken]
     upright = [word for word in words if word.upright]
@@ -68,9 +68,8 @@ def body_of(
         blocks = [model.Figure(Text(), kind, page=content.number), *_loose(own, body_size, vocabulary)]
         left, right = (-box.right, -box.left) if is_mirrored else (box.left, box.right)
         if tables and tables[-1].box.bottom > 0.7 * content.height and overlaps(box, tables[-1].box):
-            in_tables += blocks[
-                blocks[:1] == in_tables[-1:] :
-            ]  # The table must stay last, if it is to go on.
+            # The table must stay last in the body, if it is to go on over the page.
+            in_tables += blocks[1:] if blocks[:1] == in_tables[-1:] else blocks
         else:
             insets.append(Inset([], left, right, box.bottom, body_size, top=box.top, blocks=blocks))
     titles = [(level, title) for number, level, title in outline if number == content.number]

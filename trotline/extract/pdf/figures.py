@@ -207,7 +207,12 @@ def _is_drawn(marks: list[Box], box: Box, text: _Text, page: PageContent) -> boo
         return False
     labels = text.within(grown(box, 20))
     numbers = sum(bool(_NUMBER.fullmatch(word.text)) for line in labels for word in line.words)
-    large = {mark for mark in marks if max(_extent(mark)) > 15 and not _is_in(box, mark)}
+    # A box of text or code may have a title bar and several frames, all as wide as itself.
+    is_worded = len(text.within(box)) > 1 and numbers < 4
+    frames = {
+        mark for mark in marks if _is_in(box, mark) or (is_worded and _extent(mark)[0] > _extent(box)[0] - 8)
+    }
+    large = {mark for mark in marks if max(_extent(mark)) > 15} - frames
     small = {
         mark
         for mark in marks

@@ -91,7 +91,8 @@ class Reflow:
         for lines in paragraphs:
             first = lines[0]
             if isinstance(first, Inset):
-                body += first.blocks[first.blocks[:1] == body[-1:] :]  # One marker serves for a row of them.
+                # A second marker with nothing before it but the first would say nothing new.
+                body += first.blocks[1:] if first.blocks[:1] == body[-1:] else first.blocks
                 indents.clear()
                 continue
             if first.table:
