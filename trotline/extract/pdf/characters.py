@@ -15,10 +15,10 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from trotline.extract.pdf.direction import RUN, in_reading_order
+from trotline.extract.pdf.fonts import Style, Styles
 from trotline.extract.pdf.geometry import BLACKED_OUT, UNKNOWN, Box, Word
 from trotline.extract.pdf.graphics import placed
 from trotline.extract.pdf.lines import RIGHT_TO_LEFT, with_scripts
-from trotline.extract.pdf.styles import Style, Styles
 from trotline.extract.pdf.tex_fonts import composed
 from trotline.extract.text import one_line
 

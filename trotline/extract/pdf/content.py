@@ -10,11 +10,11 @@ from trotline.extract.pdf.annotations import Annotations
 from trotline.extract.pdf.characters import Characters
 from trotline.extract.pdf.direction import words_from_runs
 from trotline.extract.pdf.encodings import decode
+from trotline.extract.pdf.fonts import Styles
 from trotline.extract.pdf.formulas import join_formulas
 from trotline.extract.pdf.geometry import UNKNOWN, PageContent, Word
 from trotline.extract.pdf.graphics import Graphics
 from trotline.extract.pdf.strikes import strike_out
-from trotline.extract.pdf.styles import Styles
 from trotline.extract.pdf.visibility import remove_hidden
 
 _STRAY_CHARACTERS = 80

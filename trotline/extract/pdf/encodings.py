@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from trotline.extract.pdf.characters import Characters
+from trotline.extract.pdf.fonts import Face
 from trotline.extract.pdf.geometry import UNKNOWN
-from trotline.extract.pdf.styles import Face
 from trotline.extract.pdf.tex_fonts import tex_signs
 from trotline.extract.symbol_fonts import symbol_table
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from trotline.extract.pdf.fonts import Style, Styles
 from trotline.extract.pdf.geometry import Box, PageContent
-from trotline.extract.pdf.styles import Style, Styles
 
 _THICKEST_RULE = 3.0
 _MOST_SHAPES = 20_000

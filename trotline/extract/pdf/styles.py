@@ -1,76 +1,53 @@
-"""How a page's text objects are drawn: their fonts and their colours."""
+"""How a line is set, which tells a heading from the text around it."""
 
-import re
-from ctypes import c_uint, create_string_buffer
-from typing import Any, NamedTuple
+from collections import Counter
+from typing import NamedTuple
 
-import pypdfium2.raw as raw
-
-_BOLD = re.compile(r"(?i)bold|black|heavy|demi|cmbx|medi\b")
-_ITALIC = re.compile(r"(?i)ital|oblique|cmti|-it$")
-_MONOSPACE = re.compile(
-    r"(?i)mono(?!type)|courier|consol|typewriter|menlo|monl|(?:cm|sf|ec|tx|t1x)(?:i|sl)?tt"
-)
-_IS_FIXED, _IS_ITALIC, _IS_BOLD = 1, 1 << 6, 1 << 18
-
-
-class Face(NamedTuple):
-    name: str
-    """It has no subset's prefix. A bitmap font has no name."""
-    bold: bool
-    italic: bool
-    monospace: bool
+from trotline.extract.pdf.geometry import Word
+from trotline.extract.pdf.lines import Line
 
 
 class Style(NamedTuple):
-    face: Face
+    size: float
+    bold: bool
+    italic: bool
+    face: str
     colour: int
-    opacity: float
-    """It is zero for text that is not painted at all."""
-    is_stencil: bool
-    """What is painted next shows only through its letters, as a gradient does in a title."""
 
 
-class Styles:
-    def __init__(self) -> None:
-        self._faces: dict[bytes, Face] = {}
-        self._styles: dict[bytes, Style] = {}
-        self._parts = c_uint(), c_uint(), c_uint(), c_uint()
+def usual_style(lines: list[Line]) -> Style:
+    """Most of the letters have this style."""
+    counts: Counter[tuple[float, bool, bool, str, int]] = Counter()
+    for line in lines:
+        for word in line.words:
+            counts[word.size, word.bold, word.italic, word.face, word.colour] += len(word.text)
+    return Style(*max(counts, key=counts.__getitem__, default=(0.0, False, False, "", 0)))
 
-    @property
-    def faces(self) -> set[Face]:
-        """These have been met so far."""
-        return set(self._faces.values())
 
-    def of(self, text_object: Any) -> Style:
-        if (style := self._styles.get(key := bytes(text_object))) is None:
-            mode = raw.FPDFTextObj_GetTextRenderMode(text_object)
-            colour, opacity = self.colour(text_object, is_stroked=mode == raw.FPDF_TEXTRENDERMODE_STROKE)
-            face = self._face(raw.FPDFTextObj_GetFont(text_object))
-            is_painted = mode not in (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
-            style = Style(face, colour, opacity * is_painted, mode >= raw.FPDF_TEXTRENDERMODE_FILL_CLIP)
-            self._styles[key] = style
-        return style
+def is_bold(line: Line) -> bool:
+    """A symbol or a variable in a bold line is seldom bold itself."""
+    words = line.words
+    return (words[0].bold or words[-1].bold) and all(word.bold for word in _spelt(line))
 
-    def colour(self, page_object: Any, *, is_stroked: bool = False) -> tuple[int, float]:
-        """Gives any object's colour as 0xRRGGBB, and its opacity."""
-        red, green, blue, alpha = self._parts
-        get = raw.FPDFPageObj_GetStrokeColor if is_stroked else raw.FPDFPageObj_GetFillColor
-        if not get(page_object, red, green, blue, alpha):
-            return 0, 1
-        return red.value << 16 | green.value << 8 | blue.value, alpha.value / 255
 
-    def _face(self, font: Any) -> Face:
-        if (face := self._faces.get(key := bytes(font))) is None:
-            raw.FPDFFont_GetBaseFontName(font, buffer := create_string_buffer(128), len(buffer))
-            name, flags = (
-                buffer.value.rpartition(b"+")[2].decode("latin-1"),
-                max(raw.FPDFFont_GetFlags(font), 0),
-            )
-            face = self._faces[key] = Face(
-                name,
-                bool(_BOLD.search(name) or flags & _IS_BOLD),
-                bool(_ITALIC.search(name) or flags & _IS_ITALIC),
-                bool(_MONOSPACE.search(name) or flags & _IS_FIXED),
-            )
-        return face
+def is_code(line: Line) -> bool:
+    return all(word.monospace for word in line.words)
+
+
+def stands_out(line: Line, text: Style) -> bool:
+    """All of the line has another face or colour than the text. Italics and links are too common to count."""
+    words = _spelt(line)
+    if any(word.link for word in words):
+        return False
+    return all(_differ(word.colour, text.colour) for word in words) or all(
+        word.face != text.face and word.italic == text.italic and not word.monospace for word in words
+    )
+
+
+def _spelt(line: Line) -> list[Word]:
+    return [word for word in line.words if len(word.text) > 2 and word.text[1].isalpha()] or line.words
+
+
+def _differ(one: int, other: int) -> bool:
+    """Two blacks or two greys are one colour to a reader."""
+    return one != other and any(abs((one >> n & 255) - (other >> n & 255)) > 70 for n in (0, 8, 16))
