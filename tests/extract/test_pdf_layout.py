@@ -4,7 +4,6 @@ import pytest
 from tests.support.pages import each_written
 from tests.support.pdfs import pdf, text
 from trotline.extract.pdf import pages as reading
-from trotline.extract.pdf.geometry import Box, Figure
 
 LINES = [
     "The tide comes in over the sand and covers all of the low",
@@ -19,7 +18,7 @@ PICTURE, FIGURE = (f'[{kind}; see view="image", pages="1"]' for kind in ("Pictur
 
 
 def read(*pages, numbers=None):
-    found, _ = reading.read_pages(pdfium.PdfDocument(pdf(pages)), numbers or range(1, len(pages) + 1), {})
+    found = reading.read_pages(pdfium.PdfDocument(pdf(pages)), numbers or range(1, len(pages) + 1), {}).blocks
     return [block for block in each_written(found) if not block.startswith("[Page ")]
 
 
@@ -56,7 +55,7 @@ def test_a_heading_is_set_apart_from_its_text(line, heading):
 @pytest.mark.parametrize("face", [b"Times-Italic  ", b"Times-Roman   "])
 def test_a_heading_may_differ_only_in_its_face(face):
     body = pdf([[*prose(700), text("Spring tides", y=616, font="Bold"), *prose(600)]])
-    found, _ = reading.read_pages(pdfium.PdfDocument(body.replace(b"Helvetica-Bold", face)), [1], {})
+    found = reading.read_pages(pdfium.PdfDocument(body.replace(b"Helvetica-Bold", face)), [1], {}).blocks
     assert each_written(found)[1:] == [SAID, "#### Spring tides", SAID]
 
 
@@ -240,17 +239,6 @@ def test_an_ornament_leaves_no_marker(ornament):
 def test_a_paragraph_flows_round_a_picture_and_its_caption():
     page = [*prose(700, lines=LINES[:5] + LINES), picture(360, 620, 150, 70), text("The gate", 360, 604, 8)]
     assert read(page) == [" ".join(LINES[:5] + LINES), PICTURE, "The gate"]
-
-
-def test_a_formula_is_marked_in_its_place(monkeypatch):
-    def with_formula(*arguments, **options):
-        content, matrix = read_content(*arguments, **options)
-        content.formulas.append(Figure(Box(150, 250, 250, 290), "Formula"))
-        return content, matrix
-
-    read_content = reading.read_content
-    monkeypatch.setattr(reading, "read_content", with_formula)
-    assert between() == [SAID, '[Formula; see view="image", pages="1"]', SAID]
 
 
 def test_a_heading_low_in_a_column_heads_text_that_goes_on_in_the_next():

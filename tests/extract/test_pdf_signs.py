@@ -151,3 +151,9 @@ def test_a_paper_that_tex_has_set(tmp_path):
         '[Formula; see view="image", pages="1"]',
     ]:
         assert part in markdown
+
+
+def test_widely_set_letters_make_words_but_initials_do_not():
+    spaced = "BT 72 700 Td /F 10 Tf [(H)-200(O)-200(W)-600(C)-200(A)-200(N)] TJ ET"
+    months = "BT 72 650 Td /F 10 Tf [(J)-500(F)-500(M)-500(A)-500(M)] TJ ET"
+    assert said(spaced, months) == "HOW CAN J F M A M"

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from trotline.document import blocks as model
 from trotline.document.blocks import Block, Paragraph, Row
 from trotline.document.text import Text
-from trotline.extract.pdf.boxes import overlaps
 from trotline.extract.pdf.figures import figures_of
 from trotline.extract.pdf.geometry import PageContent, Table, Word
 from trotline.extract.pdf.grids import Rows, carried_over, cell_texts, continues
@@ -67,7 +66,7 @@ def body_of(
     for (box, kind), own in zip(figures, labels, strict=True):
         blocks = [model.Figure(Text(), kind, page=content.number), *_loose(own, body_size, vocabulary)]
         left, right = (-box.right, -box.left) if is_mirrored else (box.left, box.right)
-        if tables and tables[-1].box.bottom > 0.7 * content.height and overlaps(box, tables[-1].box):
+        if tables and tables[-1].box.bottom > 0.7 * content.height and box.meets(tables[-1].box):
             # The table must stay last in the body, if it is to go on over the page.
             in_tables += blocks[1:] if blocks[:1] == in_tables[-1:] else blocks
         else:

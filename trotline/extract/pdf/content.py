@@ -14,6 +14,7 @@ from trotline.extract.pdf.fonts import Styles
 from trotline.extract.pdf.formulas import join_formulas
 from trotline.extract.pdf.geometry import UNKNOWN, PageContent, Word
 from trotline.extract.pdf.graphics import Graphics
+from trotline.extract.pdf.spacing import join_spaced_letters
 from trotline.extract.pdf.strikes import strike_out
 from trotline.extract.pdf.visibility import remove_hidden
 
@@ -35,6 +36,7 @@ def read_content(pdf: pdfium.PdfDocument, page: pdfium.PdfPage, number: int) -> 
         if remove_hidden(page, characters, graphics, annotations.covers, content):
             content.flaws.add("hidden")
         content.flaws |= _lacks(" ".join(characters.text.split()), graphics, content)
+        join_spaced_letters(characters)
         join_accents(characters)
         parts = join_formulas(characters, content)
         content.rules = strike_out(characters, content.rules, annotations.struck)

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
+from operator import attrgetter
 
-from trotline.extract.pdf.boxes import area, around, clusters, grown, overlaps
+from trotline.extract.pdf.clusters import clusters
 from trotline.extract.pdf.geometry import Box, Figure, PageContent, Table, Word
 from trotline.extract.pdf.headings import CAPTION
 from trotline.extract.pdf.insets import is_prose, phrases_of
@@ -33,7 +33,7 @@ def figures_of(page: PageContent, tables: list[Table], running: set[Word]) -> li
         or charts
         or has_caption
         or len(glyphs) > 3
-        or (drawings and max(_extent(around(drawings))) > 40)
+        or (drawings and max(_extent(Box.around(drawings))) > 40)
     ):
         return []
     text = _Text([word for word in page.words if word not in running], page)
@@ -41,7 +41,7 @@ def figures_of(page: PageContent, tables: list[Table], running: set[Word]) -> li
     found += [Figure(box, "Figure") for box in _outlined(glyphs, text, page)]
     marks = text.uncovered(drawings) + [bar for bars in charts for bar in bars]
     if marks or has_caption:
-        wholes = clusters([*marks, *map(around, charts), *text.uncovered(fills + free(page.rules))], _GAP)
+        wholes = clusters([*marks, *map(Box.around, charts), *text.uncovered(fills + free(page.rules))], _GAP)
         for whole in wholes[:_MOST_FIGURES]:
             own = [mark for mark in marks if _is_in(mark, whole)]
             # A rule or a frame may join a drawing to the prose around it.
@@ -49,7 +49,7 @@ def figures_of(page: PageContent, tables: list[Table], running: set[Word]) -> li
                 if _is_drawn([mark for mark in own if _is_in(mark, box)], box, text, page):
                     found.append(Figure(box, "Figure"))
         found += _captioned((wholes + text.uncovered(images))[:_MOST_TESTED], found, text)
-    return _merged(sorted(found, key=lambda figure: -area(figure.box))[:_MOST_FIGURES], text)
+    return _merged(sorted(found, key=lambda figure: -figure.box.area)[:_MOST_FIGURES], text)
 
 
 class _Text:
@@ -69,25 +69,20 @@ class _Text:
     def is_on(self, box: Box, most_lines: int = 3) -> bool:
         lines = self.within(box)
         is_banner = any(box.bottom - box.top < 3 * line.size < line.right - line.left for line in lines)
-        if is_banner or (lines and area(box) > 0.85 * self._page_area):
+        if is_banner or (lines and box.area > 0.85 * self._page_area):
             return True
-        inked = sum((line.right - line.left) * line.size for line in lines) / (area(box) or 1)
+        inked = sum((line.right - line.left) * line.size for line in lines) / (box.area or 1)
         return inked > 0.3 or (inked > 0.06 and len(_within(self._prose, box)) > most_lines)
-
-    def clear_part(self, box: Box) -> Box | None:
-        """Gives a band with no text on it, if that is most of the box and the box is not most of the page."""
-        edges = [box.top, *(line.baseline for line in self.within(box)), box.bottom]
-        top, bottom = max(pairwise(edges), key=lambda pair: pair[1] - pair[0])
-        is_most = bottom - top > 0.5 * (box.bottom - box.top) and area(box) < 0.6 * self._page_area
-        return Box(box.left, top + 4, box.right, bottom - 12) if is_most else None
 
     def uncovered(self, boxes: list[Box]) -> list[Box]:
         """Leaves out backgrounds, and the frames and shading of paragraphs."""
-        large = sorted((box for box in set(boxes) if box.right - box.left > 100), key=area)[-_MOST_TESTED:]
+        large = sorted((box for box in set(boxes) if box.right - box.left > 100), key=attrgetter("area"))[
+            -_MOST_TESTED:
+        ]
         behind = {
             box
             for box in large
-            if (area(box) > 0.85 * self._page_area or _within(self._prose, box)) and self.is_on(box, 1)
+            if (box.area > 0.85 * self._page_area or _within(self._prose, box)) and self.is_on(box, 1)
         }
         return [box for box in boxes if box not in behind]
 
@@ -131,7 +126,7 @@ def _bars(shapes: list[Box], words: list[Word]) -> list[list[Box]]:
         places = {round(box.left if is_upright else box.top) for box in group}
         if len(places) < 3 or max(lengths) < 25 or len(charts) > _MOST_FIGURES:
             continue
-        reach = grown(around(group), 40)
+        reach = Box.around(group).grown(40)
         near = [word for word in words if reach.holds(word.left, word.baseline)]
         written = [word.middle for word in near if not _NUMBER.fullmatch(word.text)]
         covered = sum(any(box.holds(*middle) for middle in written) for box in group[:20])
@@ -146,12 +141,9 @@ def _pictures(images: list[Box], text: _Text, page: PageContent) -> list[Box]:
     for box in images:
         strips[round(box.left), round(box.right)].append(box)
     wholes = [box for each in strips.values() for box in clusters(each, 1) if not _is_at_edge(box, page)]
-    clear = text.uncovered(wholes)
-    # A cropped picture's bounds reach under the text around it.
-    parts = [part for box in sorted(set(wholes).difference(clear)) if (part := text.clear_part(box))]
     return [
         box
-        for box in clusters(clear + parts, 2)[:_MOST_TESTED]
+        for box in clusters(text.uncovered(wholes), 2)[:_MOST_TESTED]
         if (_is_large(box, page) and not text.is_on(box)) or _is_like_formula(box, text, page)
     ]
 
@@ -162,7 +154,7 @@ def _outlined(glyphs: list[Box], text: _Text, page: PageContent) -> list[Box]:
         box
         for box in clusters(glyphs, _GAP + 3)[:_MOST_FIGURES]
         if _is_like_formula(box, text, page)
-        and len({round(area(each)) for each in glyphs if _is_in(each, box)}) > 3
+        and len({round(each.area) for each in glyphs if _is_in(each, box)}) > 3
     ]
 
 
@@ -171,12 +163,10 @@ def _captioned(shapes: list[Box], found: list[Figure], text: _Text) -> list[Figu
     figures = []
     for line in text.captions[:_MOST_FIGURES]:
         reach = Box(line.left - 20, line.baseline - 65, line.right + 20, line.baseline + 45)
-        near = [
-            box for box in shapes if overlaps(box, reach) and min(_extent(box)) > 18 and not text.is_on(box)
-        ]
-        if near and not any(overlaps(figure.box, grown(reach, 30)) for figure in found):
+        near = [box for box in shapes if box.meets(reach) and min(_extent(box)) > 18 and not text.is_on(box)]
+        if near and not any(figure.box.meets(reach.grown(30)) for figure in found):
             above = [box for box in near if box.bottom < line.baseline]
-            figures.append(Figure(around(above or near), "Figure"))
+            figures.append(Figure(Box.around(above or near), "Figure"))
     return figures
 
 
@@ -192,7 +182,7 @@ def _is_at_edge(box: Box, page: PageContent) -> bool:
 
 def _is_large(box: Box, page: PageContent) -> bool:
     """It is more than an icon."""
-    return min(_extent(box)) > 30 and area(box) > min(0.012 * page.width * page.height, 10_000)
+    return min(_extent(box)) > 30 and box.area > min(0.012 * page.width * page.height, 10_000)
 
 
 def _is_like_formula(box: Box, text: _Text, page: PageContent) -> bool:
@@ -205,7 +195,7 @@ def _is_drawn(marks: list[Box], box: Box, text: _Text, page: PageContent) -> boo
     """A chart or a diagram has shapes other than frames and their corners."""
     if not marks or not _is_large(box, page) or _is_at_edge(box, page) or text.is_on(box):
         return False
-    labels = text.within(grown(box, 20))
+    labels = text.within(box.grown(20))
     numbers = sum(bool(_NUMBER.fullmatch(word.text)) for line in labels for word in line.words)
     # A box of text or code may have a title bar and several frames, all as wide as itself.
     is_worded = len(text.within(box)) > 1 and numbers < 4
@@ -220,7 +210,7 @@ def _is_drawn(marks: list[Box], box: Box, text: _Text, page: PageContent) -> boo
     }
     count = len(large) + len(small)
     is_bled = box.left < 1 or box.top < 1 or box.right > page.width - 1 or box.bottom > page.height - 1
-    if is_bled and numbers < 3 and (count < 30 or area(box) < 0.25 * page.width * page.height):
+    if is_bled and numbers < 3 and (count < 30 or box.area < 0.25 * page.width * page.height):
         return False  # It is an ornament.
     if not large and len(labels) > 8 * count:
         return False
@@ -232,13 +222,13 @@ def _merged(figures: list[Figure], text: _Text) -> list[Figure]:
     merged: list[Figure] = []
     for figure in figures:
         for other in merged.copy():
-            both = around([figure.box, other.box])
-            is_near = overlaps(grown(figure.box, 2 * _GAP), other.box) and not any(
+            both = Box.around([figure.box, other.box])
+            is_near = figure.box.grown(2 * _GAP).meets(other.box) and not any(
                 is_prose(line) or len(line.words) > 3
                 for line in set(text.within(both)).difference(text.within(figure.box), text.within(other.box))
             )
             if is_near or _is_in(figure.box, other.box):
                 merged.remove(other)
-                figure = Figure(both, max(figure, other, key=lambda each: area(each.box)).kind)
+                figure = Figure(both, max(figure, other, key=lambda each: each.box.area).kind)
         merged.append(figure)
     return merged

@@ -1,13 +1,12 @@
 """Writes what a formula stacks on one line: fractions, roots, limits, and the rows between tall brackets."""
 
 import re
-from collections.abc import Iterable
 from itertools import groupby, pairwise
 from operator import attrgetter
 
 from trotline.extract.pdf.characters import Characters, Glyph, word_of
 from trotline.extract.pdf.geometry import Box, Figure, PageContent, Word
-from trotline.extract.pdf.lines import scripted
+from trotline.extract.pdf.glyphs import grouped, ink_of, leading_scripts, main_of, middle_of, runs_of, written
 from trotline.extract.pdf.tex_fonts import is_large
 
 _OPERATORS = "∑∏∐∫∮⋃⋂⋀⋁⨀⨁⨂⨄⨆"
@@ -20,7 +19,6 @@ _PIECES = {
 _BRACES = "⏞⏟"
 _SPECIAL = re.compile(rf"[{_OPERATORS}{''.join(_PIECES)}{_BRACES}⎪⏐√()[\]{{}}⟨⟩⌊⌋⌈⌉|‖/\\]")
 _NAMED_OPERATOR = re.compile(r"(?<![a-z])(?:lim|max|min|sup|inf)(?![a-z]{3})")
-_SIMPLE = re.compile(r"(?:[\d.,]+|∂?\w|d\w|[^\W\d]{3,})′*(?:[\^_]\{[^{}]*\})*")
 _AXIS = 0.25
 """Bars, operators and brackets are centred so many ems above the baseline."""
 _WIDEST_BAR = 360
@@ -100,28 +98,22 @@ class _Formulas:
             ):
                 above = next((sign for sign in reversed(signs) if _is_next_piece(sign, glyph)), None)
                 whole = [above, glyph] if above else [glyph]
-                ink, text = _ink(whole), _PIECES.get(whole[0].text, whole[0].text)
+                ink, text = ink_of(whole), _PIECES.get(whole[0].text, whole[0].text)
                 signs = [sign for sign in signs if sign is not above]
                 signs.append(self._join(text, whole, (ink.top + ink.bottom) / 2 + _AXIS * glyph.size))
         for _, level in groupby(braces, lambda brace: round(brace.baseline)):
-            self.unread.append(Figure(_ink(pieces := list(level)), "Formula"))
+            self.unread.append(Figure(ink_of(pieces := list(level)), "Formula"))
             self._taken.update(index for piece in pieces for index in piece.indexes)
         return signs
 
     def root(self, bar: Box) -> bool:
         around = self._within(Box(bar.left - 15, bar.top - 1, bar.right, bar.top + 50))
-        sign = next(
-            (
-                g
-                for g in around
-                if g.text == "√" and abs(g.ink.right - bar.left) < 2 > abs(g.ink.top - bar.top)
-            ),
-            None,
-        )
+        roots = (g for g in around if g.text == "√" and abs(g.ink.right - bar.left) < 2)
+        sign = next((root for root in roots if abs(root.ink.top - bar.top) < 2), None)
         area = Box(bar.left, bar.top, bar.right, sign.ink.bottom if sign else bar.top)
-        if not sign or not (inside := [g for g in around if g is not sign and area.holds(*_middle(g))]):
+        if not sign or not (inside := [g for g in around if g is not sign and area.holds(*middle_of(g))]):
             return False
-        self._join(f"√{_grouped(inside)}", [sign, *inside], _main(inside).baseline, _main(inside).size)
+        self._join(f"√{grouped(inside)}", [sign, *inside], main_of(inside).baseline, main_of(inside).size)
         return True
 
     def fraction(self, bar: Box, bars: list[Box]) -> bool:
@@ -138,31 +130,25 @@ class _Formulas:
             return False
         around = self._within(Box(bar.left - 2.5 * size, y - 2 * size, bar.right + 2.5 * size, y + 2 * size))
         others = [other for other in bars if other is not bar and abs(other.top - bar.top) < 1]
-        around = [g for g in around if not any(b.left < _middle(g)[0] < b.right for b in [bar, *others])]
+        around = [g for g in around if not any(b.left < middle_of(g)[0] < b.right for b in [bar, *others])]
         # An underlined word has neighbours on its own baseline, and a fraction has them on its bar's.
-        for main in (_main(above), _main(below)):
+        for main in (main_of(above), main_of(below)):
             level = [
                 g for g in around if abs(g.baseline - main.baseline) < 0.1 * size and g.size == main.size
             ]
             if any(max(bar.left - g.right, g.left - bar.right) < 0.6 * size for g in level):
                 return False
         beside = [g for g in around if 0.15 < (g.baseline - y) / g.size < 0.4 and g.size >= 0.9 * size]
-        if not (
-            beside
-            or (
-                any(self._characters.font(g.indexes[0]).style.face.italic for g in above + below)
-                and self._characters.has_maths
-            )
-        ):
+        has_variable = any(self._characters.font(g.indexes[0]).style.face.italic for g in above + below)
+        if beside:
+            baseline, size = main_of(beside).baseline, main_of(beside).size
+        elif has_variable and self._characters.has_maths:
+            baseline = y + _AXIS * size
+        else:
             return False
-        baseline, size = (_main(beside).baseline, _main(beside).size) if beside else (y + _AXIS * size, size)
-        part = self._join(f"{_grouped(above)}/{_grouped(below)}", above + below, baseline, size)
-        if any(
-            0 <= g.left - bar.right < size
-            and (g.text[0].isalpha() or g.text[0] in "(√" + _OPERATORS)
-            and g.left - bar.right < 0.35 * size
-            for g in beside
-        ):
+        part = self._join(f"{grouped(above)}/{grouped(below)}", above + below, baseline, size)
+        following = [g.text[0] for g in beside if 0 <= g.left - bar.right < 0.35 * size]
+        if any(sign.isalpha() or sign in f"(√{_OPERATORS}" for sign in following):
             part.text = f"({part.text})"  # A factor after it must not seem to be under the bar.
         part.left, part.right = bar.left, bar.right
         return True
@@ -171,13 +157,13 @@ class _Formulas:
         """It means a mean, a conjugate or a complement, so it stays with its letters."""
         if not self._characters.has_maths or bar.right - bar.left > 60 or not (below := self._side(bar, 1)):
             return False
-        size, ink = _main(below).size, _ink(below)
+        size, ink = main_of(below).size, ink_of(below)
         slack = abs(below[0].left - bar.left), abs(max(g.right for g in below) - bar.right), ink.top - bar.top
         if max(slack) > 0.25 * size:
             return False
-        text = _line(below)
+        text = written(below)
         text = f"{text}\u0305" if len(text) == 1 else f"overline({text})"
-        self._join(text, below, _main(below).baseline, size)
+        self._join(text, below, main_of(below).baseline, size)
         return True
 
     def limits(self, sign: Glyph) -> None:
@@ -191,7 +177,7 @@ class _Formulas:
             after = self._within(
                 Box(left + 0.3 * size, top - 0.3 * size, right + 8 * size, bottom + 0.3 * size)
             )
-            scripts = _leading([g for g in after if g is not sign], right, size)
+            scripts = leading_scripts([g for g in after if g is not sign], right, size)
             over = [g for g in scripts if g.baseline < sign.baseline - 0.1 * size]
             under = [g for g in scripts if g not in over]
         self._with_limits(sign.text, [sign], under, over)
@@ -199,9 +185,9 @@ class _Formulas:
     def named_limits(self, index: int) -> None:
         name = [self._characters.glyph(n) for n in range(index, min(index + 3, len(self._characters.found)))]
         if self._taken.isdisjoint(range(index, index + 3)):
-            whole = Glyph("", [], name[0].left, name[-1].right, name[0].baseline, name[0].size, _ink(name))
+            whole = Glyph("", [], name[0].left, name[-1].right, name[0].baseline, name[0].size, ink_of(name))
             if under := self._limit(whole, whole.baseline, 1):
-                self._with_limits(_line(name), name, under, [])
+                self._with_limits(written(name), name, under, [])
 
     def rows(self, opening: Glyph) -> None:
         """Commas part a matrix's cells, and semicolons its rows."""
@@ -227,12 +213,12 @@ class _Formulas:
         rows = [
             [g for g in inside if min(starts, key=lambda y: abs(y - g.baseline)) == start] for start in starts
         ]
-        text = f"{opening.text}{'; '.join(_line(row, ', ') for row in rows)}{_BRACKETS[opening.text]}"
+        text = f"{opening.text}{'; '.join(written(row, ', ') for row in rows)}{_BRACKETS[opening.text]}"
         self._join(text, [opening, *inside, *closing], opening.baseline)
 
     def _with_limits(self, text: str, own: list[Glyph], under: list[Glyph], over: list[Glyph]) -> None:
         for sign, glyphs in (("_", under), ("^", over)):
-            text += f"{sign}{{{_line(glyphs)}}}" if glyphs else ""
+            text += f"{sign}{{{written(glyphs)}}}" if glyphs else ""
         self._join(text, own + under + over, own[0].baseline, own[0].size)
 
     def _limit(self, sign: Glyph, edge: float, way: int) -> list[Glyph]:
@@ -244,7 +230,7 @@ class _Formulas:
             for g in self._within(Box(middle - 6 * size, top, middle + 6 * size, bottom))
             if g.size < 0.85 * size
         ]
-        for run in _runs(small, 0.3 * size):
+        for run in runs_of(small, 0.3 * size):
             if abs(run[0].left + max(g.right for g in run) - 2 * middle) < 0.4 * size:
                 return run
         return []
@@ -256,7 +242,7 @@ class _Formulas:
         gaps = {g: g.ink.top - bar.top if way > 0 else bar.top - g.ink.bottom for g in around}
         if not (close := [g for g in around if -0.5 < gaps[g] < 0.6 * g.size]):
             return []
-        main = _main(close)
+        main = main_of(close)
         reach = {True: 0.15 * main.size, False: 0.6 * main.size}
         return [g for g in around if abs(g.baseline - main.baseline) < reach[g.size >= main.size]]
 
@@ -264,12 +250,12 @@ class _Formulas:
         """Gives the free glyphs and the parts that have their middles in the box, from the left."""
         free = self._characters.near(Box(box.left, box.top - 4, box.right, box.bottom + 8))
         found = [*(g for g in free if g.indexes[0] not in self._taken), *self._parts]
-        return sorted((g for g in found if box.holds(*_middle(g))), key=attrgetter("left"))
+        return sorted((g for g in found if box.holds(*middle_of(g))), key=attrgetter("left"))
 
     def _join(self, text: str, glyphs: list[Glyph], baseline: float, size: float = 0) -> Glyph:
         indexes = [index for glyph in glyphs for index in glyph.indexes]
         left, right = min(g.left for g in glyphs), max(g.right for g in glyphs)
-        part = Glyph(text, indexes, left, right, baseline, size or glyphs[0].size, _ink(glyphs))
+        part = Glyph(text, indexes, left, right, baseline, size or glyphs[0].size, ink_of(glyphs))
         self._parts = [*(each for each in self._parts if each not in glyphs), part]
         self._taken.update(indexes)
         return part
@@ -282,69 +268,3 @@ def _is_piece(glyph: Glyph) -> bool:
 def _is_next_piece(above: Glyph, glyph: Glyph) -> bool:
     is_below = abs(above.left - glyph.left) < 1.5 and glyph.ink.top < above.ink.bottom + 3
     return is_below and (_is_piece(glyph) or glyph.text in "|‖")
-
-
-def _leading(glyphs: list[Glyph], edge: float, size: float) -> list[Glyph]:
-    """Gives the small glyphs that follow an edge closely."""
-    scripts = []
-    for glyph in glyphs:
-        if glyph.size > 0.85 * size or glyph.left - edge > 0.25 * size:
-            break
-        scripts.append(glyph)
-        edge = max(edge, glyph.right)
-    return scripts
-
-
-def _runs(glyphs: list[Glyph], gap: float) -> list[list[Glyph]]:
-    runs: list[list[Glyph]] = []
-    for glyph in glyphs:
-        if not runs or glyph.left - max(each.right for each in runs[-1]) > gap:
-            runs.append([])
-        runs[-1].append(glyph)
-    return runs
-
-
-def _line(glyphs: list[Glyph], between_cells: str = " ") -> str:
-    """The glyphs run from the left. Scripts that lie over one another are written one after the other."""
-    main, text, edge = _main(glyphs), "", glyphs[0].left
-    for is_script, group in groupby(
-        glyphs, lambda g: g.size < 0.9 * main.size and abs(g.baseline - main.baseline) > 0.08 * main.size
-    ):
-        run = list(group)
-        if is_script:
-            for side in (
-                [g for g in run if g.baseline > main.baseline],
-                [g for g in run if g.baseline < main.baseline],
-            ):
-                text += (
-                    scripted(
-                        _line(side), 0, main.size * (1 if side[0].baseline < main.baseline else -1), main.size
-                    )
-                    if side
-                    else ""
-                )
-            edge = max(edge, *(g.right for g in run))
-            continue
-        for glyph in run:
-            gap = (glyph.left - edge) / main.size
-            is_apart = gap > 0.17 or (text[-1:].isdigit() and "/" in glyph.text[1:])
-            text += (between_cells if gap > 0.8 else " " * is_apart) + glyph.text
-            edge = max(edge, glyph.right)
-    return text
-
-
-def _grouped(glyphs: list[Glyph]) -> str:
-    text = _line(glyphs)
-    return text if _SIMPLE.fullmatch(text) else f"({text})"
-
-
-def _main(glyphs: list[Glyph]) -> Glyph:
-    return max(glyphs, key=attrgetter("size"))
-
-
-def _middle(glyph: Glyph) -> tuple[float, float]:
-    return (glyph.left + glyph.right) / 2, (glyph.ink.top + glyph.ink.bottom) / 2
-
-
-def _ink(glyphs: Iterable[Glyph]) -> Box:
-    return Box.around(glyph.ink for glyph in glyphs)

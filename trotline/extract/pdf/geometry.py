@@ -22,6 +22,10 @@ class Box(NamedTuple):
         lefts, tops, rights, bottoms = zip(*boxes, strict=True)
         return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.bottom - self.top)
+
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.top <= y <= self.bottom
 
@@ -117,7 +121,7 @@ class PageContent:
     @property
     def pictured(self) -> float:
         """Gives the share of the page that its pictures fill."""
-        area = sum((box.right - box.left) * (box.bottom - box.top) for box in self.images)
+        area = sum(box.area for box in self.images)
         return area / (self.width * self.height or 1)
 
 

@@ -88,12 +88,16 @@ class Graphics:
                 )
             elif self._shapes_left:
                 self._shapes_left -= 1
-                self._read_shape(each, kind, matrix)
+                self._read_shape(each, kind, matrix, clip)
 
-    def _read_shape(self, shape: Any, kind: int, matrix: pdfium.PdfMatrix) -> None:
+    def _read_shape(self, shape: Any, kind: int, matrix: pdfium.PdfMatrix, clip: Box) -> None:
         if kind == raw.FPDF_PAGEOBJ_PATH:
             self._read_path(shape, _placing(shape, matrix))
-        elif _is_thin(box := self._bounds(shape, matrix)):
+            return
+        box = self._bounds(shape, matrix).within(clip).within(self._clip(shape, matrix))
+        if box.left > box.right or box.top > box.bottom:
+            return  # All of it is cropped away.
+        if _is_thin(box):
             self._content.rules.append(box)
         else:
             self.paints.append(Paint(box, self._order, None))
@@ -125,9 +129,8 @@ class Graphics:
             if _is_thin(box):
                 content.rules += [box] * bool(len(points) > 1 and (is_filled or is_stroked))
                 continue
-            is_curved = any(
-                abs(x1 - x0) >= 1 and abs(y1 - y0) >= 1 for (x0, y0), (x1, y1) in pairwise(points)
-            )
+            slants = [min(abs(x1 - x0), abs(y1 - y0)) for (x0, y0), (x1, y1) in pairwise(points)]
+            is_curved = max(slants) >= 1 or sum(slants) > 4  # A curve may be drawn in many small steps.
             if is_curved:
                 content.drawings.append(box)
             else:

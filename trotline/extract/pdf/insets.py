@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 
 from trotline.document.blocks import Block
-from trotline.extract.pdf.boxes import around, grown, overlaps
 from trotline.extract.pdf.geometry import Box, Figure, Word
 from trotline.extract.pdf.headings import CAPTION
 from trotline.extract.pdf.lines import UNSPACED, Line, line_of, rows_of, split_at_gaps
@@ -58,18 +57,18 @@ def _labels(
     own = [line for line, place in free.items() if _holds(box, place) and not _is_among(line, outside)]
     places = [box, *map(free.pop, own)]
     for _ in range(2 * has_axes):  # The ticks come first, and then the axes' titles.
-        reach = grown(around(places), 12)
+        reach = Box.around(places).grown(12)
         near = [
             line
             for line, place in free.items()
-            if overlaps(reach, place)
+            if reach.meets(place)
             and (line.size < 0.95 * body_size or not _WORDS.search(line.text) or not line.words[0].upright)
             and not _is_among(line, outside)
         ]
         own, places = own + near, [*places, *map(free.pop, near)]
     # Text that flows round the figure would run into its caption.
     if any(box.top < line.baseline < box.bottom for line in outside):
-        for line in _caption(around(places), list(free), body_size):
+        for line in _caption(Box.around(places), list(free), body_size):
             own.append(line)
             del free[line]
     return own

@@ -6,9 +6,9 @@ from itertools import pairwise
 from trotline.document.blocks import Item, List
 from trotline.extract.pdf.lines import Line
 
-BULLET = re.compile(r"[•◦▪●○■□‣➢►\ue000-\uf8ff] ?(?=\S)|[-–*] ")
+BULLET = re.compile(r"[•◦▪●○■□‣►◆★⧫❍-❖➔-➾⬥-⬩⮘-⮯\U0001f650-\U0001f8ff\ue000-\uf8ff] ?(?=\S)|[-–*] ")
 NUMBER = re.compile(r"\d{1,3}[.)] ")
-LABEL = re.compile(r"(?:\[(?:\d{1,3}|[x ])\]|\(?(?:[a-z]|[ivx]{2,5})\)|\(\d{1,2}\)) ")
+LABEL = re.compile(r"(?:\[(?:\d{1,3}|[x ])\]|\(?(?:[a-z]|[ivx]{2,5})\)|\(\d{1,2}\)|[☐☑☒✓✔✗✘\ufffd]) ")
 _LETTER = re.compile(r"(\(?)([^\W\d_]|[ivx]{2,6}|[IVX]{2,6})([.)]) (?![A-Z]\.)")
 _UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _ROMAN = ["x" * tens + unit for tens in range(4) for unit in _UNITS]

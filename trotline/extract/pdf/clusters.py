@@ -1,6 +1,5 @@
-"""Arithmetic on rectangles."""
+"""Gathers boxes that lie near one another."""
 
-from collections.abc import Iterable
 from operator import attrgetter
 
 from trotline.extract.pdf.geometry import Box
@@ -9,33 +8,11 @@ _MOST_OPEN = 60
 """A shape is compared with so many of the clusters beside it, which bounds the work on a dense plot."""
 
 
-def area(box: Box) -> float:
-    return (box.right - box.left) * (box.bottom - box.top)
-
-
-def around(boxes: Iterable[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))
-
-
-def grown(box: Box, by: float) -> Box:
-    return Box(box.left - by, box.top - by, box.right + by, box.bottom + by)
-
-
-def overlaps(one: Box, other: Box) -> bool:
-    return (
-        one.left <= other.right
-        and other.left <= one.right
-        and one.top <= other.bottom
-        and other.top <= one.bottom
-    )
-
-
 def clusters(boxes: list[Box], gap: float) -> list[Box]:
     """Gives the bounds of each group of boxes that lie within `gap` of one another, the largest first."""
     while len(joined := _swept(boxes, gap)) < len(boxes):
         boxes = joined
-    return sorted(boxes, key=area, reverse=True)
+    return sorted(boxes, key=attrgetter("area"), reverse=True)
 
 
 def _swept(boxes: list[Box], gap: float) -> list[Box]:
