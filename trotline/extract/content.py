@@ -9,6 +9,8 @@ from trotline.extract.document import Body, Document, Options
 from trotline.extract.formats import BY_LABEL, FORMATS, SOURCE_CODE, Format
 from trotline.failures import UnsupportedType
 
+_MAY_BE_MIME = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |[A-Za-z][\w.-]*:)")
+
 
 def extract(
     data: bytes, content_type: str, url: str, options: Options, max_unpacked_bytes: int = 100 << 20
@@ -21,19 +23,32 @@ def recognise(data: bytes, content_type: str, url: str, max_unpacked_bytes: int)
     for each in FORMATS:
         if each.signature and re.match(each.signature, data, re.S):
             return each, Body(data, url, each.name)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from trotline.extract.office.package import compound_file_failure, kind_of_archive
-
-        if not data.startswith(b"PK"):
-            raise compound_file_failure(data)
-        kind = kind_of_archive(data, max_unpacked_bytes)
-        return BY_LABEL[kind], Body(data, url, kind)
+    media_type = content_type.partition(";")[0].strip().lower()
+    name = unquote(urlsplit(url).path).rpartition("/")[2].lower()
+    if kind := _kind_of_container(data, media_type, name, max_unpacked_bytes):
+        # A fragment in a container's address is the path to it inside another.
+        return BY_LABEL[kind], Body(data, url.partition("#")[0], kind)
     from trotline.extract.text import printable
 
     media.refuse_known_binary(data)
     text = decode(data, content_type, url)
-    name = unquote(urlsplit(url).path).rpartition("/")[2].lower()
-    form = media.form_of(text, content_type.partition(";")[0].strip().lower(), name)
+    form = media.form_of(text, media_type, name)
     if not (text := printable(text)).strip():
         raise UnsupportedType("the content is empty", "Check the URL, or try another source")
     return BY_LABEL.get(form, SOURCE_CODE), Body(data, url, form, text)
+
+
+def _kind_of_container(data: bytes, media_type: str, name: str, max_unpacked_bytes: int) -> str | None:
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08", b"PK00PK")):
+        from trotline.extract.office.package import kind_of_archive
+
+        return kind_of_archive(data, max_unpacked_bytes)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        from trotline.extract.office.compound import CompoundFile
+
+        return CompoundFile(data).kind()
+    if _MAY_BE_MIME.match(data):
+        from trotline.extract.mail.kinds import kind_of_message
+
+        return kind_of_message(data, media_type, name)
+    return None

@@ -15,8 +15,10 @@ class Format(NamedTuple):
     """The file suffixes and media subtypes that mean it, apart from its name."""
     signature: bytes = b""
     """For a binary format, a pattern that its bytes start with. Labels are too often wrong to decide."""
-    is_archive: bool = False
-    """It is a ZIP archive, which says inside what it holds."""
+    is_container: bool = False
+    """It is a ZIP archive, a compound file or a MIME message, which says inside what it holds."""
+    lister: str = ""
+    """If it holds files that a fragment reads, this `module:function` lists them."""
 
     def read(self, body: Body, options: Options) -> Document:
         reader: Callable[[Body, Options], Document] = resolve_name(f"trotline.extract.{self.reader}")
@@ -30,13 +32,21 @@ FORMATS = (
     # A PDF may follow some stray output, but a text that only mentions the signature is not one.
     Format("pdf", "pdf.opening:read_pdf", signature=rb"\s*%PDF-|(?>.{0,1019}?%PDF-).*%%EOF[\0\r\n ]*\Z"),
     Format("image", "image:read_image", ("png", "jpg", "jpeg", "gif", "webp"), signature=_IMAGE),
-    Format("docx", "office.docx:read_docx", is_archive=True),
-    Format("xlsx", "office.xlsx:read_xlsx", is_archive=True),
-    Format("pptx", "office.pptx:read_pptx", is_archive=True),
-    Format("odt", "office.odt:read_odt", is_archive=True),
-    Format("ods", "office.ods:read_ods", is_archive=True),
-    Format("odp", "office.odp:read_odp", is_archive=True),
-    Format("epub", "office.epub:read_epub", is_archive=True),
+    Format("docx", "office.docx:read_docx", is_container=True),
+    Format("xlsx", "office.xlsx:read_xlsx", is_container=True),
+    Format("pptx", "office.pptx:read_pptx", is_container=True),
+    Format("odt", "office.odt:read_odt", is_container=True),
+    Format("ods", "office.ods:read_ods", is_container=True),
+    Format("odp", "office.odp:read_odp", is_container=True),
+    Format("epub", "office.epub:read_epub", is_container=True),
+    Format("doc", "office.doc:read_doc", is_container=True),
+    Format("xls", "office.xls:read_xls", is_container=True),
+    Format("ppt", "office.ppt:read_ppt", is_container=True),
+    Format("rtf", "office.rtf:read_rtf", signature=rb"(?:\xef\xbb\xbf)?\s*\{\\rtf"),
+    Format("zip", "archive:read_zip", is_container=True, lister="archive:files_in"),
+    Format("eml", "mail.eml:read_eml", is_container=True, lister="mail.eml:files_in"),
+    Format("msg", "mail.msg:read_msg", is_container=True, lister="mail.msg:files_in"),
+    Format("mhtml", "mail.mhtml:read_mhtml", ("mht",), is_container=True, lister="mail.mhtml:files_in"),
     Format("ipynb", "notebook:read_notebook"),
     Format("csv", "delimited:read_delimited", ("tsv", "tab-separated-values", "comma-separated-values")),
     Format("html", "html.page:read_html", ("htm",)),

@@ -8,8 +8,12 @@ from trotline.failures import UnsupportedType
 _SIGNATURES = {
     "a HEIC image": rb"\x00...ftyp(?:hei|mif1)",
     "audio or video": rb"ID3[\x02-\x04]|OggS\x00|fLaC\x00|RIFF....(?:WAVE|AVI )|\x00...ftyp|\x1aE\xdf\xa3",
-    "an archive": rb"\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a",
-    "a PostScript or RTF document": rb"%!PS|\{\\rtf",
+    "an archive other than ZIP": rb"\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a",
+    "a PostScript document": rb"%!PS",
+    "a document from Word 2 or Write": rb"[\x9b\xdb]\xa5[!-]\x00|[12]\xbe\x00\x00\x00\xab",
+    "a WordPerfect document": rb"\xffWPC",
+    "a workbook from Excel 4 or earlier": rb"\x09[\x00\x02\x04][\x04\x06]\x00..[\x10\x20\x40]\x00",
+    "Outlook's own packing of a message (TNEF)": rb"\x78\x9f\x3e\x22",
 }
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _PROLOGUE = r"(?:\s|<\?.*?\?>|<!--.*?-->)*+"
@@ -27,12 +31,17 @@ _EXCEL = re.compile(r"application/(?:vnd\.|x-)?(?:ms-?)?excel")
 _UNLABELLED = re.compile(
     r"|\*/\*|unknown/unknown|\w+/(?:x-)?(?:octet-stream|unknown|(?:force-)?download|binary|pdf)"
 )
+_BINARY_LABEL = re.compile(
+    r"application/(?:vnd\.|x-)?(?:ms-?(?:word|powerpoint|outlook)|rtf|zip(?:-compressed)?|mimearchive)"
+    r"|application/vnd\.openxmlformats-.*|message/rfc822|multipart/related"
+)
+"""Programs export HTML and plain text under these types. What really is of one never gets this far."""
 _TEXTUAL = re.compile(
     r"text/.*|application/(?:.*\+)?(?:x-)?(?:json\w*|ndjson|xml|xhtml|(?:java|ecma|type)script|ya?ml|toml|sql"
     r"|sh|shellscript|python|perl|ruby|(?:httpd-)?php|(?:la)?tex|bibtex|csv|markdown|graphql|subrip)"
 )
 _FORMS = {
-    **{label: each.name for label, each in BY_LABEL.items() if not (each.signature or each.is_archive)},
+    **{label: each.name for label, each in BY_LABEL.items() if not (each.signature or each.is_container)},
     **{name: name for name in ("css", "toml", "yaml")},
     **{name: name for name in ("c", "cpp", "go", "java", "javascript", "lua", "php", "python", "sh", "sql")},
     **{name: name for name in ("diff", "ini", "jsonl", "jsx", "swift", "tex", "tsx")},
@@ -62,7 +71,7 @@ def refuse_known_binary(body: bytes) -> None:
 def form_of(text: str, media_type: str, name: str) -> str:
     """The name of a textual format, or the language of source code."""
     head = text[:4096]
-    is_unlabelled = bool(_UNLABELLED.fullmatch(media_type) or _EXCEL.fullmatch(media_type))
+    is_unlabelled = any(each.fullmatch(media_type) for each in (_UNLABELLED, _EXCEL, _BINARY_LABEL))
     if len(_BINARY.findall(head)) > max(4, len(head) // 50):
         raise _unreadable("binary data")
     labelled = _FORMS.get(re.split(r"[/+]|x-", media_type.replace("xhtml+xml", "xhtml"))[-1])
@@ -86,7 +95,7 @@ def form_of(text: str, media_type: str, name: str) -> str:
         return "xml"
     if is_unlabelled and _SOME_HTML.match(head):
         return "html"
-    return "csv" if _EXCEL.fullmatch(media_type) else "text"
+    return "csv" if _EXCEL.fullmatch(media_type) or name.endswith(".xls") else "text"
 
 
 def _is_notebook(text: str) -> bool:

@@ -44,6 +44,10 @@ def bounded_nesting() -> Iterator[None]:
 
 
 def converted(parts: Parts, form: "anydoc.Format") -> str:
+    return Writer(parsed(parts.repacked(), form), has_slides=form in ("pptx", "odp")).html()
+
+
+def parsed(data: bytes, form: "anydoc.Format") -> "anydoc.Document":
     try:
         import anydoc
     except ImportError:
@@ -53,7 +57,7 @@ def converted(parts: Parts, form: "anydoc.Format") -> str:
             "Try a copy as PDF, or run Trotline on an x86-64 Python",
         ) from None
     try:
-        document = anydoc.to_document(parts.repacked(), form)
+        return anydoc.to_document(data, form)
     except anydoc.EncryptedError:
         raise locked() from None
     except anydoc.ResourceLimitError as error:
@@ -63,13 +67,21 @@ def converted(parts: Parts, form: "anydoc.Format") -> str:
         ) from None
     except anydoc.ConvertError:
         raise damaged() from None
-    return _Writer(document, has_slides=form in ("pptx", "odp")).html()
 
 
 def appendix(title: str, lines: Sequence[str]) -> str:
     """For text that stands outside the body, such as comments."""
     items = "".join(f"<li>{escape(line).translate(_NO_POSITIONS)}</li>" for line in lines)
     return f"<h2>{title}</h2><ul>{items}</ul>" if items else ""
+
+
+def unread_warnings(*, has_objects: bool, has_choices: bool) -> list[str]:
+    """The converter skips these in Word's older formats."""
+    losses = (
+        ("Embedded objects, such as equations and worksheets, were not read.", has_objects),
+        ("The choices made in the form's drop-down lists were not read.", has_choices),
+    )
+    return [f"{loss} Try a copy as PDF." for loss, is_there in losses if is_there]
 
 
 def image_words(description: str) -> str:
@@ -92,8 +104,8 @@ def document_of(html: str, metadata: Metadata, warnings: list[str], body: Body, 
     return document
 
 
-class _Writer:
-    def __init__(self, document: "anydoc.Document", *, has_slides: bool) -> None:
+class Writer:
+    def __init__(self, document: "anydoc.Document", *, has_slides: bool = False) -> None:
         self._document = document
         self._has_slides = has_slides
         self._notes = {note.id: note for note in document.notes}
@@ -101,13 +113,13 @@ class _Writer:
         self._cited: list[str] = []
 
     def html(self) -> str:
-        pieces = [self._blocks(self._document.blocks)]
+        pieces = [self.blocks(self._document.blocks)]
         # Only cited notes, as the others belong to deleted or hidden text. A note may cite another.
         for number, name in enumerate(self._cited, 1):
-            pieces.append(f'<div id="footnote-{number}">{self._blocks(self._notes[name].blocks)}</div>')
+            pieces.append(f'<div id="footnote-{number}">{self.blocks(self._notes[name].blocks)}</div>')
         return _SEAM.sub("", "".join(pieces))
 
-    def _blocks(self, blocks: "Sequence[anydoc.Block] | None") -> str:
+    def blocks(self, blocks: "Sequence[anydoc.Block] | None") -> str:
         return "".join(map(self._block, blocks or ()))
 
     def _block(self, block: "anydoc.Block", label: str = "") -> str:
@@ -115,13 +127,13 @@ class _Writer:
             case "heading":
                 return self._heading(block, label)
             case "paragraph":
-                return f"<p>{label}{self._inlines(block.content)}</p>"
+                return f"<p>{label}{self.inlines(block.content)}</p>"
             case "list" if (items := block.list) is not None:
                 return label + self._list(items)
             case "table" if (table := block.table) is not None:
                 return label + self._table(table)
             case "block_quote":
-                inside = self._blocks(block.blocks)
+                inside = self.blocks(block.blocks)
                 return f"{label}<blockquote>{'Speaker notes:' * self._has_slides}{inside}</blockquote>"
             case "code_block":
                 return f"{label}<pre>{escape(block.text or '').translate(_NO_POSITIONS)}</pre>"
@@ -134,27 +146,27 @@ class _Writer:
         if self._has_slides and (slide := _SLIDE.match(anchor)):
             anchor = f"slide-{slide[1]}"
         tag = f"h{min(max(block.level or 1, 1), 6)}"
-        return f'<{tag} id="{escape(anchor)}">{label}{self._inlines(block.content)}</{tag}>'
+        return f'<{tag} id="{escape(anchor)}">{label}{self.inlines(block.content)}</{tag}>'
 
     def _list(self, source: "anydoc.List") -> str:
         """Markdown counts only as `1.`, so any other label is written out, after a bullet."""
         items = [(item.marker_label, item.blocks) for item in source.items]
         if len(items) == 1 and all(block.kind == "list" for block in items[0][1]):
-            return self._blocks(items[0][1])  # A level that was skipped.
+            return self.blocks(items[0][1])  # A level that was skipped.
         # OpenDocument numbers some headings by putting them in a list.
         is_outline = all(_leads_to_heading(blocks) for _, blocks in items)
         is_plain = source.marker == "decimal" and not is_outline and not any(label for label, _ in items)
         written: list[str] = []
         for number, (label, blocks) in enumerate(items, source.start):
             if written and source.marker == "bullet" and blocks and blocks[0].kind == "list":
-                written[-1] += self._blocks(blocks)  # Impress wraps a deeper level in an item of its own.
+                written[-1] += self.blocks(blocks)  # Impress wraps a deeper level in an item of its own.
                 continue
             if not blocks:
                 written.append("")
                 continue
             is_labelled = not is_plain and source.marker != "bullet" and blocks[0].kind != "list"
             prefix = f"{escape(label or _label(source.marker, number))} " if is_labelled else ""
-            written.append(self._block(blocks[0], prefix) + self._blocks(blocks[1:]))
+            written.append(self._block(blocks[0], prefix) + self.blocks(blocks[1:]))
         if is_outline:
             return "".join(written)
         inside = "".join(f"<li>{each}</li>" for each in written)
@@ -163,14 +175,14 @@ class _Writer:
     def _table(self, table: "anydoc.Table") -> str:
         rows = [[cell for slot in row if (cell := slot.cell)] for row in table.grid]
         if table.kind == "layout" or all(len(row) < 2 for row in rows):
-            return "".join(self._blocks(cell.blocks) for row in rows for cell in row)
+            return "".join(self.blocks(cell.blocks) for row in rows for cell in row)
         header_rows = _header_rows(rows, table.header_rows)
         written = []
         for number, row in enumerate(rows):
             tag = "th" if number < header_rows else "td"
             cells = (
                 f'<{tag} colspan="{cell.col_span}" rowspan="{cell.row_span}">'
-                f"{self._blocks(cell.blocks)}</{tag}>"
+                f"{self.blocks(cell.blocks)}</{tag}>"
                 for cell in row
             )
             written.append(f"<tr>{''.join(cells)}</tr>")
@@ -178,7 +190,7 @@ class _Writer:
             f"<table><thead>{''.join(written[:header_rows])}</thead>{''.join(written[header_rows:])}</table>"
         )
 
-    def _inlines(self, inlines: "Sequence[anydoc.Inline] | None") -> str:
+    def inlines(self, inlines: "Sequence[anydoc.Inline] | None") -> str:
         """Programs split words into runs at will, so neighbours with the same markup are joined."""
         pieces: list[str] = []
         last = ("", "")
@@ -194,7 +206,7 @@ class _Writer:
             case "text":
                 return escape(inline.text or "").translate(_POSITION_TAGS)
             case "link":
-                return self._inlines(inline.content)
+                return self.inlines(inline.content)
             case "image":
                 return escape(image_words(inline.alt or ""))
             case "anchor":

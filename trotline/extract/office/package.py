@@ -21,6 +21,9 @@ _BY_MAIN_PART = {
     "xlsx": rb"(?:spreadsheetml\.(?:sheet|template)|ms-excel\.\w+\.macroEnabled)\.main",
     "pptx": rb"(?:presentationml\.\w+|ms-powerpoint\.\w+\.macroEnabled)\.main",
 }
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_MOST_FILES = 50_000
+_LONGEST_DECLARATION = 8 << 20
 UNPACKING_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, KeyError, ValueError)
 
 
@@ -32,31 +35,36 @@ def locked() -> UnsupportedType:
     return UnsupportedType("the document is locked with a password", "Try a copy that has none")
 
 
+def too_old(program: str, successor: str) -> UnsupportedType:
+    return UnsupportedType(
+        f"the file is from {program} or earlier, whose format cannot be read",
+        f"Try a copy saved as {successor} or PDF",
+    )
+
+
+def past_unpacking_limit(what: str, limit: int) -> TooLarge:
+    return TooLarge(
+        f"{what} unpacks to more than the limit of {limit / (1 << 20):.4g} MiB",
+        "Find a smaller version of it, or raise max_unpacked_bytes",
+    )
+
+
 def kind_of_archive(data: bytes, max_unpacked_bytes: int) -> str:
-    """The name of its format. Once it has passed, any part is safe to unpack whole."""
+    """The name of its format. Once a document has passed, any part is safe to unpack whole."""
+    # Counting the directory's entries is far quicker than opening it.
+    if data.count(b"PK\x01\x02") > _MOST_FILES:
+        raise TooLarge(f"the archive holds more than {_MOST_FILES:,} files", "Find a smaller version of it")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             parts = archive.infolist()
-            if any(part.flag_bits & 1 for part in parts):
-                raise locked()
-            # Documents use no other method, and Python cannot unpack the others a little at a time.
-            if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
-                raise _no_document()
-            if _unpacks_past(archive, max_unpacked_bytes):
-                raise TooLarge(
-                    f"the archive unpacks to more than the limit of {max_unpacked_bytes / (1 << 20):g} MiB",
-                    "Find a smaller version of it, or raise max_unpacked_bytes",
-                )
-            kind = _declared_kind(archive)
+            # Documents have no encrypted parts, and use no other method. This archive can still be listed.
+            if any(part.flag_bits & 1 or part.compress_type not in _METHODS for part in parts):
+                return "zip"
+            if (kind := _declared_kind(archive)) and _unpacks_past(archive, max_unpacked_bytes):
+                raise past_unpacking_limit("the archive", max_unpacked_bytes)
     except UNPACKING_ERRORS:
         raise damaged("document or archive") from None
-    if not kind:
-        raise _no_document()
-    return kind
-
-
-def _no_document() -> UnsupportedType:
-    return UnsupportedType("the content is an archive, and not a document", "Try another source")
+    return kind or "zip"
 
 
 def _unpacks_past(archive: zipfile.ZipFile, limit: int) -> bool:
@@ -75,21 +83,21 @@ def _unpacks_past(archive: zipfile.ZipFile, limit: int) -> bool:
 
 def _declared_kind(archive: zipfile.ZipFile) -> str | None:
     names = set(archive.namelist())
+
+    def start_of(name: str) -> bytes:
+        with archive.open(name) as stream:
+            return stream.read(_LONGEST_DECLARATION)
+
     if "[Content_Types].xml" in names:
-        types = archive.read("[Content_Types].xml")
+        types = start_of("[Content_Types].xml")
         return next((kind for kind, pattern in _BY_MAIN_PART.items() if re.search(pattern, types)), None)
-    if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read("META-INF/manifest.xml"):
-        raise locked()
     if "mimetype" in names:
-        return _BY_MEDIA_TYPE.get(archive.read("mimetype").strip().removesuffix(b"-template"))
+        kind = _BY_MEDIA_TYPE.get(start_of("mimetype").strip().removesuffix(b"-template"))
+        if (
+            kind
+            and "META-INF/manifest.xml" in names
+            and b"encryption-data" in start_of("META-INF/manifest.xml")
+        ):
+            raise locked()
+        return kind
     return "epub" if "META-INF/container.xml" in names else None
-
-
-def compound_file_failure(data: bytes) -> UnsupportedType:
-    """Office's older container, which also wraps a document that has a password."""
-    if "EncryptedPackage".encode("utf-16-le") in data:
-        return locked()
-    return UnsupportedType(
-        "the content is in one of Office's old binary formats (.doc, .xls or .ppt)",
-        "Try a copy as DOCX, XLSX, PPTX or PDF",
-    )

@@ -1,0 +1,1 @@
+"""Messages, and the web archives that share their format."""
