@@ -2,10 +2,13 @@
 
 import math
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from trotline.extract.pdf.geometry import Box, PageContent, Table, Word
 from trotline.extract.pdf.tables.phrases import MARKER, Line, by_baseline, is_leader, is_value, text_of
+from trotline.extract.pdf.tables.rows import Row
+from trotline.extract.pdf.tables.rules import Rule, crosses
+from trotline.extract.pdf.tables.sequence import Order, sweeps
 
 _ENTRY = re.compile(r"(?:([.·…] ?[.·…])|[^\W\d][^\w\s]?) ?(?<![^\W_])(\d{1,4}|[ivxl]{1,6})(?:, \d+)*$")
 _SECTION = re.compile(r"(?:[A-Z]|\d+)(?:\.\d+)+\.? |(?:Chapter|Section|Appendix|Part) ")
@@ -24,6 +27,23 @@ def is_table(table: Table, page: PageContent, *, ruled: bool) -> bool:
     if density < 0.2 or _is_chart(table, page, density):
         return False
     return max(map(len, cells)) < 400
+
+
+def is_form(table: Table, page: PageContent) -> bool:
+    """Most of its cells are blank, but it has all of its headings or most of its labels."""
+    header, body = table.rows[: table.header_rows], table.rows[table.header_rows :]
+    cells = [cell for row in table.rows for cell in row if cell]
+    blanks = [not cell for row in body for cell in row[1:]]
+    labels = [row[0] for row in body if row[0]]
+    is_headed = all(map(any, list(zip(*header, strict=True))[1:]))
+    if len(body) < 2 - is_headed or sum(blanks) < len(blanks) / 2 or max(map(len, cells)) > 60:
+        return False
+    if not (len(labels) > 0.7 * len(body) or (is_headed and not any(map(any, body[1:])))):
+        return False
+    numbers = [float(text) for text in map(text_of, labels) if _NUMBER.fullmatch(text)]
+    if sum(a > b for a, b in pairwise(numbers)) > len(labels) / 2 or _drawn_over(table.box, page) > 0:
+        return False
+    return bool(body) and not _is_chart(table, page, 0) and not _is_monospace(list(chain(*cells)))
 
 
 def _is_chart(table: Table, page: PageContent, density: float) -> bool:
@@ -84,7 +104,7 @@ def _drawn_over(box: Box, page: PageContent) -> float:
     return 1 if len(frames) > 2 else area / (width * height or 1)
 
 
-def is_aligned_table(table: Table, page: PageContent, *, has_rules: bool) -> bool:
+def is_aligned_table(table: Table, page: PageContent, order: Order, *, has_rules: bool) -> bool:
     """With no grid, the text itself must look like a table."""
     if not is_table(table, page, ruled=False):
         return False
@@ -110,6 +130,8 @@ def is_aligned_table(table: Table, page: PageContent, *, has_rules: bool) -> boo
             return False
     if _alignment(table) < (0.6 if has_rules else 0.8) or _overflow(table) > (0.3 if has_rules else 0.2):
         return False
+    if not any(values) and _is_drawn_in_columns(table, order) and not (has_rules and _is_terse(columns)):
+        return False
     if has_rules:
         return len(rows) > 2 or len(columns) > 2 or any(values)
     if len(rows) < 3 or len(rows) < 0.5 * len(table.rows) or _drawn_over(table.box, page) > 0:
@@ -122,6 +144,52 @@ def is_aligned_table(table: Table, page: PageContent, *, has_rules: bool) -> boo
     if len(columns) - is_marked == 2:
         return is_headed or (values[-1] and len(rows) > 3)
     return is_headed or any(values[1:]) or len(rows) > 3
+
+
+def _is_drawn_in_columns(table: Table, order: Order) -> bool:
+    """So are lists and paragraphs that merely stand side by side."""
+    columns = [[word for cell in column for word in cell] for column in zip(*table.rows[1:], strict=True)]
+    return len(table.rows) > 2 and len(sweeps(columns, order)) <= max(1, len(table.rows) / 5)
+
+
+def _is_terse(columns: list[list[list[Word]]]) -> bool:
+    return any(sum(map(len, column)) < 3 * len(column) for column in columns)
+
+
+def is_wrapped_table(table: Table, page: PageContent, horizontal: list[Rule], *, is_captioned: bool) -> bool:
+    """Terms beside their meanings, and headings beside their sections, are a table only under a header."""
+    header, body = table.rows[table.header_rows - 1], table.rows[table.header_rows :]
+    full = [row for row in body if sum(map(bool, row)) > 1]
+    if len(full) < max(2, 0.6 * len(body)) or not is_table(table, page, ruled=False):
+        return False
+    columns = [[cell for cell in column if cell] for column in zip(*full, strict=True)]
+    words = [word for column in columns for cell in column for word in cell]
+    if sum(len(column) >= 0.5 * len(full) for column in columns) < max(2, len(columns) - 1):
+        return False
+    if _alignment(table) < 0.8 or _overflow(table) > 0.1 or _is_monospace(words):
+        return False
+    if _drawn_over(table.box, page) > 0 or sum(word.text[:2].isalpha() for word in words) < 0.5 * len(words):
+        return False
+    if not all(header[1:]) or any(len(c) > 10 or c[-1].text[-1] in ",;" for c in header if c):
+        return is_captioned and len(full) > 2
+    if header[0] and not any(c.isalpha() or c in "#№" for c in text_of(header[0])):
+        return False
+    last = header[-1][-1]
+    is_ruled = crosses(horizontal, last.baseline, min(c[0].baseline for c in body[0] if c), last.left)
+    is_styled = sum(_style(cell[0]) != _style(header[-1][0]) for cell in columns[-1]) > 0.7 * len(columns[-1])
+    if is_captioned or is_ruled:
+        return True
+    if len({_style(cell[0]) for cell in header if cell}) > 1:
+        return False
+    if is_styled and (last.bold or not header[-1][0].text.islower()):
+        return True
+    is_brief = all(0 < len(cell) < 4 and cell[-1].text[-1] != "." for cell in header)
+    longer = sum(len(cell) > 4 for column in columns for cell in column)
+    return is_brief and len(full) > 2 and longer > 0.7 * len(full)
+
+
+def _style(word: Word) -> tuple[bool, bool, int, float]:
+    return word.bold, word.italic, word.colour, word.size
 
 
 def is_contents(lines: list[Line]) -> bool:

@@ -10,12 +10,12 @@ from trotline.extract.pdf.tables.phrases import Line, Phrase, is_value
 
 def boundaries(lines: list[Line]) -> list[float]:
     """Where one column ends and the next begins."""
-    lines = [line for line in lines if len(line.phrases) > 1]
-    cuts = _gaps(lines)
+    levels = [level for level in _levels(lines) if len(level) > 1]
+    cuts = _gaps(levels)
     # Neighbours that share no line are one column, as when a centred header is over numbers set to the right.
     used: list[set[int]] = [set() for _ in range(len(cuts) + 1)]
-    for index, line in enumerate(lines):
-        for phrase in line.phrases:
+    for index, level in enumerate(levels):
+        for phrase in level:
             used[bisect_right(cuts, (phrase.left + phrase.right) / 2)].add(index)
     kept, current = [], used[0]
     for cut, following in zip(cuts, used[1:], strict=True):
@@ -24,14 +24,49 @@ def boundaries(lines: list[Line]) -> list[float]:
             current = following
         else:
             current |= following
-    return kept
+    kept = [cut for cut in kept if not _is_space(cut, lines)]
+    # The labels of a blank form may have neither a heading nor anything beside them.
+    start = min((phrase.left for level in levels for phrase in level), default=0)
+    labels = [line.right for line in lines if line.right < start]
+    return [(max(labels) + start) / 2, *kept] if len(labels) > max(2, len(levels)) else kept
 
 
-def _gaps(lines: list[Line]) -> list[float]:
+def _is_space(cut: float, lines: list[Line]) -> bool:
+    """The wide spaces of justified text may line up, but its other lines run across them."""
+    across = [p for line in lines for p in line.phrases if p.left < cut < p.right]
+    if len(across) < 3:
+        return False
+    beside = [
+        other.text
+        for line in lines
+        for one, other in pairwise(line.phrases)
+        if one.right <= cut <= other.left < one.right + 4 * line.size
+    ]
+    return len(across) > len(beside) / 2 and 2 * sum(text[0].islower() for text in beside) > len(beside)
+
+
+def _levels(lines: list[Line]) -> list[list[Phrase]]:
+    """Phrases that stand side by side. Cells that are centred vertically may be half a line out of step."""
+    levels: list[list[Phrase]] = []
+    above = None
+    for line in lines:
+        if (
+            above
+            and line.baseline - above.baseline < 0.85 * line.size
+            and not any(p.left < q.right and q.left < p.right for p in line.phrases for q in levels[-1])
+        ):
+            levels[-1] += line.phrases
+        else:
+            levels.append(list(line.phrases))
+        above = line
+    return levels
+
+
+def _gaps(levels: list[list[Phrase]]) -> list[float]:
     """The places that far fewer lines cover than cover the text on either side."""
     steps: Counter[float] = Counter()
-    for line in lines:
-        for phrase in line.phrases:
+    for level in levels:
+        for phrase in level:
             steps[phrase.left] += 1
             steps[phrase.right] -= 1
     cuts = []

@@ -2,43 +2,73 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from trotline.extract.pdf.geometry import Box, Table, Word
-from trotline.extract.pdf.tables.aligned import MOST_COLUMNS, aligned_table, has_data
+from trotline.extract.pdf.tables.aligned import MOST_COLUMNS, aligned_table
 from trotline.extract.pdf.tables.columns import boundaries
+from trotline.extract.pdf.tables.headers import has_data
 from trotline.extract.pdf.tables.phrases import CAPTION, by_baseline, is_value, lines_of, text_of
 from trotline.extract.pdf.tables.regions import is_divided
-from trotline.extract.pdf.tables.rows import Row, RowLine, has_rows_of_values, split_rows
+from trotline.extract.pdf.tables.rows import Row, has_rows_of_values, row_lines, split_rows
 from trotline.extract.pdf.tables.rules import Groups, Rule, Rules, crosses
+from trotline.extract.pdf.tables.sequence import Order, drawn_rows, sweeps
 
 _NARROWEST = 5.0
 
 
-def grid_table(rules: Rules, words: list[Word]) -> Table | None:
+def grid_table(rules: Rules, words: list[Word], order: Order) -> Table | None:
     box = rules.box
     xs, ys = _edges(rules.vertical, box.left, box.right), _edges(rules.horizontal, box.top, box.bottom)
-    if not 2 < len(xs) <= MOST_COLUMNS or len(ys) < 2:
+    if not 1 < len(xs) <= MOST_COLUMNS or len(ys) < 2:
         return None
     rows = _cells(rules, words, xs, ys)
+    if len(xs) == 2:
+        return Table(box, rows, xs[:1]) if _is_one_column(rows) else None
     first, last = 0, len(rows)
     while first < last and _is_remark(rows[first], rules, xs, ys[first : first + 2]):
         first += 1
     while first < last and _is_remark(rows[last - 1], rules, xs, ys[last - 1 : last + 1]):
         last -= 1
+    blanks = list(takewhile(lambda n: not any(rows[n]) and ys[n + 1] - ys[n] > 9, range(last, len(rows))))
     rows = [row for row in rows[first:last] if any(row)]
     used = [index for index, column in enumerate(zip(*rows, strict=True)) if any(column)]
+    if is_lattice(rules) and used:
+        # What is left blank is most of a form, though elsewhere it is only spacing.
+        if used == [0]:
+            used += [index for index in range(1, len(xs) - 1) if xs[index + 1] - xs[index] > 15]
+        if len(blanks) >= len(rows) - 1:
+            rows += [[[] for _ in xs[1:]] for _ in blanks]
+            last += len(blanks)
     if len(used) < 2:
         return None
     rows = [[row[index] for index in used] for row in rows]
     if _has_unruled_columns(rows):
         lines = lines_of([word for row in rows for cell in row for word in cell], rules.vertical)
-        if (table := aligned_table(lines, rules.horizontal)) and len(table.columns) > len(used):
+        if (table := aligned_table(lines, rules.horizontal, order)) and len(table.columns) > len(used):
             return table
-    rows = _with_unruled_rows(rows)
+    rows = _with_unruled_rows(rows, order)
     return Table(
         Box(box.left, ys[first], box.right, ys[last]), rows, [xs[i] for i in used], _header_rows(rows)
     )
+
+
+def is_lattice(rules: Rules) -> bool:
+    """Its rules run from side to side, unlike a chart's bars or the boxes and arrows of a diagram."""
+    left, top, right, bottom = rules.box
+    return all(
+        sum(rule.end - rule.start for rule in some) > 0.75 * length * len({rule.position for rule in some})
+        for some, length in ((rules.horizontal, right - left), (rules.vertical, bottom - top))
+    )
+
+
+def _is_one_column(rows: list[Row]) -> bool:
+    """A frame around a title and its paragraphs has fewer parts, and longer ones."""
+    cells = [cell for (cell,) in rows]
+    if len(cells) < 4 or not all(cells) or any(len(cell) > 40 or cell[0].monospace for cell in cells):
+        return False
+    lines = [line for cell in cells for line in lines_of(cell, [])]
+    return len(lines) < 2.5 * len(cells) and not any(map(is_divided, lines)) and not is_value(cells[0])
 
 
 def _edges(rules: list[Rule], low: float, high: float) -> list[float]:
@@ -152,26 +182,22 @@ def _has_unruled_columns(rows: list[Row]) -> bool:
     return False
 
 
-def _row_lines(row: Row) -> list[RowLine]:
-    column_of = {word: index for index, cell in enumerate(row) for word in cell}
-    lines = []
-    for words in by_baseline(column_of):
-        cells: Row = [[] for _ in row]
-        for word in words:
-            cells[column_of[word]].append(word)
-        lines.append(RowLine(cells, words[0].baseline, max(word.size for word in words)))
-    return lines
-
-
-def _with_unruled_rows(rows: list[Row]) -> list[Row]:
+def _with_unruled_rows(rows: list[Row], order: Order) -> list[Row]:
     result = []
     for index, row in enumerate(rows):
-        lines = _row_lines(row)
+        lines = row_lines(row)
         # With a rule only under the header, the body is many rows even if it holds no numbers.
         is_body = len(rows) <= 3 and sum(all(line.cells[:2]) for line in lines) > 3
         if is_body:
             initials = Counter(line.cells[0][0].text[0].islower() for line in lines if line.cells[0])
             is_body = initials[False] > 3 * initials[True] and (index > 0 or len(rows) == 1)
+        if is_body and len(sweeps(row, order)) == 1:
+            # Lists in neighbouring cells make rows only if their lines pair off.
+            is_body = sum(all(line.cells[:2]) for line in lines) > 0.8 * len(lines)
+        elif len(rows) <= 3 and (drawn := drawn_rows(lines, order)):
+            result += drawn
+            continue
+        is_body = is_body or (len(rows) == 2 and index == 1 and len(lines) > 2 and not any(row[1:]))
         is_header = index == 0 and len(rows) > 1 and len(lines) < 5
         result += split_rows(lines) if is_body or (not is_header and has_rows_of_values(lines)) else [row]
     return result

@@ -21,7 +21,7 @@ CAPTION = re.compile(
 _PUNCTUATED = re.compile(r"-?\d+(?:[.,]\d+)+%?")
 _NOTE_MARK = re.compile(r"%|\*+|[†‡]|\([1-9a-z]\)")
 _CURRENCIES = frozenset("$€£¥")
-_BULLETS = frozenset("•●▪◦■‣")
+BULLETS = frozenset("•●▪◦■‣")
 
 
 @dataclass(slots=True, eq=False)
@@ -123,7 +123,7 @@ def _line(words: list[Word], vertical: list[Rule]) -> Line:
 def _is_apart(one: Word, word: Word, widest: float) -> bool:
     gap = word.left - one.right
     if gap > widest:
-        if one.text in _CURRENCIES or (one.text in _BULLETS and gap < 3 * word.size):
+        if one.text in _CURRENCIES or (one.text in BULLETS and gap < 3 * word.size):
             return False
         return not (gap < 1.2 * word.size and _NOTE_MARK.fullmatch(word.text) and is_value([one]))
     if not one.text[-1].isdigit():

@@ -1,10 +1,11 @@
 """Tells a new row from a cell's next line, where no rule does."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
 from trotline.extract.pdf.geometry import Word
-from trotline.extract.pdf.tables.phrases import is_value
+from trotline.extract.pdf.tables.phrases import by_baseline, is_value
 
 Row = list[list[Word]]
 _UNFINISHED = frozenset(["and", "or", "of", "the", "for", "in", "to", "with", "by", "on", "&"])
@@ -16,6 +17,17 @@ class RowLine(NamedTuple):
     cells: Row
     baseline: float
     size: float
+
+
+def row_lines(row: Row) -> list[RowLine]:
+    column_of = {word: index for index, cell in enumerate(row) for word in cell}
+    lines = []
+    for words in by_baseline(column_of):
+        cells: Row = [[] for _ in row]
+        for word in words:
+            cells[column_of[word]].append(word)
+        lines.append(RowLine(cells, words[0].baseline, max(word.size for word in words)))
+    return lines
 
 
 def merged(lines: list[RowLine]) -> Row:
@@ -45,6 +57,8 @@ def has_rows_of_values(lines: list[RowLine]) -> bool:
 def split_rows(lines: list[RowLine]) -> list[Row]:
     columns = list(zip(*(line.cells for line in lines), strict=True))
     rights = [max((cell[-1].right for cell in column if cell), default=0) for column in columns]
+    if sum(any(line.cells[1:]) for line in lines) < len(lines) / 3:
+        rights[0] = math.inf  # In a blank form, the longest label does not show how wide its column is.
     steps = sorted(b.baseline - a.baseline for a, b in pairwise(lines))
     wide_step = steps[len(steps) * 4 // 5] if steps else 0
     groups = [[lines[0]]]
@@ -79,7 +93,9 @@ def _continues(latest: Row, line: RowLine, step: float, wide_step: float, rights
         return True
     label, old_label = line.cells[0], latest[0]
     if not label:
-        return not any(is_value(new) for _, new in shared)
+        # Under a label that serves several rows, each cell begins afresh.
+        is_fresh = len(shared) > 1 and step > 0.95 * wide_step and not any(_goes_on(*pair) for pair in shared)
+        return not (is_fresh or any(is_value(new) for _, new in shared))
     if not old_label:
         return not shared
     if label[0].bold != old_label[-1].bold or old_label[-1].text.endswith(":"):
