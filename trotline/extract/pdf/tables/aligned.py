@@ -1,6 +1,7 @@
 """Makes a table of lines whose columns are shown by alignment, with whatever rules lie among them."""
 
-from itertools import pairwise
+from bisect import bisect
+from itertools import groupby, pairwise
 
 from trotline.extract.pdf.geometry import Box, Table
 from trotline.extract.pdf.tables import columns
@@ -50,12 +51,12 @@ def _table(lines: list[Line], horizontal: list[Rule], order: Order) -> Table | N
     depth = len(rows)
     shared = [RowLine(columns.cells_of(line, cuts, usual), line.baseline, line.size) for line in lines]
     bands = [shared[a:b] for a, b in pairwise([header, *(i for i in ruled if i > header), len(lines)])]
-    rows += _body([band for band in bands if band], order)
+    rows += _body([band for band in bands if band], horizontal, order)
     box = Box(left, min(w.top for w in lines[0].words), right, max(w.bottom for w in lines[-1].words))
     return Table(box, rows, [left, *cuts], depth or 1)
 
 
-def _body(bands: list[list[RowLine]], order: Order) -> list[Row]:
+def _body(bands: list[list[RowLine]], horizontal: list[Rule], order: Order) -> list[Row]:
     """A band is the lines between two rules."""
     each_is_ruled = (
         len(bands) > 2 and sum(sum(bool(n.cells[0]) for n in band) > 2 for band in bands) < len(bands) / 3
@@ -64,10 +65,31 @@ def _body(bands: list[list[RowLine]], order: Order) -> list[Row]:
     for band in bands:
         if drawn := drawn_rows(band, order):
             rows += drawn
+        elif grouped := _under_one_label(band, horizontal):
+            rows += grouped
         elif each_is_ruled and not has_rows_of_values(band):
             rows.append(merged(band))
         elif len(bands) > 1 and len(sweeps(merged(band), order)) == 1:
             rows += sweep_rows(band)
         else:
             rows += split_rows(band)
+    return rows
+
+
+def _under_one_label(band: list[RowLine], horizontal: list[Rule]) -> list[Row] | None:
+    """Rules that stop short of the first column part the rows that its label serves."""
+    labels = [line for line in band if line.cells[0]]
+    others = [word for line in band for cell in line.cells[1:] for word in cell]
+    if not (labels and others) or any(b.baseline - a.baseline > 1.5 * b.size for a, b in pairwise(labels)):
+        return None
+    left, right = min(word.left for word in others), max(word.right for word in others)
+    inner = between(horizontal, min(word.baseline for word in others), max(word.top for word in others))
+    ys = [rule.position for rule in inner if rule.start < left + 2 and rule.end > right - 2]
+    if not ys or has_rows_of_values(labels):
+        return None
+    parts = [list(part) for _, part in groupby(band, lambda line: bisect(ys, line.baseline))]
+    if any(map(has_rows_of_values, parts)):
+        return None
+    rows: list[Row] = [[[], *row[1:]] for row in map(merged, parts) if any(row[1:])]
+    rows[0][0] = merged(labels)[0]
     return rows

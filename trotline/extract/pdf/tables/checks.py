@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from trotline.extract.pdf.geometry import Box, PageContent, Table, Word
 from trotline.extract.pdf.tables.phrases import MARKER, Line, by_baseline, is_leader, is_value, text_of
 from trotline.extract.pdf.tables.rows import Row
-from trotline.extract.pdf.tables.rules import Rule, crosses
+from trotline.extract.pdf.tables.rules import Rule, between, crosses
 from trotline.extract.pdf.tables.sequence import Order, sweeps
 
 _ENTRY = re.compile(r"(?:([.·…] ?[.·…])|[^\W\d][^\w\s]?) ?(?<![^\W_])(\d{1,4}|[ivxl]{1,6})(?:, \d+)*$")
@@ -26,7 +26,18 @@ def is_table(table: Table, page: PageContent, *, ruled: bool) -> bool:
         return False
     if density < 0.2 or _is_chart(table, page, density):
         return False
-    return max(map(len, cells)) < 400
+    # The shading behind marked words cuts a sentence into pieces.
+    pairs = [(a[-1], b[0]) for row in rows for a, b in pairwise(filter(None, row))]
+    joined = sum(0 < b.left - a.right < 0.4 * b.size and b.text[0].isalpha() for a, b in pairs)
+    return max(map(len, cells)) < 400 and joined <= len(pairs) / 2
+
+
+def is_diagram(table: Table) -> bool:
+    """The bars of a chart and the boxes of a diagram have a few short labels scattered among them."""
+    counts = [sum(map(bool, row)) for row in table.rows]
+    words = sum(len(cell) for row in table.rows for cell in row)
+    width = len(table.columns)
+    return sum(counts) < 0.55 * width * len(counts) and max(counts) < 0.75 * width and words < 4 * sum(counts)
 
 
 def is_form(table: Table, page: PageContent) -> bool:
@@ -41,7 +52,7 @@ def is_form(table: Table, page: PageContent) -> bool:
     if not (len(labels) > 0.7 * len(body) or (is_headed and not any(map(any, body[1:])))):
         return False
     numbers = [float(text) for text in map(text_of, labels) if _NUMBER.fullmatch(text)]
-    if sum(a > b for a, b in pairwise(numbers)) > len(labels) / 2 or _drawn_over(table.box, page) > 0:
+    if sum(a > b for a, b in pairwise(numbers)) > 1 or _drawn_over(table.box, page) > 0:
         return False
     return bool(body) and not _is_chart(table, page, 0) and not _is_monospace(list(chain(*cells)))
 
@@ -104,8 +115,9 @@ def _drawn_over(box: Box, page: PageContent) -> float:
     return 1 if len(frames) > 2 else area / (width * height or 1)
 
 
-def is_aligned_table(table: Table, page: PageContent, order: Order, *, has_rules: bool) -> bool:
-    """With no grid, the text itself must look like a table."""
+def is_aligned_table(table: Table, page: PageContent, order: Order, horizontal: list[Rule] | None) -> bool:
+    """With no grid, the text itself must look like a table. `horizontal` is for one that lies among rules."""
+    has_rules = horizontal is not None
     if not is_table(table, page, ruled=False):
         return False
     rows = [row for row in table.rows if sum(map(bool, row)) > 1]
@@ -130,10 +142,16 @@ def is_aligned_table(table: Table, page: PageContent, order: Order, *, has_rules
             return False
     if _alignment(table) < (0.6 if has_rules else 0.8) or _overflow(table) > (0.3 if has_rules else 0.2):
         return False
-    if not any(values) and _is_drawn_in_columns(table, order) and not (has_rules and _is_terse(columns)):
+    lengths = [sum(map(len, column)) / len(column) for column in columns]
+    is_data = (any(values) and (has_rules or max(lengths) < 8)) or (has_rules and min(lengths) < 3)
+    if not (is_data or _is_striped(table, horizontal or [])) and _is_drawn_in_columns(table, order):
         return False
     if has_rules:
-        return len(rows) > 2 or len(columns) > 2 or any(values)
+        # The axis of a chart, over its legend, is two rows that have little to do with each other.
+        is_pair = (len(columns) > 2 or any(values)) and min(sum(map(bool, row)) for row in rows) > 0.6 * len(
+            columns
+        )
+        return len(rows) > 2 or is_pair
     if len(rows) < 3 or len(rows) < 0.5 * len(table.rows) or _drawn_over(table.box, page) > 0:
         return False
     if sum(text.endswith(":") for text in texts[0]) > len(texts[0]) / 2 and not any(values):
@@ -146,14 +164,19 @@ def is_aligned_table(table: Table, page: PageContent, order: Order, *, has_rules
     return is_headed or any(values[1:]) or len(rows) > 3
 
 
+def _is_striped(table: Table, horizontal: list[Rule]) -> bool:
+    """Whether a rule or a change of shade parts most rows from the next."""
+    left, top, right, bottom = table.box
+    inner = [
+        r for r in between(horizontal, top, bottom) if r.start < (2 * left + right) / 3 and r.end > right - 2
+    ]
+    return len(inner) >= max(2, len(table.rows) / 2)
+
+
 def _is_drawn_in_columns(table: Table, order: Order) -> bool:
     """So are lists and paragraphs that merely stand side by side."""
     columns = [[word for cell in column for word in cell] for column in zip(*table.rows[1:], strict=True)]
     return len(table.rows) > 2 and len(sweeps(columns, order)) <= max(1, len(table.rows) / 5)
-
-
-def _is_terse(columns: list[list[list[Word]]]) -> bool:
-    return any(sum(map(len, column)) < 3 * len(column) for column in columns)
 
 
 def is_wrapped_table(table: Table, page: PageContent, horizontal: list[Rule], *, is_captioned: bool) -> bool:
@@ -170,9 +193,13 @@ def is_wrapped_table(table: Table, page: PageContent, horizontal: list[Rule], *,
         return False
     if _drawn_over(table.box, page) > 0 or sum(word.text[:2].isalpha() for word in words) < 0.5 * len(words):
         return False
+    if _is_striped(table, horizontal) and len(full) > 2:
+        return True
     if not all(header[1:]) or any(len(c) > 10 or c[-1].text[-1] in ",;" for c in header if c):
         return is_captioned and len(full) > 2
     if header[0] and not any(c.isalpha() or c in "#№" for c in text_of(header[0])):
+        return False
+    if any(cell[0].text.islower() and cell[-1].text[-1] == "." for cell in header if cell):
         return False
     last = header[-1][-1]
     is_ruled = crosses(horizontal, last.baseline, min(c[0].baseline for c in body[0] if c), last.left)

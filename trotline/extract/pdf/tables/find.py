@@ -10,6 +10,7 @@ from trotline.extract.pdf.tables.aligned import aligned_table
 from trotline.extract.pdf.tables.checks import (
     is_aligned_table,
     is_contents,
+    is_diagram,
     is_form,
     is_listing,
     is_table,
@@ -132,9 +133,11 @@ def _grids(page: PageContent, free: _FreeWords, found: Rules, *, is_drawn: bool)
         words = free.within(grid.box)
         if len(words) > 1 and (table := grid_table(grid, words, free.order)):
             table = _with_unruled_part(table, page, free, found) or table
-            if is_table(table, page, ruled=True) or (
-                is_drawn and is_lattice(grid) and free.is_clear(grid.box) and is_form(table, page)
-            ):
+            if is_lattice(grid):
+                is_blank = is_drawn and free.is_clear(grid.box) and is_form(table, page)
+                if is_blank or is_table(table, page, ruled=True):
+                    yield table
+            elif is_table(table, page, ruled=True) and not is_diagram(table):
                 yield table
 
 
@@ -184,4 +187,8 @@ def _aligned(
     if is_contents(lines) or is_listing(lines):
         return None
     table = aligned_table(lines, found.horizontal, free.order)
-    return table if table and is_aligned_table(table, page, free.order, has_rules=has_rules) else None
+    return (
+        table
+        if table and is_aligned_table(table, page, free.order, found.horizontal if has_rules else None)
+        else None
+    )

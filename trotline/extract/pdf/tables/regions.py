@@ -66,7 +66,8 @@ def _adjoining(lines: list[Line], edge: Line, *, may_skip: bool) -> list[Line]:
     """The rows that go on from a table's edge, perhaps after a section's title."""
     count = 0
     for index, (nearer, line) in enumerate(pairwise([edge, *lines]), 1):
-        if abs(line.baseline - nearer.baseline) > 2.8 * line.size or is_caption(line):
+        is_header = line.words[-1].bold and len(line.phrases) == len(edge.phrases) > 2
+        if abs(line.baseline - nearer.baseline) > (4 if is_header else 2.8) * line.size or is_caption(line):
             break
         if line.size > 1.25 * edge.size:
             break

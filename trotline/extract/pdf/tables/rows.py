@@ -41,6 +41,9 @@ def has_rows_of_values(lines: list[RowLine]) -> bool:
     full = [line for line in lines if sum(map(bool, line.cells)) > 1]
     columns = [c for c in zip(*(line.cells for line in full), strict=True) if any(c)]
     stacked = sum(sum(map(is_value, column)) > 1 for column in columns)
+    # Nor does text wrap after every word, in column after column.
+    if len(full) > 3 and sum(all(len(cell) == 1 for cell in column) for column in columns) > 1:
+        return True
     if len(full) < 2 or not stacked:
         return False
     if len(full) > 2:
@@ -87,7 +90,14 @@ def _goes_on(above: list[Word], below: list[Word]) -> bool:
 def _continues(latest: Row, line: RowLine, step: float, wide_step: float, rights: list[float]) -> bool:
     """`latest` has the last line so far of each of the row's cells."""
     shared = [(old, new) for old, new in zip(latest, line.cells, strict=True) if old and new]
-    if step > 1.75 * line.size or any(is_value(old) and is_value(new) for old, new in shared):
+    is_paragraph = (
+        not line.cells[0]
+        and len(shared) == 1 == sum(map(bool, line.cells))
+        and shared[0][0][-1].text[-1] == "."
+    )
+    if step > (2.4 if is_paragraph else 1.75) * line.size or any(
+        is_value(old) and is_value(new) for old, new in shared
+    ):
         return False
     if step < 0.85 * line.size:
         return True

@@ -52,9 +52,7 @@ def _goes_back_up(sweep: Row) -> bool:
 
 def sweep_rows(lines: list[RowLine]) -> list[Row]:
     """A sweep is one row, but for any labels that stand alone above it."""
-    # Text that wraps has more than a word to a line.
-    is_stack = len(lines) > 3 and all(len(line.cells[0]) == 1 and any(line.cells[1:]) for line in lines)
-    if is_stack or has_rows_of_values(lines):
+    if has_rows_of_values(lines):
         return split_rows(lines)
     alone = next((i for i, line in enumerate(lines) if any(line.cells[1:])), len(lines))
     if not alone:

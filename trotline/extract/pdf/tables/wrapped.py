@@ -9,8 +9,7 @@ from trotline.extract.pdf.tables.phrases import CAPTION, MARKER, text_of
 
 _NARROWEST = 0.6
 _TALLEST_ROW = 24
-_WIDEST_STEP = 4.0
-"""These three are in ems."""
+"""Both of these are in ems."""
 _MOST_TRIES = 200
 
 
@@ -94,14 +93,24 @@ def _along_gutter(stretches: list[_Stretch], index: int) -> tuple[int, int, floa
         if (high - each.right if is_left else each.left - low) < _NARROWEST * first.size:
             break
         low, high = (max(low, each.right), high) if is_left else (low, min(high, each.left))
-        ceiling, top = (top, each.baseline) if is_left and before.left >= high else (ceiling, min(top, each.baseline))
+        ceiling, top = (
+            (top, each.baseline) if is_left and before.left >= high else (ceiling, min(top, each.baseline))
+        )
         # The table ends with a cell of a later column, and not with a heading or a folio below it.
-        if not is_left and (each.baseline < bottom + 2 * first.size or before.right <= each.left):
+        reach = 2.6 if abs(each.left - before.left) < 1 else 2
+        if not is_left and (each.baseline < bottom + reach * first.size or before.right <= each.left):
             end = following + 1
         bottom = max(bottom, each.baseline)
-    baselines = sorted(each.baseline for each in stretches[index:end])
-    last = next((a for a, b in pairwise(baselines) if b - a > _WIDEST_STEP * first.size), bottom)
+    last = _last_baseline(stretches[index:end])
     return start, next((n for n in range(index, end) if stretches[n].baseline > last), end), (low + high) / 2
+
+
+def _last_baseline(run: list[_Stretch]) -> float:
+    """The table ends at a wide space, unless its rows are all as far apart."""
+    size, baselines = run[0].size, sorted(each.baseline for each in run)
+    wide = sorted(b - a for a, b in pairwise(baselines) if b - a > 2 * size)
+    limit = max(4 * size, min(1.3 * wide[len(wide) // 2], 8 * size) if len(wide) > 2 else 0)
+    return next((a for a, b in pairwise(baselines) if b - a > limit), baselines[-1])
 
 
 def _is_same_row(before: _Stretch, after: _Stretch, top: float) -> bool:
