@@ -124,8 +124,8 @@ TABLES = {
         Note: winter sailings are not counted.
         """,
         [
-            "|Passengers|",
-            "Pier|Going out|Coming back",
+            "Pier|Passengers|",
+            "|Going out|Coming back",
             "Islands||",
             "North Skerry|41|40",
             "Little Holm and the lighthouse|8|9",

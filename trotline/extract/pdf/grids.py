@@ -88,7 +88,7 @@ def _row_like(table: Table, line: list[Word]) -> list[list[Word]] | None:
 
 
 def _is_bold(row: list[list[Word]]) -> bool:
-    return all(word.bold for cell in row for word in cell)
+    return any(row) and all(word.bold for cell in row for word in cell)
 
 
 def _is_number(text: str) -> bool:

@@ -1,18 +1,17 @@
-"""Tells tables from other things that line up: prose, lists, contents, code, forms and charts."""
+"""Tells tables from other things that line up: prose, lists, contents, code and charts."""
 
 import math
 import re
-from itertools import chain, pairwise
+from itertools import pairwise
 
-from trotline.extract.pdf.geometry import Box, PageContent, Table, Word
+from trotline.extract.pdf.geometry import PageContent, Table, Word
+from trotline.extract.pdf.tables.charts import drawn_over, is_chart, is_scale
 from trotline.extract.pdf.tables.phrases import MARKER, Line, by_baseline, is_leader, is_value, text_of
-from trotline.extract.pdf.tables.rows import Row
 from trotline.extract.pdf.tables.rules import Rule, between, crosses
 from trotline.extract.pdf.tables.sequence import Order, sweeps
 
 _ENTRY = re.compile(r"(?:([.·…] ?[.·…])|[^\W\d][^\w\s]?) ?(?<![^\W_])(\d{1,4}|[ivxl]{1,6})(?:, \d+)*$")
 _SECTION = re.compile(r"(?:[A-Z]|\d+)(?:\.\d+)+\.? |(?:Chapter|Section|Appendix|Part) ")
-_NUMBER = re.compile(r"-?[0-9]{1,12}(?:\.[0-9]+)?")
 _CODE = re.compile(r"[;{}=]|/\*|//|::|0x|^#|^--?\w")
 
 
@@ -24,7 +23,7 @@ def is_table(table: Table, page: PageContent, *, ruled: bool) -> bool:
     density = len(cells) / (len(rows) * len(table.columns))
     if full < (1 if ruled and len(rows) > 1 and len(table.columns) > 2 else 2):
         return False
-    if density < 0.2 or _is_chart(table, page, density):
+    if density < 0.2 or is_chart(table, page, density):
         return False
     # The shading behind marked words cuts a sentence into pieces.
     pairs = [(a[-1], b[0]) for row in rows for a, b in pairwise(filter(None, row))]
@@ -32,17 +31,11 @@ def is_table(table: Table, page: PageContent, *, ruled: bool) -> bool:
     return max(map(len, cells)) < 400 and joined <= len(pairs) / 2
 
 
-def is_diagram(table: Table) -> bool:
-    """The bars of a chart and the boxes of a diagram have a few short labels scattered among them."""
-    counts = [sum(map(bool, row)) for row in table.rows]
-    words = sum(len(cell) for row in table.rows for cell in row)
-    width = len(table.columns)
-    return sum(counts) < 0.55 * width * len(counts) and max(counts) < 0.75 * width and words < 4 * sum(counts)
-
-
 def is_form(table: Table, page: PageContent) -> bool:
     """Most of its cells are blank, but it has all of its headings or most of its labels."""
-    header, body = table.rows[: table.header_rows], table.rows[table.header_rows :]
+    # A title across the form may lie above its headings.
+    depth = table.header_rows + (sum(map(bool, table.rows[0])) == 1 and len(table.columns) > 2)
+    header, body = table.rows[:depth], table.rows[depth:]
     cells = [cell for row in table.rows for cell in row if cell]
     blanks = [not cell for row in body for cell in row[1:]]
     labels = [row[0] for row in body if row[0]]
@@ -51,68 +44,9 @@ def is_form(table: Table, page: PageContent) -> bool:
         return False
     if not (len(labels) > 0.7 * len(body) or (is_headed and not any(map(any, body[1:])))):
         return False
-    numbers = [float(text) for text in map(text_of, labels) if _NUMBER.fullmatch(text)]
-    if sum(a > b for a, b in pairwise(numbers)) > 1 or _drawn_over(table.box, page) > 0:
+    if is_scale(list(map(text_of, labels))) or drawn_over(table.box, page) > 0:
         return False
-    return bool(body) and not _is_chart(table, page, 0) and not _is_monospace(list(chain(*cells)))
-
-
-def _is_chart(table: Table, page: PageContent, density: float) -> bool:
-    if any(_is_axis([text_of(cell) for cell in column if cell]) for column in zip(*table.rows, strict=True)):
-        return True
-    values = sum(is_value(cell) for row in table.rows for cell in row)
-    if density > 0.75 and values > max(12, len(table.rows)):
-        return False
-    if not values and len(table.rows) < 8 and _is_among_curves(table, page):
-        return True
-    return _drawn_over(table.box, page) > (0.08 if density > 0.75 else 0.04)
-
-
-def _is_among_curves(table: Table, page: PageContent) -> bool:
-    """A legend lies within the bounds of a plotted line, and the titles of small plots between them."""
-    box = table.box
-    drawings = [d for d in page.drawings[:2000] if d.right - d.left > max(15, 1.2 * (d.bottom - d.top))]
-    middles = [cell[0].middle for row in table.rows for cell in row if cell]
-    inside = [d for d in drawings if box.holds(*_middle(d))]
-    if sum(not any(d.holds(*middle) for middle in middles) for d in inside[:50]) > 4:
-        return True
-    plot = next((d for d in drawings if d.holds(*_middle(box))), None)
-    if plot is None or box.right - box.left > 0.6 * (plot.right - plot.left):
-        return False
-    return sum(plot.holds(*_middle(d)) for d in drawings) > 2
-
-
-def _middle(box: Box) -> tuple[float, float]:
-    return (box.left + box.right) / 2, (box.top + box.bottom) / 2
-
-
-def _is_axis(texts: list[str]) -> bool:
-    """Numbers that fall to zero in equal steps."""
-    numbers = [
-        float(text) for text in (t.replace(",", "").strip("%$") for t in texts) if _NUMBER.fullmatch(text)
-    ]
-    if 0 not in numbers or (zero := numbers.index(0)) < 4:
-        return False
-    step = numbers[zero - 1]
-    return step != 1 and all(abs(numbers[zero - n] - n * step) < 1e-6 for n in range(2, 5))
-
-
-def _drawn_over(box: Box, page: PageContent) -> float:
-    """The share of a box that curves and slopes cover, leaving out ticks and rounded frames."""
-    width, height = box.right - box.left, box.bottom - box.top
-    area, frames = 0.0, set()
-    for left, top, right, bottom in page.drawings[:2000]:
-        across, down = (
-            min(right, box.right) - max(left, box.left),
-            min(bottom, box.bottom) - max(top, box.top),
-        )
-        if min(across, down) <= 0 or max(right - left, bottom - top) < 20:
-            continue
-        if across < 0.95 * width:
-            area += across * down
-        elif down > height / 3:
-            frames.add(round(top / 5))
-    return 1 if len(frames) > 2 else area / (width * height or 1)
+    return bool(body) and not is_chart(table, page, 0) and not all(cell[0].monospace for cell in cells)
 
 
 def is_aligned_table(table: Table, page: PageContent, order: Order, horizontal: list[Rule] | None) -> bool:
@@ -148,11 +82,9 @@ def is_aligned_table(table: Table, page: PageContent, order: Order, horizontal: 
         return False
     if has_rules:
         # The axis of a chart, over its legend, is two rows that have little to do with each other.
-        is_pair = (len(columns) > 2 or any(values)) and min(sum(map(bool, row)) for row in rows) > 0.6 * len(
-            columns
-        )
-        return len(rows) > 2 or is_pair
-    if len(rows) < 3 or len(rows) < 0.5 * len(table.rows) or _drawn_over(table.box, page) > 0:
+        is_filled = all(sum(map(bool, row)) > 0.6 * len(columns) for row in rows)
+        return len(rows) > 2 or (is_filled and (len(columns) > 2 or any(values)))
+    if len(rows) < 3 or len(rows) < 0.5 * len(table.rows) or drawn_over(table.box, page) > 0:
         return False
     if sum(text.endswith(":") for text in texts[0]) > len(texts[0]) / 2 and not any(values):
         return False
@@ -167,9 +99,8 @@ def is_aligned_table(table: Table, page: PageContent, order: Order, horizontal: 
 def _is_striped(table: Table, horizontal: list[Rule]) -> bool:
     """Whether a rule or a change of shade parts most rows from the next."""
     left, top, right, bottom = table.box
-    inner = [
-        r for r in between(horizontal, top, bottom) if r.start < (2 * left + right) / 3 and r.end > right - 2
-    ]
+    start = (2 * left + right) / 3
+    inner = [rule for rule in between(horizontal, top, bottom) if rule.start < start and rule.end > right - 2]
     return len(inner) >= max(2, len(table.rows) / 2)
 
 
@@ -191,7 +122,7 @@ def is_wrapped_table(table: Table, page: PageContent, horizontal: list[Rule], *,
         return False
     if _alignment(table) < 0.8 or _overflow(table) > 0.1 or _is_monospace(words):
         return False
-    if _drawn_over(table.box, page) > 0 or sum(word.text[:2].isalpha() for word in words) < 0.5 * len(words):
+    if drawn_over(table.box, page) > 0:
         return False
     if _is_striped(table, horizontal) and len(full) > 2:
         return True

@@ -33,16 +33,17 @@ def boundaries(lines: list[Line]) -> list[float]:
 
 def _is_space(cut: float, lines: list[Line]) -> bool:
     """The wide spaces of justified text may line up, but its other lines run across them."""
-    across = [p for line in lines for p in line.phrases if p.left < cut < p.right]
-    if len(across) < 3:
-        return False
     beside = [
-        other.text
+        (one, other)
         for line in lines
         for one, other in pairwise(line.phrases)
         if one.right <= cut <= other.left < one.right + 4 * line.size
     ]
-    return len(across) > len(beside) / 2 and 2 * sum(text[0].islower() for text in beside) > len(beside)
+    across = sum(phrase.left < cut < phrase.right for line in lines for phrase in line.phrases)
+    if len(beside) == 1 and across and beside[0][0].is_prose:
+        return True
+    running = sum(other.words[0].text[0].islower() for _, other in beside)
+    return across > max(2, len(beside) / 2) and running > len(beside) / 2
 
 
 def _levels(lines: list[Line]) -> list[list[Phrase]]:

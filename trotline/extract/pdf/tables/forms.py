@@ -4,18 +4,16 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
-from trotline.extract.pdf.geometry import Table
-from trotline.extract.pdf.tables.aligned import aligned_table
 from trotline.extract.pdf.tables.headers import has_data
 from trotline.extract.pdf.tables.phrases import BULLETS, Line, is_leader
 from trotline.extract.pdf.tables.regions import is_caption, is_divided
 from trotline.extract.pdf.tables.rules import Rule, between
-from trotline.extract.pdf.tables.sequence import Order
 
 _MOST_ROWS = 60
 
 
-def blank_forms(lines: list[Line], horizontal: list[Rule], order: Order) -> Iterator[Table]:
+def form_runs(lines: list[Line], horizontal: list[Rule]) -> Iterator[tuple[list[Line], list[float]]]:
+    """The lines of each likely form, and the foot of each empty row below them."""
     end = 0
     for index, line in enumerate(lines):
         if index < end or not _is_header(line):
@@ -39,11 +37,8 @@ def blank_forms(lines: list[Line], horizontal: list[Rule], order: Order) -> Iter
         is_closed = bool(between(rules, bottom, bottom + 2.5 * line.size))
         is_captioned = any(map(is_caption, lines[max(start - 2, 0) : end + 1]))
         signs = is_ruled + (is_ruled and is_closed) + is_captioned + _is_bold(line) + (len(line.phrases) > 2)
-        if signs > 1 and (table := aligned_table(lines[start:end], horizontal, order)):
-            table.rows += [[[] for _ in table.columns] for _ in blanks]
-            table.box = table.box._replace(bottom=max([table.box.bottom, *blanks]))
-            if len(table.rows) > table.header_rows + 1:
-                yield table
+        if signs > 1:
+            yield lines[start:end], blanks
 
 
 def _is_bold(line: Line) -> bool:

@@ -10,7 +10,7 @@ from trotline.extract.pdf.tables.columns import boundaries
 from trotline.extract.pdf.tables.headers import has_data
 from trotline.extract.pdf.tables.phrases import CAPTION, by_baseline, is_value, lines_of, text_of
 from trotline.extract.pdf.tables.regions import is_divided
-from trotline.extract.pdf.tables.rows import Row, has_rows_of_values, row_lines, split_rows
+from trotline.extract.pdf.tables.rows import Row, RowLine, has_rows_of_values, merged, row_lines, split_rows
 from trotline.extract.pdf.tables.rules import Groups, Rule, Rules, crosses
 from trotline.extract.pdf.tables.sequence import Order, drawn_rows, sweeps
 
@@ -186,21 +186,28 @@ def _with_unruled_rows(rows: list[Row], order: Order) -> list[Row]:
     result = []
     for index, row in enumerate(rows):
         lines = row_lines(row)
+        is_header = index == 0 and len(rows) > 1
         # With a rule only under the header, the body is many rows even if it holds no numbers.
-        is_body = len(rows) <= 3 and sum(all(line.cells[:2]) for line in lines) > 3
-        if is_body:
-            initials = Counter(line.cells[0][0].text[0].islower() for line in lines if line.cells[0])
-            is_body = initials[False] > 3 * initials[True] and (index > 0 or len(rows) == 1)
-        if is_body and len(sweeps(row, order)) == 1:
-            # Lists in neighbouring cells make rows only if their lines pair off.
-            is_body = sum(all(line.cells[:2]) for line in lines) > 0.8 * len(lines)
-        elif len(rows) <= 3 and (drawn := drawn_rows(lines, order)):
+        if len(rows) <= 3 and (drawn := drawn_rows(lines, order)):
             result += drawn
-            continue
-        is_body = is_body or (len(rows) == 2 and index == 1 and len(lines) > 2 and not any(row[1:]))
-        is_header = index == 0 and len(rows) > 1 and len(lines) < 5
-        result += split_rows(lines) if is_body or (not is_header and has_rows_of_values(lines)) else [row]
+        elif len(rows) <= 3 and not is_header and _is_body(lines, order, is_all=len(rows) == 2):
+            result += split_rows(lines)
+        else:
+            is_data = not (is_header and len(lines) < 5) and has_rows_of_values(lines)
+            result += split_rows(lines) if is_data else [row]
     return result
+
+
+def _is_body(lines: list[RowLine], order: Order, *, is_all: bool) -> bool:
+    """`is_all` is for the only lines under a header, which may be the labels of a blank form."""
+    if is_all and 3 * max(1, sum(any(line.cells[1:]) for line in lines)) <= len(lines):
+        return True
+    paired = sum(all(line.cells[:2]) for line in lines)
+    initials = Counter(line.cells[0][0].text[0].islower() for line in lines if line.cells[0])
+    if paired < 4 or initials[False] <= 3 * initials[True]:
+        return False
+    # Lists in neighbouring cells make rows only if their lines pair off.
+    return paired > 0.8 * len(lines) or len(sweeps(merged(lines), order)) > 1
 
 
 def _header_rows(rows: list[Row]) -> int:

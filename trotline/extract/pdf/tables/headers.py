@@ -112,7 +112,9 @@ def _widened(phrase: Phrase, line: Line, usual: list[tuple[float, float]]) -> li
     if any(abs(phrase.left - left) < 2 for left, _ in usual):
         return []
     others = [p for p in line.phrases if p.left > usual[0][1] and p is not phrase]
-    reach = min([usual[-1][1] - middle, *(abs((p.left + p.right) / 2 - middle) / 2 for p in others)])
+    reach = min(
+        [usual[-1][1] - middle + 2 * line.size, *(abs((p.left + p.right) / 2 - middle) / 2 for p in others)]
+    )
     own = [n for n, (left, right) in enumerate(usual) if n and abs((left + right) / 2 - middle) < reach]
     is_centred = own and abs((usual[own[0]][0] + usual[own[-1]][1]) / 2 - middle) < 1.5 * line.size
     return own if others or is_centred else []

@@ -90,10 +90,10 @@ def by_baseline(words: Iterable[Word]) -> list[list[Word]]:
 
 
 def lines_of(words: Iterable[Word], vertical: list[Rule]) -> list[Line]:
-    return [_line(line, vertical) for line in by_baseline(words)]
+    return [line_of(line, vertical) for line in by_baseline(words)]
 
 
-def _line(words: list[Word], vertical: list[Rule]) -> Line:
+def line_of(words: list[Word], vertical: list[Rule]) -> Line:
     main = max(words[0], words[len(words) // 2], key=attrgetter("size"))
     gaps = [other.left - one.right for one, other in pairwise(words)]
     widest = (1.1 if main.monospace else 0.7) * main.size
@@ -102,7 +102,8 @@ def _line(words: list[Word], vertical: list[Rule]) -> Line:
         widest = 1.7 * usual if sum(word.text.islower() for word in words) > len(words) / 2 else widest
     phrases = [Phrase([words[0]], words[0].left, words[0].right)]
     for gap, (one, word) in zip(gaps, pairwise(words), strict=True):
-        is_apart = _is_apart(one, word, widest) or bool(
+        # Most words are a space apart, and need no closer look.
+        is_apart = ((gap > widest or not one.text[-1].isalpha()) and _is_apart(one, word, widest)) or bool(
             vertical and crosses(vertical, one.right - 1, word.left + 1, word.baseline - 0.3 * word.size)
         )
         last = phrases[-1]

@@ -1,4 +1,4 @@
-"""Reads rows from the order of drawing. Most programs draw a table cell by cell, and prose column by column."""
+"""Reads rows from the order of drawing: a table is mostly drawn by cells, and prose by columns."""
 
 from collections.abc import Mapping
 from itertools import pairwise

@@ -9,7 +9,7 @@ from trotline.extract.pdf.tables.phrases import CAPTION, MARKER, text_of
 
 _NARROWEST = 0.6
 _TALLEST_ROW = 24
-"""Both of these are in ems."""
+"""Both the gutter and the row are measured in ems."""
 _MOST_TRIES = 200
 
 
@@ -32,16 +32,22 @@ def wrapped_runs(words: list[Word]) -> Iterator[tuple[list[Word], bool]]:
     """The words of each likely table, and whether a caption adjoins it. They come as they were drawn."""
     stretches = _stretches(words)
     tried: list[tuple[int, float]] = []
+    given = set()
     for index, (one, other) in enumerate(pairwise(stretches)):
         if other.left - one.right < _NARROWEST * one.size or not _is_beside(one, other):
             continue
         if any(index < end and one.right <= x <= other.left for end, x in tried):
             continue
         start, end, x = _along_gutter(stretches, index)
+        if end - start < 6 or stretches[start].is_caption:
+            continue
         tried.append((end, x))
         if len(tried) > _MOST_TRIES:
             return
-        if _has_wrapped_rows(run := stretches[start:end], x):
+        last = _last_baseline(stretches[index:end])
+        end = next((n for n in range(index, end) if stretches[n].baseline > last), end)
+        if (start, end) not in given and _has_wrapped_rows(run := stretches[start:end], x):
+            given.add((start, end))
             is_captioned = any(each.is_caption for each in stretches[max(start - 3, 0) : end + 1])
             yield [word for each in run for word in each.words], is_captioned
 
@@ -93,16 +99,15 @@ def _along_gutter(stretches: list[_Stretch], index: int) -> tuple[int, int, floa
         if (high - each.right if is_left else each.left - low) < _NARROWEST * first.size:
             break
         low, high = (max(low, each.right), high) if is_left else (low, min(high, each.left))
-        ceiling, top = (
-            (top, each.baseline) if is_left and before.left >= high else (ceiling, min(top, each.baseline))
-        )
+        if is_left and before.left >= high:
+            ceiling, top = top, each.baseline
+        top = min(top, each.baseline)
         # The table ends with a cell of a later column, and not with a heading or a folio below it.
         reach = 2.6 if abs(each.left - before.left) < 1 else 2
         if not is_left and (each.baseline < bottom + reach * first.size or before.right <= each.left):
             end = following + 1
         bottom = max(bottom, each.baseline)
-    last = _last_baseline(stretches[index:end])
-    return start, next((n for n in range(index, end) if stretches[n].baseline > last), end), (low + high) / 2
+    return start, end, (low + high) / 2
 
 
 def _last_baseline(run: list[_Stretch]) -> float:
@@ -125,10 +130,18 @@ def _has_wrapped_rows(run: list[_Stretch], x: float) -> bool:
     labels = [one for one, other in pairwise(run) if one.right < x < other.left]
     if len(labels) < 3 or 2 * sum(bool(MARKER.fullmatch(text_of(n.words))) for n in labels) > len(labels):
         return False
-    return any(
+    # Columns of prose may be drawn line by line, as they are when OCR reads them.
+    if not any(other.baseline < one.baseline - 0.8 * one.size for one, other in pairwise(run)):
+        starts = [other.words for one, other in pairwise(run) if other.right < x < one.left]
+        if 4 * sum(len(words) > 2 and words[0].text.islower() for words in starts) >= len(starts):
+            return False
+    words = [word for each in run for word in each.words]
+    if 2 * sum(word.text[:2].isalpha() for word in words) < len(words):
+        return False
+    return len(words) > 3 * len(run) or any(
         other.baseline - one.baseline > 0.8 * one.size
         and (one.left < x) == (other.left < x)
         and other.left < one.right
         and one.left < other.right
         for one, other in pairwise(run)
-    ) or sum(len(each.words) for each in run) > 3 * len(run)
+    )
