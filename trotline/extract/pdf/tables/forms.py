@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import pairwise
 
+from trotline.extract.pdf.tables.columns import boundaries
 from trotline.extract.pdf.tables.headers import has_data
 from trotline.extract.pdf.tables.phrases import BULLETS, Line, is_leader
 from trotline.extract.pdf.tables.regions import is_caption, is_divided
@@ -29,7 +30,7 @@ def form_runs(lines: list[Line], horizontal: list[Rule]) -> Iterator[tuple[list[
         body = _rows_under(lines[first - 1], line, lines[first : first + _MOST_ROWS], rules)
         end = first + len(body)
         blanks = _blank_rows(lines[end - 1], lines[end].middle if end < len(lines) else math.inf, rules)
-        few = max(1, max(len(each.phrases) for each in lines[start:end]) / 2)
+        few = max(1, (len(boundaries(lines[start:first])) + 1) / 2)
         if sum(len(each.phrases) <= few for each in body) + len(blanks) < max(2, len(body) / 2):
             continue
         top, bottom = lines[start].baseline, lines[end - 1].baseline

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from trotline.extract.pdf.geometry import Word
-from trotline.extract.pdf.tables.phrases import by_baseline, is_value
+from trotline.extract.pdf.tables.phrases import BULLETS, by_baseline, is_value
 
 Row = list[list[Word]]
 _UNFINISHED = frozenset(["and", "or", "of", "the", "for", "in", "to", "with", "by", "on", "&"])
@@ -90,11 +90,9 @@ def _goes_on(above: list[Word], below: list[Word]) -> bool:
 def _continues(latest: Row, line: RowLine, step: float, wide_step: float, rights: list[float]) -> bool:
     """`latest` has the last line so far of each of the row's cells."""
     shared = [(old, new) for old, new in zip(latest, line.cells, strict=True) if old and new]
-    is_paragraph = (
-        not line.cells[0]
-        and len(shared) == 1 == sum(map(bool, line.cells))
-        and shared[0][0][-1].text[-1] == "."
-    )
+    # A cell's paragraphs and the items of its list may be set further apart than its lines.
+    is_alone = not line.cells[0] and sum(map(bool, line.cells)) == 1
+    is_paragraph = is_alone and any(old[-1].text[-1] == "." or new[0].text in BULLETS for old, new in shared)
     if step > (2.4 if is_paragraph else 1.75) * line.size or any(
         is_value(old) and is_value(new) for old, new in shared
     ):
