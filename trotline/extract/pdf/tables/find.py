@@ -112,11 +112,10 @@ def _grids(page: PageContent, free: FreeWords, found: Rules, *, is_drawn: bool) 
         words = free.within(grid.box)
         if len(words) > 1 and (table := grid_table(grid, words, free.order)):
             table = _with_unruled_part(table, page, free, found) or table
-            if is_lattice(grid):
-                is_blank = is_drawn and free.is_clear(grid.box) and is_form(table, page)
-                if is_blank or is_table(table, page, ruled=True):
+            if is_table(table, page, ruled=True):
+                if is_lattice(grid) or not is_diagram(table):
                     yield table
-            elif is_table(table, page, ruled=True) and not is_diagram(table):
+            elif is_drawn and is_lattice(grid) and free.is_clear(grid.box) and is_form(table, page):
                 yield table
 
 

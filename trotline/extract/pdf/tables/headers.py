@@ -9,7 +9,7 @@ from trotline.extract.pdf.tables.rows import Row
 from trotline.extract.pdf.tables.rules import Rule, between, crosses
 from trotline.extract.pdf.tables.sequence import Order
 
-_MOST_HEADER_LINES = 10
+_MOST_HEADER_LINES = 8
 
 
 @dataclass(slots=True, eq=False)
