@@ -1,15 +1,17 @@
-"""Tells tables from other things that line up: prose, lists, contents, code, forms and charts."""
+"""Tells tables from other things that line up: prose, lists, contents, code and charts."""
 
 import math
 import re
 from itertools import pairwise
 
-from trotline.extract.pdf.geometry import Box, PageContent, Table, Word
+from trotline.extract.pdf.geometry import PageContent, Table, Word
+from trotline.extract.pdf.tables.charts import drawn_over, is_chart, is_scale
 from trotline.extract.pdf.tables.phrases import MARKER, Line, by_baseline, is_leader, is_value, text_of
+from trotline.extract.pdf.tables.rules import Rule, between, crosses
+from trotline.extract.pdf.tables.sequence import Order, sweeps
 
 _ENTRY = re.compile(r"(?:([.·…] ?[.·…])|[^\W\d][^\w\s]?) ?(?<![^\W_])(\d{1,4}|[ivxl]{1,6})(?:, \d+)*$")
 _SECTION = re.compile(r"(?:[A-Z]|\d+)(?:\.\d+)+\.? |(?:Chapter|Section|Appendix|Part) ")
-_NUMBER = re.compile(r"-?[0-9]{1,12}(?:\.[0-9]+)?")
 _CODE = re.compile(r"[;{}=]|/\*|//|::|0x|^#|^--?\w")
 
 
@@ -21,71 +23,35 @@ def is_table(table: Table, page: PageContent, *, ruled: bool) -> bool:
     density = len(cells) / (len(rows) * len(table.columns))
     if full < (1 if ruled and len(rows) > 1 and len(table.columns) > 2 else 2):
         return False
-    if density < 0.2 or _is_chart(table, page, density):
+    if density < 0.2 or is_chart(table, page, density):
         return False
-    return max(map(len, cells)) < 400
+    # The shading behind marked words cuts a sentence into pieces.
+    pairs = [(a[-1], b[0]) for row in rows for a, b in pairwise(filter(None, row))]
+    joined = sum(0 < b.left - a.right < 0.4 * b.size and b.text[0].isalpha() for a, b in pairs)
+    return max(map(len, cells)) < 400 and joined <= len(pairs) / 2
 
 
-def _is_chart(table: Table, page: PageContent, density: float) -> bool:
-    if any(_is_axis([text_of(cell) for cell in column if cell]) for column in zip(*table.rows, strict=True)):
-        return True
-    values = sum(is_value(cell) for row in table.rows for cell in row)
-    if density > 0.75 and values > max(12, len(table.rows)):
+def is_form(table: Table, page: PageContent) -> bool:
+    """Most of its cells are blank, but it has all of its headings or most of its labels."""
+    # A title across the form may lie above its headings.
+    depth = table.header_rows + (sum(map(bool, table.rows[0])) == 1 and len(table.columns) > 2)
+    header, body = table.rows[:depth], table.rows[depth:]
+    cells = [cell for row in table.rows for cell in row if cell]
+    blanks = [not cell for row in body for cell in row[1:]]
+    labels = [row[0] for row in body if row[0]]
+    is_headed = all(map(any, list(zip(*header, strict=True))[1:]))
+    if len(body) < 2 - is_headed or sum(blanks) < len(blanks) / 2 or max(map(len, cells)) > 60:
         return False
-    if not values and len(table.rows) < 8 and _is_among_curves(table, page):
-        return True
-    return _drawn_over(table.box, page) > (0.08 if density > 0.75 else 0.04)
-
-
-def _is_among_curves(table: Table, page: PageContent) -> bool:
-    """A legend lies within the bounds of a plotted line, and the titles of small plots between them."""
-    box = table.box
-    drawings = [d for d in page.drawings[:2000] if d.right - d.left > max(15, 1.2 * (d.bottom - d.top))]
-    middles = [cell[0].middle for row in table.rows for cell in row if cell]
-    inside = [d for d in drawings if box.holds(*_middle(d))]
-    if sum(not any(d.holds(*middle) for middle in middles) for d in inside[:50]) > 4:
-        return True
-    plot = next((d for d in drawings if d.holds(*_middle(box))), None)
-    if plot is None or box.right - box.left > 0.6 * (plot.right - plot.left):
+    if not (len(labels) > 0.7 * len(body) or (is_headed and not any(map(any, body[1:])))):
         return False
-    return sum(plot.holds(*_middle(d)) for d in drawings) > 2
-
-
-def _middle(box: Box) -> tuple[float, float]:
-    return (box.left + box.right) / 2, (box.top + box.bottom) / 2
-
-
-def _is_axis(texts: list[str]) -> bool:
-    """Numbers that fall to zero in equal steps."""
-    numbers = [
-        float(text) for text in (t.replace(",", "").strip("%$") for t in texts) if _NUMBER.fullmatch(text)
-    ]
-    if 0 not in numbers or (zero := numbers.index(0)) < 4:
+    if is_scale(list(map(text_of, labels))) or drawn_over(table.box, page) > 0:
         return False
-    step = numbers[zero - 1]
-    return step != 1 and all(abs(numbers[zero - n] - n * step) < 1e-6 for n in range(2, 5))
+    return bool(body) and not is_chart(table, page, 0) and not all(cell[0].monospace for cell in cells)
 
 
-def _drawn_over(box: Box, page: PageContent) -> float:
-    """The share of a box that curves and slopes cover, leaving out ticks and rounded frames."""
-    width, height = box.right - box.left, box.bottom - box.top
-    area, frames = 0.0, set()
-    for left, top, right, bottom in page.drawings[:2000]:
-        across, down = (
-            min(right, box.right) - max(left, box.left),
-            min(bottom, box.bottom) - max(top, box.top),
-        )
-        if min(across, down) <= 0 or max(right - left, bottom - top) < 20:
-            continue
-        if across < 0.95 * width:
-            area += across * down
-        elif down > height / 3:
-            frames.add(round(top / 5))
-    return 1 if len(frames) > 2 else area / (width * height or 1)
-
-
-def is_aligned_table(table: Table, page: PageContent, *, has_rules: bool) -> bool:
-    """With no grid, the text itself must look like a table."""
+def is_aligned_table(table: Table, page: PageContent, order: Order, horizontal: list[Rule] | None) -> bool:
+    """With no grid, the text itself must look like a table. `horizontal` is for one that lies among rules."""
+    has_rules = horizontal is not None
     if not is_table(table, page, ruled=False):
         return False
     rows = [row for row in table.rows if sum(map(bool, row)) > 1]
@@ -110,9 +76,15 @@ def is_aligned_table(table: Table, page: PageContent, *, has_rules: bool) -> boo
             return False
     if _alignment(table) < (0.6 if has_rules else 0.8) or _overflow(table) > (0.3 if has_rules else 0.2):
         return False
+    lengths = [sum(map(len, column)) / len(column) for column in columns]
+    is_data = (any(values) and (has_rules or max(lengths) < 8)) or (has_rules and min(lengths) < 3)
+    if not (is_data or _is_striped(table, horizontal or [])) and _is_drawn_in_columns(table, order):
+        return False
     if has_rules:
-        return len(rows) > 2 or len(columns) > 2 or any(values)
-    if len(rows) < 3 or len(rows) < 0.5 * len(table.rows) or _drawn_over(table.box, page) > 0:
+        # The axis of a chart, over its legend, is two rows that have little to do with each other.
+        is_filled = all(sum(map(bool, row)) > 0.6 * len(columns) for row in rows)
+        return len(rows) > 2 or (is_filled and (len(columns) > 2 or any(values)))
+    if len(rows) < 3 or len(rows) < 0.5 * len(table.rows) or drawn_over(table.box, page) > 0:
         return False
     if sum(text.endswith(":") for text in texts[0]) > len(texts[0]) / 2 and not any(values):
         return False
@@ -122,6 +94,60 @@ def is_aligned_table(table: Table, page: PageContent, *, has_rules: bool) -> boo
     if len(columns) - is_marked == 2:
         return is_headed or (values[-1] and len(rows) > 3)
     return is_headed or any(values[1:]) or len(rows) > 3
+
+
+def _is_striped(table: Table, horizontal: list[Rule]) -> bool:
+    """Whether a rule or a change of shade parts most rows from the next."""
+    left, top, right, bottom = table.box
+    start = (2 * left + right) / 3
+    inner = [rule for rule in between(horizontal, top, bottom) if rule.start < start and rule.end > right - 2]
+    return len(inner) >= max(2, len(table.rows) / 2)
+
+
+def _is_drawn_in_columns(table: Table, order: Order) -> bool:
+    """So are lists and paragraphs that merely stand side by side."""
+    columns = [[word for cell in column for word in cell] for column in zip(*table.rows[1:], strict=True)]
+    return len(table.rows) > 2 and len(sweeps(columns, order)) <= max(1, len(table.rows) / 5)
+
+
+def is_wrapped_table(table: Table, page: PageContent, horizontal: list[Rule], *, is_captioned: bool) -> bool:
+    """Terms beside their meanings, and headings beside their sections, are a table only under a header."""
+    header, body = table.rows[table.header_rows - 1], table.rows[table.header_rows :]
+    full = [row for row in body if sum(map(bool, row)) > 1]
+    if len(full) < max(2, 0.6 * len(body)) or not is_table(table, page, ruled=False):
+        return False
+    columns = [[cell for cell in column if cell] for column in zip(*full, strict=True)]
+    words = [word for column in columns for cell in column for word in cell]
+    if sum(len(column) >= 0.5 * len(full) for column in columns) < max(2, len(columns) - 1):
+        return False
+    if _alignment(table) < 0.8 or _overflow(table) > 0.1 or _is_monospace(words):
+        return False
+    if drawn_over(table.box, page) > 0:
+        return False
+    if _is_striped(table, horizontal) and len(full) > 2:
+        return True
+    if not all(header[1:]) or any(len(c) > 10 or c[-1].text[-1] in ",;" for c in header if c):
+        return is_captioned and len(full) > 2
+    if header[0] and not any(c.isalpha() or c in "#№" for c in text_of(header[0])):
+        return False
+    if any(cell[0].text.islower() and cell[-1].text[-1] == "." for cell in header if cell):
+        return False
+    last = header[-1][-1]
+    is_ruled = crosses(horizontal, last.baseline, min(c[0].baseline for c in body[0] if c), last.left)
+    is_styled = sum(_style(cell[0]) != _style(header[-1][0]) for cell in columns[-1]) > 0.7 * len(columns[-1])
+    if is_captioned or is_ruled:
+        return True
+    if len({_style(cell[0]) for cell in header if cell}) > 1:
+        return False
+    if is_styled and (last.bold or not header[-1][0].text.islower()):
+        return True
+    is_brief = all(0 < len(cell) < 4 and cell[-1].text[-1] != "." for cell in header)
+    longer = sum(len(cell) > 4 for column in columns for cell in column)
+    return is_brief and len(full) > 2 and longer > 0.7 * len(full)
+
+
+def _style(word: Word) -> tuple[bool, bool, int, float]:
+    return word.bold, word.italic, word.colour, word.size
 
 
 def is_contents(lines: list[Line]) -> bool:

@@ -1,10 +1,11 @@
 """Tells a new row from a cell's next line, where no rule does."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
 from trotline.extract.pdf.geometry import Word
-from trotline.extract.pdf.tables.phrases import is_value
+from trotline.extract.pdf.tables.phrases import BULLETS, by_baseline, is_value
 
 Row = list[list[Word]]
 _UNFINISHED = frozenset(["and", "or", "of", "the", "for", "in", "to", "with", "by", "on", "&"])
@@ -18,6 +19,17 @@ class RowLine(NamedTuple):
     size: float
 
 
+def row_lines(row: Row) -> list[RowLine]:
+    column_of = {word: index for index, cell in enumerate(row) for word in cell}
+    lines = []
+    for words in by_baseline(column_of):
+        cells: Row = [[] for _ in row]
+        for word in words:
+            cells[column_of[word]].append(word)
+        lines.append(RowLine(cells, words[0].baseline, max(word.size for word in words)))
+    return lines
+
+
 def merged(lines: list[RowLine]) -> Row:
     return [
         [word for cell in column for word in cell] for column in zip(*(n.cells for n in lines), strict=True)
@@ -29,6 +41,9 @@ def has_rows_of_values(lines: list[RowLine]) -> bool:
     full = [line for line in lines if sum(map(bool, line.cells)) > 1]
     columns = [c for c in zip(*(line.cells for line in full), strict=True) if any(c)]
     stacked = sum(sum(map(is_value, column)) > 1 for column in columns)
+    # Nor does text wrap after every word, in column after column.
+    if len(full) > 3 and sum(all(len(cell) == 1 for cell in column) for column in columns) > 1:
+        return True
     if len(full) < 2 or not stacked:
         return False
     if len(full) > 2:
@@ -45,6 +60,8 @@ def has_rows_of_values(lines: list[RowLine]) -> bool:
 def split_rows(lines: list[RowLine]) -> list[Row]:
     columns = list(zip(*(line.cells for line in lines), strict=True))
     rights = [max((cell[-1].right for cell in column if cell), default=0) for column in columns]
+    if sum(any(line.cells[1:]) for line in lines) < len(lines) / 3:
+        rights[0] = math.inf  # In a blank form, the longest label does not show how wide its column is.
     steps = sorted(b.baseline - a.baseline for a, b in pairwise(lines))
     wide_step = steps[len(steps) * 4 // 5] if steps else 0
     groups = [[lines[0]]]
@@ -73,13 +90,20 @@ def _goes_on(above: list[Word], below: list[Word]) -> bool:
 def _continues(latest: Row, line: RowLine, step: float, wide_step: float, rights: list[float]) -> bool:
     """`latest` has the last line so far of each of the row's cells."""
     shared = [(old, new) for old, new in zip(latest, line.cells, strict=True) if old and new]
-    if step > 1.75 * line.size or any(is_value(old) and is_value(new) for old, new in shared):
+    # A cell's paragraphs and the items of its list may be set further apart than its lines.
+    is_alone = not line.cells[0] and sum(map(bool, line.cells)) == 1
+    is_paragraph = is_alone and any(old[-1].text[-1] == "." or new[0].text in BULLETS for old, new in shared)
+    if step > (2.4 if is_paragraph else 1.75) * line.size or any(
+        is_value(old) and is_value(new) for old, new in shared
+    ):
         return False
     if step < 0.85 * line.size:
         return True
     label, old_label = line.cells[0], latest[0]
     if not label:
-        return not any(is_value(new) for _, new in shared)
+        # Under a label that serves several rows, each cell begins afresh.
+        is_fresh = len(shared) > 1 and step > 0.95 * wide_step and not any(_goes_on(*pair) for pair in shared)
+        return not (is_fresh or any(is_value(new) for _, new in shared))
     if not old_label:
         return not shared
     if label[0].bold != old_label[-1].bold or old_label[-1].text.endswith(":"):
