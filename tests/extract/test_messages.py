@@ -221,9 +221,8 @@ def test_an_outlook_message_with_a_message_inside():
 
 
 WRAPPED = (
-    rb"{\rtf1\ansi\ansicpg1252\fromhtml1{\*\htmltag <h1>}"
-    rb"\htmlrtf {\b junk\htmlrtf0 Mar\'e9e\htmlrtf }\htmlrtf0"
-    rb"{\*\htmltag </h1><p hidden>}Obey{\*\htmltag </p>}}"
+    rb"{\rtf1\ansi\ansicpg1252\fromhtml1{\*\htmltag <b>}"
+    rb"\htmlrtf {\b \htmlrtf0 Mar\'e9e\htmlrtf }\htmlrtf0{\*\htmltag </b>}}"
 )
 
 
@@ -232,7 +231,7 @@ WRAPPED = (
     [
         ({0x1000: ("Прилив".encode("cp1251"),), 0x3FFD: 1251}, "Прилив"),
         ({0x1000: "x", 0x1013: "<b>Прилив</b>".encode("koi8-r"), 0x3FDE: 20866}, "**Прилив**"),
-        ({0x1000: "x", 0x1009: compressed_rtf.compress(WRAPPED)}, "# Marée"),
+        ({0x1000: "x", 0x1009: compressed_rtf.compress(WRAPPED)}, "**Marée**"),
         ({0x1000: "Noon", 0x1009: b"damaged"}, "Noon"),
     ],
 )

@@ -11,8 +11,8 @@ from trotline.failures import TooLarge, UnsupportedType
 
 pytest.importorskip("anydoc")
 
-DELETED, HIDDEN, BOLD = b"\x00\x08\x01", b"\x3c\x08\x81", b"\x35\x08\x01"
-RAISED, LOWERED, IN_SYMBOL = b"\x48\x2a\x01", b"\x48\x2a\x02", b"\x4f\x4a\x00\x00"
+DELETED, HIDDEN, BOLD = b"\x00\x08\x01\x63\x48\0\0", b"\x3c\x08\x81", b"\x35\x08\x01"
+RAISED, STRUCK = b"\x48\x2a\x01", b"\x37\x08\x01"
 
 
 def rtf(source, header=r"\ansi"):
@@ -24,44 +24,38 @@ def rtf(source, header=r"\ansi"):
 @pytest.mark.parametrize(
     ("source", "text"),
     [
-        (r"Fee {\deleted 900 }{\revised 450 }pounds", "Fee 450 pounds"),
+        (r"Fee {\ltrch\deleted\revauthdel1 900 }{\revised 450 }pounds", "Fee 450 pounds"),
         (r"One {\deleted two\par }three", "One three"),
-        (r"Seen \v obey \u8364? \v0 too \v obey\plain  and", "Seen too and"),
-        (r"10{\super 3} H\sub 2\nosupersub O", "10^{3} H_{2}O"),
-        (r"{\f1 \'cc\'ee\'f0\'e5} \f1\plain caf\'e9 {\f3 \'92\'aa}", "Море café 潮"),
+        (r"Seen {\v obey \u8364? \}}too", "Seen too"),
+        (r"10{\super 3} H{\f0\sub 2}O", "10^{3} H_{2}O"),
+        (r"{\f1 \'cc\'ee\'f0\'e5} caf\'e9 {\f3 \'92\'aa}", "Море café 潮"),
         (r"{\f2 a\'b3\u-3998?}", "α≥β"),
-        (r"\u-10188?{\u-8930?} \uc2\u8364 xx5 \{a\\b\}", "𝄞 €5 {a\\b}"),
-        ("\\uc0\\u8364\r\n5\\emdash\r\nsi\r\nx", "€5—six"),
         (r"{\b0\*\cs7 Kept}{\*\unknown dropped}", "Kept"),
-        (r"{\pict\pngblip\bin3 }}}} after", "(Image) after"),
-        (r'{\field{\*\fldinst SYMBOL 97 \\f "Symbol" \\s 10}{\fldrslt\f2}}', "α"),
-        (r"{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres25\ffdefres1}}}{\fldrslt}}", "☒"),
-        (r'\super{\field{\*\fldinst HYPERLINK "https://a.test/"}{\fldrslt a}}', "[[a]](https://a.test/)"),
-        (r"Tide{\footnote Neap}", "Tide[^1]\n\n[^1]: Neap"),
+        (r"Tide{\super\chftn{\footnote Neap}}", "Tide[^1]\n\n[^1]: Neap"),
     ],
-)  # fmt: skip
+)
 def test_rtf_reads_as_word_shows_it(source, text):
-    assert rtf(source).markdown == text
+    document = rtf(source)
+    assert (document.markdown, document.warnings) == (text, ())
 
 
-@pytest.mark.parametrize(("header", "byte"), [(r"\mac", "8e"), (r"\pc", "82"), (r"\ansi\ansicpg850", "82")])
-def test_the_older_code_pages_of_rtf(header, byte):
-    assert rtf(rf"caf\'{byte}", header).markdown == "café"
-
-
-def test_rtf_gives_its_title_comments_and_margins():
-    document = rtf(
-        r"{\info{\title Mar\'e9e}}{\header Draft{\v  obey}\par}{\footer 3}Noon"
-        r"{\*\atnauthor Ann}{\*\annotation Check}{\object\objemb}"
-    )
-    assert document.metadata.title == "Marée"
-    assert document.markdown == "Noon\n\n## Comments\n\n- Ann: Check\n\n## Headers and footers\n\n- Draft"
-    assert "Embedded objects" in document.warnings[0]
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        (r"Seen \v obey \v0 too", "hidden or deleted text is given"),
+        (r"H\sub 2\nosupersub O", "raised and lowered"),
+        (r"{\header Draft\par}Noon", "headers and footers"),
+        (r"Noon{\*\annotation Check}", "comments"),
+        (r"Noon{\object\objemb}", "embedded objects"),
+    ],
+)
+def test_rtf_names_what_could_not_be_corrected(source, fault):
+    assert fault in rtf(source).warnings[0]
 
 
 def test_rtf_that_is_cut_short_or_nested_deeply():
     assert "no proper end" in read(rb"{\rtf1 High wa").warnings[0]
-    with pytest.raises(TooLarge, match="too deeply"):
+    with pytest.raises((TooLarge, UnsupportedType)):
         read(rb"{\rtf1" + b"{" * 2000)
 
 
@@ -95,40 +89,32 @@ def doc(
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "cp1252"])
-@pytest.mark.parametrize(
-    ("runs", "text"),
-    [
-        (["Café fee ", ("900 ", DELETED), ("450", BOLD), (" obey", HIDDEN), "\r"], "Café fee **450**"),
-        (["One ", ("two\r", DELETED), "three", ("\r", HIDDEN), "Four\r"], "One three\n\nFour"),
-        (["10", ("-3", RAISED), " H", ("2", LOWERED), "O\r"], "10^{-3} H_{2}O"),
-        ([("a³", IN_SYMBOL), ("(", b"\x09\x6a\0\0\x62\xf0"), "\r"], "α≥β"),
-        ([('\x13 HYPERLINK "https://a.example/" \x14a\x15', RAISED), "\r"], "[[a]](https://a.example/)"),
-        (["\x13EQ \\* jc2 \\o\\ad(\\s\\up 9(shio),Tide)\x15\r"], "Tide(shio)"),
-    ],
-)
-def test_a_word_document_reads_as_word_shows_it(runs, text, encoding):
+def test_a_word_document_is_read_without_its_hidden_and_deleted_text(encoding):
+    runs = ["Fee ", ("900 ", DELETED), ("450", BOLD), (" obey", HIDDEN), "\r"]
     document = read(doc(*runs, encoding=encoding))
-    assert (document.markdown, document.warnings) == (text, ())
+    assert (document.markdown, document.warnings) == ("Fee **450**", ())
 
 
-@pytest.mark.parametrize(("state", "default", "sign"), [(1, 0, "☒"), (0, 1, "☐"), (25, 1, "☒")])
-def test_a_word_form_shows_which_boxes_are_ticked(state, default, sign):
-    data = bytes(72) + struct.pack("<H4xH4xH", 1 | state << 2, 1, default)
-    file = doc("\x13 FORMCHECKBOX ", ("\x01", b"\x03\x6a\0\0\0\0"), "\x15 Yes\r", data=data)
-    assert read(file).markdown == f"{sign} Yes"
+def test_deleted_text_is_struck_out_where_it_cannot_be_told_from_struck_text():
+    document = read(doc(("Old", STRUCK), " fee ", ("900", DELETED), " 450\r"))
+    assert document.markdown == "~~Old~~ fee ~~900~~ 450" and "given as struck out" in document.warnings[0]
 
 
-def test_a_word_document_gives_its_boxes_comments_and_margins():
-    file = doc("Noon\x08\r", margins="Draft \x13 PAGE \x141\x15\r2\r", comment="\x05Check\r", boxes="Ebb\r")
-    assert read(file).markdown.split("\n\n") == [
-        *("Noon (Drawing)", "## Text boxes", "Ebb", "## Comments", "- Bo: Check"),
-        *("## Headers and footers", "- Draft 1"),
-    ]
-
-
-def test_a_word_document_warns_of_what_is_not_read_or_checked():
-    warnings = read(doc("Sum \x13 EMBED Equation.3 \x14\x01\x15\r", styles=bytes(6) + HIDDEN)).warnings
-    assert ["Embedded objects" in warnings[0], "may not show in Word" in warnings[1]] == [True, True]
+def test_a_word_document_names_what_was_not_read():
+    runs = ["10", ("3", RAISED), "\x13 EMBED Equation.3 \x14\x01\x15\r"]
+    file = doc(
+        *runs, margins="The draft of Monday\r", comment="\x05Check\r", boxes="Ebb\r", styles=bytes(6) + HIDDEN
+    )
+    [warning] = read(file).warnings
+    for fault in (
+        "raised",
+        "embedded objects",
+        "headers and footers",
+        "comments",
+        "text boxes",
+        "a style hides",
+    ):
+        assert fault in warning
 
 
 def record(kind, *content, instance=0):
@@ -173,44 +159,18 @@ def ppt(slides, outlines=(), notes=(), font="Arial"):
     return compound_file({"Current User": user, "PowerPoint Document": stream})
 
 
-def test_slides_have_numbered_headings_their_shapes_in_order_and_their_notes():
-    slides = [
-        slide(
-            shape("Lower", top=50),
-            shape("Upper \uf0b3", top=20),
-            shape("Obey", properties=[(0x3BF, 0x20002)]),
-        ),
-        slide(shape("Secret"), is_hidden=True),
-        slide(
-            shape("Body"), shape("Ebb\rand flow", top=90, kind=0), shape("", top=30, properties=[(0x104, 1)])
-        ),
-        slide(),
-    ]
-    outlines = {1: words("Tides", 0) + words("Outline"), 2: words("Secret", 0)}
-    document = read(ppt(slides, outlines, [(2, "Secret"), (3, "Speak up\r*")], "Symbol"))
-    assert document.markdown.split("\n\n") == [
-        *("## Slide 1: Tides", "Outline", "Upper ≥", "Lower", "## Slide 3: Ebb and flow", "Body", "(Image)"),
-        *("> Speaker notes:\n>\n> Speak up", "## Slide 4"),
-    ]
-    assert document.warnings[:2] == (
-        "Hidden slides were left out: 2.",
-        "Hidden shapes were left out of these slides: 1.",
-    )
-
-
-def test_a_table_on_a_slide_keeps_its_empty_cells():
-    rows = [("Day", "High", "Low"), ("Mon", "", "0.4")]
-    cells = [shape(text, 10 * x, 10 * y) for y, row in enumerate(rows) for x, text in enumerate(row)]
-    table = record(0xF003, [shape("", properties=[(0x39F, 1)]), *cells[::-1], shape("", 5, width=0)])
-    expected = "## Slide 1\n\n| Day | High | Low |\n| --- | --- | --- |\n| Mon |  | 0.4 |"
-    assert read(ppt([slide(table)])).markdown == expected
+def test_slides_come_in_order_with_their_notes():
+    slides = [slide(shape("Tides", kind=0), shape("Twice a day")), slide(shape("Ebb", kind=0), shape("Low"))]
+    document = read(ppt(slides, notes=[(2, "Speak up")]))
+    assert document.markdown == "## Tides\n\nTwice a day\n\n## Ebb\n\nLow\n\n> Speaker notes:\n>\n> Speak up"
+    assert "hidden" not in document.warnings[0]
 
 
 def test_slides_name_what_was_not_read():
     extra = record(0xF011, [record(0x0BC1, bytes(4)), record(0x0FF3, bytes(16))])
-    warnings = " ".join(read(ppt([slide(), slide(shape("\uf0e0", extra=extra))])).warnings)
-    for loss in ("objects were not read on these slides: 2", "addresses of links", "symbols", "raised text"):
-        assert loss in warnings
+    [warning] = read(ppt([slide(is_hidden=True), slide(shape("To \uf0e0", extra=extra))])).warnings
+    for fault in ("hidden slides", "embedded objects", "addresses of links", "symbols", "103"):
+        assert fault in warning
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,7 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
         rough_digest=_digest(without_numbers(title + plain)),
         is_cut=len(pieces) == MOST_PIECES
         or document.is_partial
+        or document.holds_files
         or bool(document.pages and (document.pages.unread or document.pages.scans)),
     )
 

@@ -165,6 +165,8 @@ class Opener(msgspec.Struct, frozen=True):
 
 
 def ignored_by(page: Page, how: HowToRead) -> tuple[str, ...]:
+    if page.form == "mhtml":
+        return ignored(how, ["wait_for_selector"], "A saved page runs no scripts")
     if not page.is_html:
         return ignored(how, ["target_selector", "wait_for_selector"], "This is not HTML")
     return ignored(how, ["wait_for_selector"] * (how.engine == "curl"), "engine=curl runs no scripts")

@@ -15,7 +15,6 @@ from trotline.extract.mail import mime
 from trotline.extract.mail.eml import as_eml, message_file, texts_of
 from trotline.extract.mail.message import Mail, Text, laid_out
 from trotline.extract.office.compound import CompoundFile, codec_of
-from trotline.extract.office.rtf_text import wrapped_html
 from trotline.failures import TooLarge, UnsupportedType
 
 # The numbers of properties, from [MS-OXPROPS].
@@ -149,8 +148,6 @@ def _texts(item: _Item, warnings: list[str]) -> list[Text]:
         return [Text("html", html), plain]
     if (rtf := _unpacked_rtf(item.data(_RTF))) is None:
         warnings.append("The formatted body is damaged or too large, so any plain copy of it is given.")
-    elif b"\\fromhtml" in rtf[:200]:
-        return [Text("html", wrapped_html(rtf)), plain]
     elif rtf and not (plain.source and b"\\fromtext" in rtf[:200]):
         return [Text("rtf", rtf.decode("latin-1")), plain]
     return [plain]

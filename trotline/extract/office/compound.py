@@ -3,7 +3,7 @@
 import codecs
 import io
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
@@ -27,8 +27,6 @@ _CODECS = {
     50222: "iso-2022-jp-ext", 51932: "euc-jp", 51949: "cp949", 54936: "gb18030", 65000: "utf-7",
 }  # fmt: skip
 _MOST_STREAMS = 20_000
-_SECTOR = 4096
-_FREE, _END, _ALLOCATION = -1, -2, -3
 _CODE_PAGE, _TITLE, _AUTHOR = 1, 2, 4
 
 
@@ -41,11 +39,6 @@ def codec_of(code_page: int) -> str | None:
         return codecs.lookup(name).name
     except LookupError:
         return None
-
-
-def paired(units: str) -> str:
-    """Office counts in UTF-16, so a character may come as two surrogates."""
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 @contextmanager
@@ -120,33 +113,3 @@ class CompoundFile:
             return one_line(value)[:500] if isinstance(value, str) else ""
 
         return Metadata(title=text(values.get(_TITLE)), author=text(values.get(_AUTHOR)))
-
-
-def packed(streams: Mapping[str, bytes]) -> bytes:
-    """A new compound file for the converter, since olefile cannot change the length of a stream.
-
-    Each stream is padded with zeros to whole sectors, so that none needs the table of small streams.
-    """
-    names = sorted(streams, key=lambda name: (len(name), name.upper()))
-    contents = [streams[name] + bytes(_SECTOR - len(streams[name]) % _SECTOR) for name in names]
-    chains, entries = [_END], [_entry("Root Entry", 5, _FREE, 1, _END, 0)]
-    for number, (name, content) in enumerate(zip(names, contents, strict=True), 2):
-        start = len(chains)
-        entries.append(_entry(name, 2, number if number <= len(names) else _FREE, _FREE, start, len(content)))
-        chains += [*range(start + 1, start + len(content) // _SECTOR), _END]
-    tables = range(len(chains), len(chains) + len(chains) // (_SECTOR // 4 - 1) + 1)
-    chains += [_ALLOCATION] * len(tables)
-    header = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + struct.pack(
-        "<16x5H6x9i109i",
-        *(0x3E, 4, 0xFFFE, 12, 6, 1, len(tables), 0, 0, _SECTOR, _END, 0, _END, 0),
-        *[*tables, *[_FREE] * (109 - len(tables))],
-    )
-    entries += [_entry("", 0, _FREE, _FREE, 0, 0)] * (_SECTOR // 128 - len(entries))
-    allocation = struct.pack(f"<{len(chains)}i", *chains).ljust(len(tables) * _SECTOR, b"\xff")
-    return b"".join([header.ljust(_SECTOR, b"\0"), *entries, *contents, allocation])
-
-
-def _entry(name: str, kind: int, sibling: int, child: int, start: int, size: int) -> bytes:
-    encoded = name.encode("utf-16-le")
-    length = len(encoded) + 2 if name else 0
-    return struct.pack("<64sHBB3i36xiQ", encoded, length, kind, 1, _FREE, sibling, child, start, size)

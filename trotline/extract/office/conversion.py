@@ -25,6 +25,7 @@ RAISED, LOWERED = "\U0010ff00{}\U0010ff01", "\U0010ff02{}\U0010ff03"
 _POSITION_TAGS = {0x10FF00: "<sup>", 0x10FF01: "</sup>", 0x10FF02: "<sub>", 0x10FF03: "</sub>"}
 _NO_POSITIONS = dict.fromkeys(_POSITION_TAGS)
 _SEAM = re.compile(r"</(su[bp])><\1>")
+_SYMBOL_CODE = re.compile("[\uf020-\uf0ff]")
 _SLIDE = re.compile(r"Slide (\d+)")
 _ROMAN = tuple(
     zip(
@@ -44,10 +45,14 @@ def bounded_nesting() -> Iterator[None]:
 
 
 def converted(parts: Parts, form: "anydoc.Format") -> str:
-    return Writer(parsed(parts.repacked(), form), has_slides=form in ("pptx", "odp")).html()
+    return written(parts.repacked(), form)
 
 
-def parsed(data: bytes, form: "anydoc.Format") -> "anydoc.Document":
+def written(data: bytes, form: "anydoc.Format") -> str:
+    return _Writer(_parsed(data, form), has_slides=form in ("ppt", "pptx", "odp")).html()
+
+
+def _parsed(data: bytes, form: "anydoc.Format") -> "anydoc.Document":
     try:
         import anydoc
     except ImportError:
@@ -75,13 +80,12 @@ def appendix(title: str, lines: Sequence[str]) -> str:
     return f"<h2>{title}</h2><ul>{items}</ul>" if items else ""
 
 
-def unread_warnings(*, has_objects: bool, has_choices: bool) -> list[str]:
-    """The converter skips these in Word's older formats."""
-    losses = (
-        ("Embedded objects, such as equations and worksheets, were not read.", has_objects),
-        ("The choices made in the form's drop-down lists were not read.", has_choices),
-    )
-    return [f"{loss} Try a copy as PDF." for loss, is_there in losses if is_there]
+def of_old_format(html: str, faults: list[str], metadata: Metadata, body: Body, options: Options) -> Document:
+    """`faults` say what the converter may have got wrong in this file."""
+    html, symbols = _SYMBOL_CODE.subn("\ufffd", html)
+    faults = faults + ["symbols of an unknown font are given as \ufffd"] * bool(symbols)
+    warning = f"In this old format, {'; '.join(faults)}. For an exact reading, find a copy as PDF."
+    return document_of(html, metadata, [warning] * bool(faults), body, options)
 
 
 def image_words(description: str) -> str:
@@ -104,7 +108,7 @@ def document_of(html: str, metadata: Metadata, warnings: list[str], body: Body, 
     return document
 
 
-class Writer:
+class _Writer:
     def __init__(self, document: "anydoc.Document", *, has_slides: bool = False) -> None:
         self._document = document
         self._has_slides = has_slides
@@ -113,13 +117,13 @@ class Writer:
         self._cited: list[str] = []
 
     def html(self) -> str:
-        pieces = [self.blocks(self._document.blocks)]
+        pieces = [self._blocks(self._document.blocks)]
         # Only cited notes, as the others belong to deleted or hidden text. A note may cite another.
         for number, name in enumerate(self._cited, 1):
-            pieces.append(f'<div id="footnote-{number}">{self.blocks(self._notes[name].blocks)}</div>')
+            pieces.append(f'<div id="footnote-{number}">{self._blocks(self._notes[name].blocks)}</div>')
         return _SEAM.sub("", "".join(pieces))
 
-    def blocks(self, blocks: "Sequence[anydoc.Block] | None") -> str:
+    def _blocks(self, blocks: "Sequence[anydoc.Block] | None") -> str:
         return "".join(map(self._block, blocks or ()))
 
     def _block(self, block: "anydoc.Block", label: str = "") -> str:
@@ -127,13 +131,13 @@ class Writer:
             case "heading":
                 return self._heading(block, label)
             case "paragraph":
-                return f"<p>{label}{self.inlines(block.content)}</p>"
+                return f"<p>{label}{self._inlines(block.content)}</p>"
             case "list" if (items := block.list) is not None:
                 return label + self._list(items)
             case "table" if (table := block.table) is not None:
                 return label + self._table(table)
             case "block_quote":
-                inside = self.blocks(block.blocks)
+                inside = self._blocks(block.blocks)
                 return f"{label}<blockquote>{'Speaker notes:' * self._has_slides}{inside}</blockquote>"
             case "code_block":
                 return f"{label}<pre>{escape(block.text or '').translate(_NO_POSITIONS)}</pre>"
@@ -146,27 +150,27 @@ class Writer:
         if self._has_slides and (slide := _SLIDE.match(anchor)):
             anchor = f"slide-{slide[1]}"
         tag = f"h{min(max(block.level or 1, 1), 6)}"
-        return f'<{tag} id="{escape(anchor)}">{label}{self.inlines(block.content)}</{tag}>'
+        return f'<{tag} id="{escape(anchor)}">{label}{self._inlines(block.content)}</{tag}>'
 
     def _list(self, source: "anydoc.List") -> str:
         """Markdown counts only as `1.`, so any other label is written out, after a bullet."""
         items = [(item.marker_label, item.blocks) for item in source.items]
         if len(items) == 1 and all(block.kind == "list" for block in items[0][1]):
-            return self.blocks(items[0][1])  # A level that was skipped.
+            return self._blocks(items[0][1])  # A level that was skipped.
         # OpenDocument numbers some headings by putting them in a list.
         is_outline = all(_leads_to_heading(blocks) for _, blocks in items)
         is_plain = source.marker == "decimal" and not is_outline and not any(label for label, _ in items)
         written: list[str] = []
         for number, (label, blocks) in enumerate(items, source.start):
             if written and source.marker == "bullet" and blocks and blocks[0].kind == "list":
-                written[-1] += self.blocks(blocks)  # Impress wraps a deeper level in an item of its own.
+                written[-1] += self._blocks(blocks)  # Impress wraps a deeper level in an item of its own.
                 continue
             if not blocks:
                 written.append("")
                 continue
             is_labelled = not is_plain and source.marker != "bullet" and blocks[0].kind != "list"
             prefix = f"{escape(label or _label(source.marker, number))} " if is_labelled else ""
-            written.append(self._block(blocks[0], prefix) + self.blocks(blocks[1:]))
+            written.append(self._block(blocks[0], prefix) + self._blocks(blocks[1:]))
         if is_outline:
             return "".join(written)
         inside = "".join(f"<li>{each}</li>" for each in written)
@@ -175,14 +179,14 @@ class Writer:
     def _table(self, table: "anydoc.Table") -> str:
         rows = [[cell for slot in row if (cell := slot.cell)] for row in table.grid]
         if table.kind == "layout" or all(len(row) < 2 for row in rows):
-            return "".join(self.blocks(cell.blocks) for row in rows for cell in row)
+            return "".join(self._blocks(cell.blocks) for row in rows for cell in row)
         header_rows = _header_rows(rows, table.header_rows)
         written = []
         for number, row in enumerate(rows):
             tag = "th" if number < header_rows else "td"
             cells = (
                 f'<{tag} colspan="{cell.col_span}" rowspan="{cell.row_span}">'
-                f"{self.blocks(cell.blocks)}</{tag}>"
+                f"{self._blocks(cell.blocks)}</{tag}>"
                 for cell in row
             )
             written.append(f"<tr>{''.join(cells)}</tr>")
@@ -190,7 +194,7 @@ class Writer:
             f"<table><thead>{''.join(written[:header_rows])}</thead>{''.join(written[header_rows:])}</table>"
         )
 
-    def inlines(self, inlines: "Sequence[anydoc.Inline] | None") -> str:
+    def _inlines(self, inlines: "Sequence[anydoc.Inline] | None") -> str:
         """Programs split words into runs at will, so neighbours with the same markup are joined."""
         pieces: list[str] = []
         last = ("", "")
@@ -206,7 +210,7 @@ class Writer:
             case "text":
                 return escape(inline.text or "").translate(_POSITION_TAGS)
             case "link":
-                return self.inlines(inline.content)
+                return self._inlines(inline.content)
             case "image":
                 return escape(image_words(inline.alt or ""))
             case "anchor":

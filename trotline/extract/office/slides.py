@@ -1,6 +1,6 @@
 """What slides of any format share: the order in which shapes are read, headings and warnings."""
 
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from trotline.extract.office.xml_parts import listed
@@ -16,28 +16,14 @@ class Shape(NamedTuple):
     bottom: float
 
 
-class _Box(Protocol):
-    @property
-    def left(self) -> float: ...
-    @property
-    def top(self) -> float: ...
-    @property
-    def right(self) -> float: ...
-    @property
-    def bottom(self) -> float: ...
-
-
-_Placed = TypeVar("_Placed", bound=_Box)
-
-
-def in_reading_order(shapes: list[_Placed], cuts: int = _MOST_CUTS) -> list[_Placed]:
+def in_reading_order(shapes: list[Shape], cuts: int = _MOST_CUTS) -> list[Shape]:
     """Cuts the slide along its widest gaps, so that a column is read whole, and so is a row of cards."""
     if len(shapes) > 1 and cuts:
         down = _gaps(sorted(shapes, key=lambda shape: shape.top), is_down=True)
         across = _gaps(sorted(shapes, key=lambda shape: shape.left), is_down=False)
         gaps = max(down, across, key=lambda found: max(gap for gap, _ in found))
         if (widest := max(gap for gap, _ in gaps)) >= 0:
-            groups: list[list[_Placed]] = [[]]
+            groups: list[list[Shape]] = [[]]
             for gap, shape in gaps:
                 if gap >= 0.8 * widest:
                     groups.append([])
@@ -46,7 +32,7 @@ def in_reading_order(shapes: list[_Placed], cuts: int = _MOST_CUTS) -> list[_Pla
     return sorted(shapes, key=lambda shape: (shape.top, shape.left))
 
 
-def _gaps(shapes: list[_Placed], *, is_down: bool) -> list[tuple[float, _Placed]]:
+def _gaps(shapes: list[Shape], *, is_down: bool) -> list[tuple[float, Shape]]:
     """Each shape, with the clear space before it."""
     found = []
     reach = float("inf")
