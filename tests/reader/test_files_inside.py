@@ -1,23 +1,14 @@
 """A fragment reads a file of an archive, as if it had an address of its own."""
 
-import io
 import re
-import zipfile
 
 from tests.support.client import run_cli, serve
+from tests.support.containers import zipped
 from tests.support.pdfs import pdf, text
-
-
-def archive(files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as writer:
-        for name, content in files.items():
-            writer.writestr(name, content)
-    return packed.getvalue()
-
 
 LOG = "\n\n".join(f"Entry {n}: the tide turned." for n in range(300))
 BOOK = pdf([[text(f"This is the harbour's page {n}.")] for n in range(1, 31)])
-BUNDLE = archive({"log #1.txt": LOG, "inner.zip": archive({"book.pdf": BOOK})})
+BUNDLE = zipped({"log #1.txt": LOG, "inner.zip": zipped({"book.pdf": BOOK})})
 
 
 async def test_each_listed_link_reads_its_file_with_one_download(web):
@@ -39,9 +30,8 @@ async def test_each_listed_link_reads_its_file_with_one_download(web):
 
 def test_the_command_reads_a_file_in_a_local_archive_and_goes_on(tmp_path):
     (path := tmp_path / "a#b.zip").write_bytes(BUNDLE)
-    env = {"TROTLINE_CACHE_DIR": str(tmp_path)}
     assert "inner.zip" in run_cli("read", str(path)).stdout
-    first = run_cli("read", f"{path}#log%20%231.txt", "--max-tokens", "1500", env=env).stdout
+    first = run_cli("read", f"{path}#log%20%231.txt", "--max-tokens", "1500").stdout
     cursor = re.search(r"Next Cursor: (\S+)", first)[1]
-    rest = run_cli("read", f"{path}#log%20%231.txt", "--cursor", cursor, env=env).stdout
+    rest = run_cli("read", f"{path}#log%20%231.txt", "--cursor", cursor).stdout
     assert "Entry 0:" in first and "Entry 299" in rest and "Entry 0:" not in rest

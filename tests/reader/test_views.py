@@ -133,3 +133,12 @@ async def test_a_scan_is_turned_upright(web, angle):
     async with serve("--allow-private", env={"TROTLINE_OCR_TIMEOUT": "100"}) as client:
         said = await client.text("read_url", url=web.serve("/scan", file.getvalue()), timeout=110)
     assert " ".join(said.split()).endswith(" ".join(lines))
+
+
+@needs_chromium
+async def test_a_page_that_only_a_script_paints_can_be_shown(web):
+    paint = "c.getContext('2d').fillRect(0, 0, 300, 150)"
+    url = web.serve("/", f"<div id=root></div><canvas id=c></canvas><script>{paint}</script>")
+    async with serve("--allow-private") as client:
+        assert 'view="image"' in await client.failure("read_url", url=url)
+        assert (await shown(client, url=url))[1][0].getpixel((50, 50)) == (0, 0, 0)

@@ -37,6 +37,10 @@ _REQUEST_FAILED = "One of the page's own requests failed ({}), so its text may b
 _MAY_LACK_TEXT = "The page's scripts did not run, so some of its text may be missing."
 
 
+class StaysEmpty(NotFound):
+    """The page has no text even in the browser, though it may have something to see."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Download:
     response: Response
@@ -235,8 +239,8 @@ class Downloader:
             if failure:
                 cause = f"the page has no text, and one of its requests failed ({failure})"
                 raise HttpError(cause, "Try again later, or try another source") from None
-            raise NotFound(
-                "the page has no text even after its scripts ran", "Try wait_for_selector, or another source"
+            raise StaysEmpty(
+                "the page has no text even after its scripts ran", 'Try wait_for_selector or view="image"'
             ) from None
         warnings = [_REQUEST_FAILED.format(failure)] if failure else []
         if has_more or not finished:

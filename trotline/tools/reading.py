@@ -12,12 +12,13 @@ from msgspec.structs import astuple, replace
 from trotline.dispatch.call import Caller
 from trotline.document.writers.markdown import Links
 from trotline.extract.document import Options
-from trotline.failures import NeedsBrowser, NoText
+from trotline.failures import NoText
 from trotline.fetch.urls import parse_url
 from trotline.paging.cursors import Cursor
 from trotline.paging.pager import Budget
 from trotline.reader import batch
 from trotline.reader import scrape as scraping
+from trotline.reader.download import StaysEmpty
 from trotline.reader.page import Page
 from trotline.reader.reader import Reader
 from trotline.reader.reading import WHOLE, Layout, Reading, as_text, begin
@@ -202,11 +203,11 @@ async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: 
     """A plain read says what the URL is. A document that cannot be shown is given as text."""
     address, max_tokens = parse_url(how.url), how.max_tokens or opener.budget.max_tokens
     unused = ignored(how, ["query", "target_selector", "links"], "A picture shows everything")
-    plainly = replace(how, query="", target_selector="", wait_for_selector="", engine="curl")
+    plainly = replace(how, query="", target_selector="", wait_for_selector="", engine="auto")
     with opener.reader.time_limit(address, how.timeout):
         try:
             reading = await opener.open_url(how.url, plainly, owner, may_be_social=False)
-        except (NeedsBrowser, NoText):  # Such a page may still have something to see.
+        except (NoText, StaysEmpty):  # Such a page may still have something to see.
             reading = None
         if reading and reading.page.summary.pages:
             return await viewer.pdf(
