@@ -3,6 +3,7 @@
 import pytest
 
 from tests.clients.long_results import LONG_TEXTS, to_the_end
+from tests.support.pdfs import pdf
 from tests.support.web import article
 
 pytestmark = pytest.mark.timeout(900)
@@ -27,6 +28,10 @@ def test_the_model_searches_reads_and_searches_a_site(user, web, subtests):
         with subtests.test("read"):
             page = agent.call("read_url", url=tides).text
             assert TIDES in page and "Cookie policy" not in page
+        with subtests.test("see a PDF's pages"):
+            book = web.serve("/book.pdf", pdf([[(10, 700, TIDES)], [(10, 700, KNOTS)]]))
+            shown = agent.call("read_url", url=book, view="image")
+            assert "[Page 2] is image 2." in shown.text and len(shown.images) == 2
         with subtests.test("search a site"):
             passage = agent.call(
                 "search_site", url=guide, query="a loop that does not slip", max_results=1
