@@ -5,7 +5,7 @@ Where Unicode has a rare variant of a box, a tick or an arrow, the usual charact
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 # Each line has 32 codes, from 0x20 on. The replacement character marks a place with no sign.
 _SYMBOL = (
@@ -72,6 +72,7 @@ _NAME = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def symbol_table(font_name: str) -> dict[int, str] | None:
     """Gives a table for `str.translate`, or None for a font whose characters are what they say.
 

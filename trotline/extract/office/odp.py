@@ -16,6 +16,7 @@ from trotline.extract.office.odf_text import (
     is_hidden_shape,
     words_in,
 )
+from trotline.extract.office.signs import with_task_lists
 from trotline.extract.office.slides import Shape, hiding_warnings, in_reading_order, slide_label
 from trotline.extract.office.xml_parts import Parts, metadata_in
 
@@ -50,7 +51,7 @@ def read_odp(body: Body, options: Options) -> Document:
     html = converted(parts, "odp") + appendix("Comments", comments)
     metadata = metadata_in(parts.optional("meta.xml"))
     warnings = hiding_warnings(hidden, with_hidden_shapes) + parts.warnings()
-    return document_of(html, metadata, warnings, body, options)
+    return with_task_lists(document_of(html, metadata, warnings, body, options))
 
 
 def _put_in_order(page: Element, number: int) -> None:

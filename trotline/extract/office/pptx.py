@@ -1,5 +1,6 @@
 """PowerPoint shows. Each slide first gets a numbered title, and its visible shapes in reading order."""
 
+from copy import deepcopy
 from xml.etree.ElementTree import Element, SubElement
 
 from trotline.extract.document import Body, Document, Options
@@ -11,12 +12,15 @@ from trotline.extract.office.conversion import (
     converted,
     document_of,
 )
+from trotline.extract.office.drawings import unread_part
+from trotline.extract.office.signs import EMPTY_BOX, bullet_sign, shown, with_task_lists
 from trotline.extract.office.slides import Shape, hiding_warnings, in_reading_order, slide_label
 from trotline.extract.office.xml_parts import RELATIONSHIP_ID, Parts, local_name, metadata_in, rewrite
 
 _P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _SHAPES = frozenset(_P + name for name in ("sp", "cxnSp", "grpSp", "graphicFrame", "pic"))
+_DRAWINGS = frozenset(_P + name for name in ("sp", "graphicFrame", "pic"))
 _PLACEHOLDER = f"*/{_P}nvPr/{_P}ph"
 _TITLES = ("title", "ctrTitle")
 
@@ -48,6 +52,8 @@ def read_pptx(body: Body, options: Options) -> Document:
         for root in (slide, *inner):
             if root is not None:
                 rewrite(root, _corrected)
+                _write_bullets(root)
+        _mark_drawings(shapes, parts, name)
         if (layout := parts.first_related(name, "slideLayout")) not in boxes:
             boxes[layout] = _placeholder_boxes(parts, layout)
         _put_in_order(shapes, boxes[layout], number)
@@ -55,7 +61,7 @@ def read_pptx(body: Body, options: Options) -> Document:
     html = converted(parts, "pptx") + appendix("Comments", comments)
     metadata = metadata_in(parts.optional(parts.first_related("", "core-properties")))
     warnings = hiding_warnings(hidden, with_hidden_shapes) + parts.warnings()
-    return document_of(html, metadata, warnings, body, options)
+    return with_task_lists(document_of(html, metadata, warnings, body, options))
 
 
 def _is_hidden(element: Element) -> bool:
@@ -66,9 +72,48 @@ def _is_hidden(element: Element) -> bool:
 def _corrected(element: Element) -> list[Element] | None:
     if element.tag == f"{_A}r" and (properties := element.find(f"{_A}rPr")) is not None:
         shift = properties.get("baseline", "0")
-        if shift.strip("-0.%") and (text := element.find(f"{_A}t")) is not None:
-            text.text = (LOWERED if shift[0] == "-" else RAISED).format(text.text or "")
+        for text in element.findall(f"{_A}t"):
+            text.text = shown(text.text or "", _font(properties, "latin"), _font(properties, "sym"))
+            if shift.strip("-0.%"):
+                text.text = (LOWERED if shift[0] == "-" else RAISED).format(text.text)
     return [] if _is_hidden(element) else None
+
+
+def _font(properties: Element, use: str) -> str:
+    font = properties.find(_A + use)
+    return "" if font is None else font.get("typeface", "")
+
+
+def _write_bullets(root: Element) -> None:
+    """Hollow squares are one of PowerPoint's usual bullets, so alone they make no checklist."""
+    signs = {
+        paragraph: sign
+        for paragraph in root.iter(f"{_A}p")
+        if (bullet := paragraph.find(f"{_A}pPr/{_A}buChar")) is not None
+        and (sign := bullet_sign(bullet.get("char", ""), _font(paragraph[0], "buFont")))
+        and "".join(paragraph.itertext()).strip()
+    }
+    if set(signs.values()) != {EMPTY_BOX}:
+        for paragraph, sign in signs.items():
+            paragraph.insert(1, run := Element(f"{_A}r"))
+            SubElement(run, f"{_A}t").text = f"{sign} "
+
+
+def _mark_drawings(shapes: Element, parts: Parts, slide: str) -> None:
+    """The converter writes an empty picture's description, so one stands where it would write nothing."""
+    links = parts.relationships(slide)
+
+    def marked(shape: Element) -> list[Element] | None:
+        if shape.tag not in _DRAWINGS or not (words := unread_part(shape, parts, links)):
+            return None
+        marker = Element(f"{_P}pic")
+        names = SubElement(marker, f"{_P}nvPicPr")
+        SubElement(names, f"{_P}cNvPr", descr=words)
+        names.extend(deepcopy(shape.findall(f"*/{_P}nvPr")))
+        marker.extend(shape.findall(f"{_P}xfrm") + shape.findall(f"{_P}spPr"))
+        return [marker] if shape.tag == f"{_P}pic" else [marker, shape]
+
+    rewrite(shapes, marked)
 
 
 def _put_in_order(shapes: Element, boxes: dict[str, Box], number: int) -> None:
