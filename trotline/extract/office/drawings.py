@@ -29,7 +29,8 @@ def unread_part(drawing: Element, parts: Parts, links: dict[str, Relationship]) 
     elif not _READ_ELSEWHERE.isdisjoint(found):
         kind = ""
     elif (picture := found.get("blip", found.get("imagedata"))) is not None and _is_picture(picture):
-        is_found = target(picture, "embed", "id") in parts.names or target(picture, "link")
+        file = target(picture, "embed", "id", "link")
+        is_found = file in parts.names or ":" in file
         is_read = is_found and "txbxContent" not in found and local_name(drawing) != "sp"
         return "" if is_read and description == names.get("descr", "").strip() else description or UNDESCRIBED
     else:
