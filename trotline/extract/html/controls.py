@@ -17,6 +17,7 @@ from trotline.extract.html.nearby import (
     move_children,
     opening_text,
 )
+from trotline.extract.html.notes.inline import inline_notes
 from trotline.extract.html.panels import Pair, Panels, header_of
 from trotline.extract.html.ties import directive_ties, style_ties
 
@@ -29,6 +30,7 @@ _ARROW = re.compile(r"\s*[-+\u2212\u2013\u00d7\u203a\u25b2-\u25c4\u2304]\s*")
 
 
 def open_controls(tree: LexborHTMLParser) -> None:
+    inline_notes(tree)
     ties = [*(tie for tie in style_ties(tree) if not write_shown_note(tree, *tie)), *directive_ties(tree)]
     finder = Panels(tree)
     # All are found before any is rewritten, since position is often the only tie to a panel.

@@ -1,4 +1,4 @@
-"""Puts notes that show on hover, or in the margin, in brackets at their place in the sentence."""
+"""Puts notes that show on hover in brackets at their place in the sentence."""
 
 import re
 from functools import cache
@@ -6,20 +6,20 @@ from functools import cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.hidden import looks_hidden
-from trotline.extract.html.meaning.nodes import INLINE, ancestors, small_subtree
+from trotline.extract.html.meaning.nodes import INLINE, ancestors
 from trotline.extract.html.nearby import (
     beside,
     first_nodes,
     is_in_sentence,
-    move_children,
     names_of,
     opening_text,
 )
+from trotline.extract.html.notes.writing import bracketed, is_small
 
-_TEXT_ATTRIBUTES = ("data-tooltip", "data-bs-content", "data-tippy-content", "data-tip", "data-footnote")
+_TEXT_ATTRIBUTES = ("data-tooltip", "data-bs-content", "data-tippy-content", "data-tip")
 _CANDIDATES = (
     ":is(abbr[title], :is(a, span, sup, dfn, abbr):is([aria-describedby], [role=tooltip], [class*=tooltip],"
-    "[class*=note], [data-toggle=popover], [data-toggle=tooltip], [data-bs-toggle=tooltip],"
+    "[data-toggle=popover], [data-toggle=tooltip], [data-bs-toggle=tooltip],"
     f"{', '.join(f'[{name}]' for name in _TEXT_ATTRIBUTES)}))"
 )
 _TIP_CLASS = re.compile(r"tooltip[-_]*(?:text|content|body|inner)", re.I)
@@ -27,7 +27,6 @@ _MARK = re.compile(r"[\[(]?(?:\d{1,3}|[*†‡⊕]+)?[\])]?")
 _MARKS = INLINE | {"abbr", "dfn", "button"}
 _MORE = re.compile(r"(?:read|show|see) more", re.I)
 _MARKUP = re.compile(r"</?[a-z][^<>]*>")
-_MOST_NOTE_NODES = 200
 _LONGEST_TERM = 80
 _LONGEST_EXPANSION = 100
 
@@ -35,24 +34,18 @@ _LONGEST_EXPANSION = 100
 def inline_hover_notes(tree: LexborHTMLParser) -> None:
     if tree.body is None:
         return
-    by_id = cache(
-        lambda: {node.id: node for node in tree.css(":is(aside, div, span, p)[id], [role=tooltip]")}
-    )
+    by_id = cache(lambda: {node.id: node for node in tree.css("[role=tooltip]")})
     explained: set[tuple[str, str]] = set()
     for node in tree.body.css(_CANDIDATES):
         if node.parent is None or any(up.tag in ("pre", "code", "button", "a") for up in ancestors(node, 6)):
             continue
         attributes = node.attributes
-        if not {"sidenote", "marginnote"}.isdisjoint((attributes.get("class") or "").split()):
-            _write_sidenote(tree, node)
-        elif name := attributes.get("aria-describedby"):
-            if (tip := by_id().get(name)) is not None and tip.attrs.get("role") == "tooltip":
+        if name := attributes.get("aria-describedby"):
+            if (tip := by_id().get(name)) is not None:
                 _write_tip(tree, node, tip)
         elif attributes.get("role") == "tooltip" or _TIP_CLASS.search(names_of(node)):
             if node.parent.tag in ("span", "sup", "dfn", "abbr"):
                 _write_tip(tree, node.parent, node)
-        elif "note" in names_of(node) and (tip := _hidden_note(attributes, by_id())) is not None:
-            _write_tip(tree, node, tip)
         elif text := _text_in(attributes, is_abbreviation=node.tag == "abbr"):
             term = opening_text(node, _LONGEST_TERM)
             if (term, text) not in explained and _write_text(node, term, text):
@@ -65,16 +58,8 @@ def write_shown_note(tree: LexborHTMLParser, mark: LexborNode, tip: LexborNode, 
         _write_tip(tree, mark, tip)
     is_inline = tip.parent is not None and tip.tag in INLINE and state in ("hover", "focus")
     if is_inline and " " in opening_text(tip, _LONGEST_TERM) and mark.tag not in ("a", "button"):
-        tip.replace_with(_bracketed(tree, tip), move=True)
+        tip.replace_with(bracketed(tree, tip), move=True)
     return tip.parent is None
-
-
-def _hidden_note(attributes: dict[str, str | None], by_id: dict[str | None, LexborNode]) -> LexborNode | None:
-    """Scripts find a mark's note by an id in one of its `data` attributes."""
-    names = (
-        value.removeprefix("#") for key, value in attributes.items() if value and key.startswith("data-")
-    )
-    return next((tip for tip in map(by_id.get, names) if tip is not None and looks_hidden(tip)), None)
 
 
 def _text_in(attributes: dict[str, str | None], *, is_abbreviation: bool) -> str:
@@ -100,7 +85,7 @@ def _place_of(mark: LexborNode, tip_id: str | None = None) -> LexborNode | None:
 def _write_tip(tree: LexborHTMLParser, mark: LexborNode, tip: LexborNode) -> None:
     if (
         tip.parent is None
-        or not _is_small(tip)
+        or not is_small(tip)
         or any(node.mem_id == mark.mem_id for node in first_nodes(tip))
     ):
         return
@@ -109,7 +94,7 @@ def _write_tip(tree: LexborHTMLParser, mark: LexborNode, tip: LexborNode) -> Non
     start = opening_text(mark, _LONGEST_TERM)
     if not start or (tip.parent.mem_id == mark.mem_id and opening_text(tip, _LONGEST_TERM).startswith(start)):
         return  # An icon's tooltip.
-    note = _bracketed(tree, tip)
+    note = bracketed(tree, tip)
     tip.decompose()
     place.insert_after(note, move=True)
     if _MARK.fullmatch(opening_text(mark, _LONGEST_TERM)) and place.mem_id in (mark.mem_id, _raised(mark)):
@@ -118,25 +103,10 @@ def _write_tip(tree: LexborHTMLParser, mark: LexborNode, tip: LexborNode) -> Non
         mark.unwrap()
 
 
-def _is_small(tip: LexborNode) -> bool:
-    return bool(small_subtree(tip, _MOST_NOTE_NODES))
-
-
 def _raised(mark: LexborNode) -> int | None:
     """The `sup` that holds only this mark."""
     is_alone = beside(mark) is None and beside(mark, before=True) is None
     return mark.parent.mem_id if is_alone and mark.parent is not None else None
-
-
-def _write_sidenote(tree: LexborHTMLParser, sidenote: LexborNode) -> None:
-    if looks_hidden(sidenote) or not opening_text(sidenote, 0):
-        return
-    mark = beside(sidenote, before=True)
-    if mark is not None and mark.tag == "label" and _MARK.fullmatch(opening_text(mark, _LONGEST_TERM)):
-        mark.decompose()
-    elif not is_in_sentence(sidenote):
-        return
-    sidenote.replace_with(_bracketed(tree, sidenote), move=True)
 
 
 def _write_text(mark: LexborNode, term: str, text: str) -> bool:
@@ -159,16 +129,3 @@ def _write_text(mark: LexborNode, term: str, text: str) -> bool:
 
 def _is_spelt_out(place: LexborNode, expansion: str) -> bool:
     return expansion.lower() in opening_text(place.parent or place, 2000).lower()
-
-
-def _bracketed(tree: LexborHTMLParser, source: LexborNode) -> LexborNode:
-    note = tree.create_node("span")
-    note.insert_child(" [Note: ")
-    for block in [node for node in first_nodes(source) if node.tag in ("p", "div")]:
-        if block.mem_id != source.mem_id and not looks_hidden(block):
-            if beside(block) is not None:
-                block.insert_after(" ")
-            block.unwrap(delete_empty=True)
-    move_children(source, note)
-    note.insert_child("]")
-    return note

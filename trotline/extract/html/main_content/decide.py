@@ -17,6 +17,7 @@ from trotline.extract.html.main_content.features import Survey
 from trotline.extract.html.main_content.hints import FAMILY, FURNITURE
 from trotline.extract.html.main_content.layout import Layout
 from trotline.extract.html.main_content.page_kind import Kinds
+from trotline.extract.html.main_content.side_notes import keep_side_notes
 from trotline.extract.html.main_content.teasers import drop_teasers
 
 _MOST_PLAIN_LABELS = 10
@@ -65,6 +66,7 @@ def decide(
     inserts.keep_link_sections(layout, page, kept)
     tables.keep_tables(layout, page, kept, is_forum)
     inserts.keep_callouts(layout, page, kept)
+    keep_side_notes(layout, page, kept)
     inserts.keep_marked(layout, page, kept)
     structure.keep_authors(layout, page, kept, is_forum)
     structure.keep_headings(layout, page, kept)

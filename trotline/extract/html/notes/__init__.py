@@ -1,0 +1,1 @@
+"""Side notes and pop-up notes, which go in brackets at their place in the sentence."""
