@@ -44,6 +44,10 @@ def test_nesting_past_the_recursion_limit_keeps_the_text(opening, selector):
     assert TEXT in read(opening * 1200 + TEXT, selector).markdown
 
 
+def test_a_template_inside_a_drawing_is_no_shadow_root():
+    assert TEXT in read(f'<svg><x-y><template shadowrootmode="open"></template></x-y></svg>{TEXT}').markdown
+
+
 def test_deep_mathml_keeps_the_text():
     assert "x" in read("<math>" + "<mrow>" * 2000 + "<mi>x</mi>").markdown
 

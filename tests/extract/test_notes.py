@@ -22,8 +22,10 @@ def page(marker, after="", outside=""):
 IN_THE_SENTENCE = {
     "tufte": f'<label for="t" class="margin-toggle sidenote-number"></label>{BOX}'
     f'<span class="sidenote">{NOTE}</span>',
-    "tufte margin": f'<label for="t" class="margin-toggle">⊕</label>{BOX}<span class="marginnote">\n{NOTE}\n</span>',
-    "tufte with its rules": "<style>.sidenote{display:none}.margin-toggle:checked+.sidenote{display:block}</style>"
+    "tufte margin": f'<label for="t" class="margin-toggle">⊕</label>{BOX}'
+    f'<span class="marginnote">\n{NOTE}\n</span>',
+    "tufte with its rules": "<style>.sidenote{display:none}"
+    ".margin-toggle:checked+.sidenote{display:block}</style>"
     f'<label for="t" class="sidenote-number"></label>{BOX}<span class="sidenote">{NOTE}</span>',
     "pandoc-sidenote": f'<span class="sidenote-wrapper"><label for="t" class="sidenote-number"></label>{BOX}'
     f'<span class="sidenote">{NOTE}<br><br></span></span>',
@@ -43,15 +45,25 @@ IN_THE_SENTENCE = {
     '<span class="ltx_note_outer"><span class="ltx_note_content"><sup class="ltx_note_mark">1</sup>'
     f'<span class="ltx_tag ltx_tag_note">1</span>{NOTE}</span></span></span>',
     "aside in a paragraph": f"<sup>1</sup><aside>{NOTE}</aside>",
+    "linked aside": f'{LINK}<aside><p id="fn1">{NOTE}</p></aside>',
     "div in a paragraph": f'<div class="sidenote">{NOTE}</div>',
+    "paragraph in a span": f'<span class="sidenote"><p>{NOTE}</p></span>',
+    "unnamed parts": f'<span class="footnote"><a href="#">1</a><span {SHUT}>{NOTE}</span></span>',
+    "label around it": f'<label><input type="checkbox"><sup>1</sup><span class="sidenote">{NOTE}</span>'
+    "</label>",
     "details": f"<details><summary>1</summary>{NOTE}</details>",
-    "wrapper": f'<span class="inline-footnote" title="{NOTE}">1<span class="footnoteContent" {SHUT}>{NOTE}</span></span>',
-    "reference wrapper": f'<span class="ref"><span class="refnum">[1]</span><span class="refbody" {SHUT}>{NOTE}</span></span>',
-    "wordpress footnotes": '<span class="footnote_referrer"><a role="button"><sup class="footnote_plugin_tooltip_text">'
+    "wrapper": f'<span class="inline-footnote" title="{NOTE}">1<span class="footnoteContent" {SHUT}>'
+    f"{NOTE}</span></span>",
+    "reference wrapper": '<span class="ref"><span class="refnum">[1]</span>'
+    f'<span class="refbody" {SHUT}>{NOTE}</span></span>',
+    "wordpress footnotes": '<span class="footnote_referrer"><a role="button">'
+    '<sup class="footnote_plugin_tooltip_text">'
     f'[1]</sup></a><span class="footnote_tooltip">{NOTE}</span></span>',
     "modern footnotes": f'<sup class="modern-footnotes-footnote"><a href="javascript:void(0)" title="{NOTE}" '
-    f'aria-describedby="n">1</a></sup><span id="n" role="tooltip" class="modern-footnotes-footnote__note">{NOTE}</span>',
-    "button": f'<button class="note-toggle" aria-expanded="false">*</button><span class="note-text" hidden>{NOTE}</span>',
+    'aria-describedby="n">1</a></sup>'
+    f'<span id="n" role="tooltip" class="modern-footnotes-footnote__note">{NOTE}</span>',
+    "button": '<button class="note-toggle" aria-expanded="false">*</button>'
+    f'<span class="note-text" hidden>{NOTE}</span>',
     "popover": f'<button popovertarget="n">1</button><span id="n" popover>{NOTE}</span>',
     "popover block": f'<button popovertarget="n"><svg></svg></button><div id="n" popover>{NOTE}</div>',
     "bigfoot": f'<div class="bigfoot-footnote__container"><button class="bigfoot-footnote__button" '
@@ -59,7 +71,7 @@ IN_THE_SENTENCE = {
     "attribute": f'<span class="fn" data-note="{NOTE}">*</span>',
     "title": f'<sup class="footnote" title="{NOTE}">1</sup>',
     "bootstrap": f'<sup><a tabindex="0" data-toggle="popover" data-content="{NOTE}">1</a></sup>',
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("marker", IN_THE_SENTENCE.values(), ids=IN_THE_SENTENCE)
@@ -70,18 +82,33 @@ def test_a_note_in_a_sentence_is_set_apart(marker):
 
 
 OPENED = {
-    "data": ('<span class="note-ref" data-note="n"><a href="#">*</a></span>', f'<aside id="n" {SHUT}>{NOTE}</aside>'),
+    "data": (
+        '<span class="note-ref" data-note="n"><a href="#">*</a></span>',
+        f'<aside id="n" {SHUT}>{NOTE}</aside>',
+    ),
     "any data": ('<sup data-ref="n">1</sup>', f'<div id="n" hidden><p>{NOTE}</p></div>'),
+    "wrapped link": ('<span data-for="n"><a href="#">*</a></span>', f'<div id="n" hidden>{NOTE}</div>'),
+    "unnamed marker": ('<span data-definition="n">*</span>', f'<aside id="n" hidden>{NOTE}</aside>'),
+    "check box": ('<label for="t">1</label>', f"{BOX}<aside hidden>{NOTE}</aside>"),
     "selector": ('<a href="#" data-target="#n">†</a>', f'<div id="n" class="hidden">{NOTE}</div>'),
     "number": ('<sup class="note" data-n="7">7</sup>', f'<div id="note-7" hidden>{NOTE}</div>'),
-    "shared key": ('<span class="note-ref" data-id="7">*</span>', f'<p class="note" data-id="7" hidden>{NOTE}</p>'),
+    "shared key": (
+        '<span class="note-ref" data-id="7">*</span>',
+        f'<p class="note" data-id="7" hidden>{NOTE}</p>',
+    ),
     "link": (LINK, f'<aside id="fn1" hidden>{NOTE} <a href="#fnref1">↩</a></aside>'),
     "plain link": ('<a href="#n">[1]</a>', f'<div id="n" hidden>{NOTE}</div>'),
     "hidden list": (LINK, f'<div hidden><ol><li id="fn1">{NOTE}</li></ol></div>'),
     "style sheet": (LINK, f'<style>.pop{{display:none}}</style><div id="fn1" class="pop">{NOTE}</div>'),
     "handler": ("""<span onclick="show('n')">*</span>""", f'<div id="n" {SHUT}>{NOTE}</div>'),
-    "aria-controls": ('<button aria-controls="n" aria-expanded="false">1</button>', f'<div id="n" hidden>{NOTE}</div>'),
-    "aria-describedby": ('<sup tabindex="0" aria-describedby="n">1</sup>', f'<div id="n" hidden>{NOTE}</div>'),
+    "aria-controls": (
+        '<button aria-controls="n" aria-expanded="false">1</button>',
+        f'<div id="n" hidden>{NOTE}</div>',
+    ),
+    "aria-describedby": (
+        '<sup tabindex="0" aria-describedby="n">1</sup>',
+        f'<div id="n" hidden>{NOTE}</div>',
+    ),
     "aria-details": ('<sup aria-details="n">1</sup>', f'<aside id="n"><b>1.</b> {NOTE}</aside>'),
     "popover": (
         '<sup><button popovertarget="n">1</button></sup>',
@@ -89,7 +116,7 @@ OPENED = {
     ),
     "dialog": ('<button commandfor="n" command="show-modal">1</button>', f'<dialog id="n">{NOTE}</dialog>'),
     "template": ('<sup data-template="n">1</sup>', f'<template id="n"><p>{NOTE}</p></template>'),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("is_outside", [False, True])
@@ -104,12 +131,13 @@ def test_a_note_comes_to_the_marker_that_opens_it(marker, note, is_outside):
     "marker",
     [
         f' <button popovertarget="n">at dawn</button><span id="n" popover>{NOTE}</span>',
-        f' <span class="sidenote"><label for="t">at dawn</label>{BOX}<span class="sidenote-content">{NOTE}</span></span>',
+        f' <span class="sidenote"><label for="t">at dawn</label>{BOX}<span class="sidenote-content">'
+        f"{NOTE}</span></span>",
         f' <span aria-describedby="n">at dawn</span><span id="n" class="popup" hidden>{NOTE}</span>',
         f' <span class="footnote" data-footnote="{NOTE}">at dawn</span>',
         f' <em>at dawn</em><span class="sidenote">{NOTE}</span>',
     ],
-)  # fmt: skip
+)
 def test_words_that_open_a_note_stay(marker):
     assert f"daily at dawn [Note: {NOTE}] from the pier." in page(marker).replace("*", "")
 
@@ -120,10 +148,11 @@ def test_words_that_open_a_note_stay(marker):
         LINK,
         f'{LINK}<span class="sidenote"><span class="sidenote-number">1. </span>{NOTE}</span>',
         f'<button class="littlefoot-footnote__button" data-littlefoot-footnote="{NOTE}"></button>{LINK}',
-        f'<span class="littlefoot"><button class="littlefoot__button" title="See Footnote 1"></button></span>{LINK}',
+        '<span class="littlefoot"><button class="littlefoot__button" title="See Footnote 1"></button>'
+        f"</span>{LINK}",
         f'<span class="easy-footnote"><a href="#fn1" title="{NOTE}"><sup>1</sup></a></span>',
     ],
-)  # fmt: skip
+)
 def test_a_note_that_is_also_a_footnote_stays_a_footnote(marker):
     text = page(marker, LIST)
     assert "daily[^1] from the pier." in text.replace(" [^", "[^")
@@ -163,12 +192,15 @@ def test_a_note_with_a_list_follows_its_paragraph():
         (' <a href="/fares" aria-describedby="n">now</a>', '<p id="n" class="note" hidden>Secret words.</p>'),
         ('<sup aria-describedby="n">1</sup>', '<p id="n" class="sr-only">Secret words.</p>'),
         ('<sup data-note="n">1</sup>', '<div id="n" hidden>Seen. <p hidden>Secret words.</p></div>'),
-        ('<sup data-note="n">1</sup>', '<style>.x{display:none}</style><div id="n" hidden>Seen. <p class="x">Secret</p></div>'),
+        (
+            '<sup data-note="n">1</sup>',
+            '<style>.x{display:none}</style><div id="n" hidden>Seen. <p class="x">Secret</p></div>',
+        ),
         ('<sup data-note="n">1</sup>', '<div id="n" hidden><form>Secret words. <input></form></div>'),
         ("<details><summary>1</summary>Seen. <b hidden>Secret words.</b></details>", ""),
         ("<details hidden><summary>1</summary>Secret words.</details>", ""),
     ],
-)  # fmt: skip
+)
 def test_what_no_marker_shows_stays_out(marker, after):
     text = page(marker, after)
     assert "Secret" not in text and "from the pier." in text
@@ -176,7 +208,8 @@ def test_what_no_marker_shows_stays_out(marker, after):
 
 BESIDE = {
     "bare": "<aside>{}</aside>",
-    "numbered list": '<aside><ol start="1"><li>{} See <a href="/t">the summer timetable</a></li></ol></aside>',
+    "numbered list": '<aside><ol start="1"><li>{} See <a href="/t">the summer timetable</a></li></ol>'
+    "</aside>",
     "numbered": '<aside class="col-3"><p><sup>1</sup> {}</p></aside>',
     "linked": '<aside class="small"><p id="fn1">{}</p></aside>',
     "styled": '<aside class="text-sm float-right"><p>{}</p></aside>',
@@ -185,7 +218,7 @@ BESIDE = {
     "quarto": '<div class="no-row-height column-margin column-container"><div id="fn1"><p>{}</p></div></div>',
     "sphinx book": '<aside class="margin sidebar"><p class="sidebar-title">Days</p><p>{}</p></aside>',
     "docutils": '<aside class="sidebar"><p class="sidebar-title">Days</p><p>{}</p></aside>',
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("row", ["{}{}", '<div class="row"><div class="text">{}</div>{}</div>'])
@@ -208,17 +241,35 @@ def test_notes_in_a_column_of_their_own_are_kept(kind):
     "aside",
     [
         '<aside class="newsletter"><p>Unwanted letters come weekly.</p></aside>',
-        '<aside><h3>Read on</h3><ol><li><a href="/a">Unwanted story.</a><li><a href="/b">Two</a></ol></aside>',
-        '<aside><p>Unwanted offers.</p><button>Join</button></aside>',
+        '<aside><h3>Read on</h3><ol><li><a href="/a">Unwanted story.</a><li><a href="/b">Two</a></ol>'
+        "</aside>",
+        "<aside><p>Unwanted offers.</p><button>Join</button></aside>",
         '<aside class="author-bio"><p>Unwanted lives in Wick.</p></aside>',
         "<aside>Unwanted</aside>",
     ],
-)  # fmt: skip
+)
 def test_a_sidebar_among_the_paragraphs_still_goes(aside):
     assert "Unwanted" not in read(article(f"{prose(0, 3)}<p>It is 9 m<sup>1</sup>.</p>{aside}{prose(3, 6)}"))
 
 
 def test_a_pull_quote_is_not_repeated():
-    quote = '<aside>“The ferry sails daily.”</aside>'
+    quote = "<aside>“The ferry sails daily.”</aside>"
     text = read(article(f"{prose(0, 3)}{quote}<p>The ferry sails daily from the pier.</p>{prose(3, 6)}"))
     assert text.count("sails daily") == 1
+
+
+def test_a_cell_with_a_notes_words_is_no_copy():
+    table = "<table><tr><th>Day<th>Sails<tr><td>Sunday<td>Never</table>"
+    body = f'{prose(0, 3)}<p>It sails<span class="sidenote">Never</span> in fog.</p>{table}{prose(3, 6)}'
+    assert "| Sunday | Never |" in read(article(f'<div class="has-sidenotes">{body}</div>'))
+
+
+def test_the_entries_of_a_list_of_footnotes_stay_as_they_are():
+    entry = '<span class="footnote-number">{0}. </span><span class="footnote-text">Row {0} is wet.</span><br>'
+    text = page("<sup>1</sup>", f'<div class="footnotes"><p>{entry.format(1)}{entry.format(2)}</p></div>')
+    assert "Row 2 is wet." in text and "[Note" not in text
+
+
+def test_a_call_out_at_the_end_of_a_paragraph_stays_a_call_out():
+    text = page('<div class="alert alert-info" role="note">Book first.</div>')
+    assert "daily\n\n> [!INFO]\n> Book first." in text

@@ -18,8 +18,10 @@ def attach_shadow_roots(tree: LexborHTMLParser) -> None:
         host = template.parent
         if host is None or host.mem_id in hosts or not _can_host(host.tag or ""):
             continue
+        if not (fragments := template.template_fragments()):  # In SVG it is an ordinary element.
+            continue
         hosts.add(host.mem_id)
-        root = template.template_fragments()[0]
+        root = fragments[0]
         templates += root.css(_ROOTS)
         own_slots = root.css("slot")
         slots += own_slots

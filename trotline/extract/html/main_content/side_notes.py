@@ -1,7 +1,7 @@
 """Tells the author's notes in the margin from a site's sidebars, since both are often an `aside`."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 
 from trotline.extract.html.main_content.features import STOPS, Survey
 from trotline.extract.html.main_content.hints import FAMILY, FURNITURE, read_label
@@ -48,7 +48,6 @@ def keep_side_notes(layout: Layout, page: Survey, kept: list[bool]) -> None:
             kept[box.start : box.end] = [True] * len(inside)
 
 
-@lru_cache(maxsize=8192)
 def _may_be_note(label: str) -> bool:
     lower = label.lower()  # The pattern is slow, and few labels come near it.
     if lower.startswith("aside") or " aside" in lower:
@@ -60,7 +59,9 @@ def _is_among_text(layout: Layout, page: Survey, kept: list[bool], index: int) -
     """An unnamed note is a sentence or so beside a paragraph. Only a bare one may come after the last."""
     box = layout.boxes[index]
     inside, names = layout.passages[box.start : box.end], read_label(page.box_labels[index][-1])[0]
-    if not any(each.text.endswith(STOPS) for each in inside):
+    is_bare = names == ("aside",)
+    is_phrase = is_bare and not inside[0].linked and inside[0].text.count(" ") > 3
+    if not is_phrase and not any(each.text.endswith(STOPS) for each in inside):
         return False
     if any(page.families[each.box] & ~page.families[box.parent] & _APART for each in inside):
         return False
@@ -69,7 +70,7 @@ def _is_among_text(layout: Layout, page: Survey, kept: list[bool], index: int) -
     follows_text, precedes_text = kept[box.start - 1], any(kept[box.end : box.end + 1])
     if "sidebar" in names:
         return follows_text and precedes_text
-    return precedes_text or (follows_text and (any(kept[box.end : box.end + 2]) or names == ("aside",)))
+    return precedes_text or (follows_text and (any(kept[box.end : box.end + 2]) or is_bare))
 
 
 def _markers(content: Box) -> set[str]:

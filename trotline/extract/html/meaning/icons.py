@@ -34,7 +34,9 @@ class _Visibility:
     @cached_property
     def _hidden_names(self) -> set[str]:
         sheets = (
-            node for node in self._tree.css("style") if "print" not in (node.attrs.get("media") or "").lower()
+            node
+            for node in self._tree.tags("style")
+            if "print" not in (node.attrs.get("media") or "").lower()
         )
         return hidden_names("\n".join(sheet.text() for sheet in sheets))
 

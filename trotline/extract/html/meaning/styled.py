@@ -69,7 +69,7 @@ def _tag_of_style(declarations: str) -> str:
 
 
 def _by_sheet(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, str]]:
-    sheets = (node for node in tree.css("style") if node.attrs.get("media") in (None, "all", "screen"))
+    sheets = (node for node in tree.tags("style") if node.attrs.get("media") in (None, "all", "screen"))
     sheet = "\n".join(node.text() for node in sheets)
     by_tag: dict[str, dict[str, None]] = {}
     for declaration in _DECLARATIONS:

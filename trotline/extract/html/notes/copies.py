@@ -27,12 +27,15 @@ def is_copy(node: LexborNode, letters: str) -> bool:
     return letters in _readings(letters_of(node))
 
 
-def drop_copies(tree: LexborHTMLParser, written: set[str]) -> None:
-    """A copy that a marker still links to is another note with the same words, such as "Ibid."."""
+def drop_copies(tree: LexborHTMLParser, written: set[str], homes: set[int]) -> None:
+    """The homes hold the markers, so they are the text itself, and no list of its notes.
+
+    A copy that a marker still links to is another note with the same words, such as "Ibid.".
+    """
     links = {link.attrs.get("href") for link in tree.css('a[href^="#"]')}
     copies = [
         node
-        for holder in outermost([node for node in tree.css(_HOLDERS) if node.tag not in ("html", "body")])
+        for holder in outermost([node for node in tree.css(_HOLDERS) if node.mem_id not in homes])
         for node in holder.traverse()
         if node.tag in _ENTRIES and not written.isdisjoint(_readings(letters_of(node)))
     ]

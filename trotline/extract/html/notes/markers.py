@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from trotline.extract.html.hidden import looks_hidden
 from trotline.extract.html.meaning.nodes import INLINE, ancestors
-from trotline.extract.html.nearby import opening_text, siblings
 
 MARK = re.compile(
     r"[\[(]? ?(?:(?:(?:foot|side)?note ?)?\d{1,3}|[a-z]|[ivx]{2,4}|[*†‡§⊕※⁰¹²³⁴-⁹①-⑳]+|[+?…ⓘℹ]|\.\.\.|note)?"
     r" ?[\]).]*",
     re.I,
 )
-_PHRASING = INLINE | {"abbr", "dfn", "button", "cite", "q", "s", "del", "kbd", "time", "img", "input", "br"}
-_PHRASING |= {"-text", "-comment", "svg", "math", "script"}
+_PHRASING = INLINE | frozenset(
+    """-text -comment abbr dfn button cite q s del kbd time img input br wbr svg math script style
+    d-cite d-math""".split()  # noqa: SIM905
+)
 _UNREAD = frozenset(["svg", "script", "style", "template", "-comment"])
 _CONTROL_ATTRIBUTES = ("onclick", "onmouseover", "tabindex", "aria-expanded")
+_LETTER, _WORD = re.compile(r"[^\W\d_]"), re.compile(r"[^\W\d_]{2}")
+_MORE = re.compile(r"\b(?:more|less)\b", re.I)
 _MOST_NODES = 100
+_MOST_NEIGHBOURS = 16
 LONGEST_TERM = 80
 
 
@@ -45,10 +48,11 @@ def _parts_of(holder: LexborNode, apart: LexborNode | None = None) -> Iterator[L
             stack.pop()
         elif node.is_text_node:
             yield node
-        elif node.tag not in _UNREAD and (apart is None or node.mem_id != apart.mem_id):
-            if len(stack) == 1 or not looks_hidden(node):
-                yield node
-                stack.append(node.iter(True))
+        elif node.tag in _UNREAD or (apart is not None and node.mem_id == apart.mem_id):
+            continue
+        elif len(stack) == 1 or not looks_hidden(node):
+            yield node
+            stack.append(node.iter(True))
 
 
 def label_of(marker: LexborNode, note: LexborNode | None = None) -> str:
@@ -86,15 +90,24 @@ def with_wrappers(marker: LexborNode, note: LexborNode | None = None) -> LexborN
 
 def has_words_beside(node: LexborNode, *, before: bool) -> bool:
     """Looks along the element's line, and also outside the emphasis or the like that holds it."""
-    for outer in (node, *ancestors(node, 3)):
-        if outer.mem_id != node.mem_id and not is_phrasing(outer):
-            break
-        for side in islice(siblings(outer, before=before), 8):
-            if not is_phrasing(side):
+    for _ in range(_MOST_NEIGHBOURS):
+        if (side := node.prev if before else node.next) is None:
+            if (side := node.parent) is None or not is_phrasing(side):
                 return False
-            if sum(map(str.isalpha, opening_text(side, 20))) > (not side.is_text_node):
+        elif side.is_text_node:
+            if _LETTER.search(side.text_content or ""):
                 return True
+        elif side.tag == "br" or not is_phrasing(side):
+            return False
+        elif side.tag not in _UNREAD and not looks_hidden(side) and _WORD.search(label_of(side)):
+            return True
+        node = side
     return False
+
+
+def is_term(label: str) -> bool:
+    """A note may hang on a few words. "Read more" opens the rest of the text, and not a note."""
+    return len(label) <= LONGEST_TERM and not _MORE.search(label)
 
 
 def is_in_text(node: LexborNode) -> bool:

@@ -8,12 +8,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from trotline.extract.html.meaning.nodes import ancestors
 from trotline.extract.html.nearby import beside, is_in_sentence, names_of
 from trotline.extract.html.notes.markers import (
-    LONGEST_TERM,
     MARK,
     Marked,
     address_of,
     is_control,
     is_phrasing,
+    is_term,
     label_of,
     with_wrappers,
 )
@@ -21,7 +21,6 @@ from trotline.extract.html.notes.targets import Targets, is_named
 
 _TEXT_ATTRIBUTE = re.compile(r"data-.*note(?:-?(?:text|content|body|html))?|data-(?:content|text)|title")
 _PROMPT = re.compile(r"(?:(?:see|go to|jump to|open|show|view|read|toggle) )?(?:the )?\w*note\b.{0,6}", re.I)
-_MORE = re.compile(r"\b(?:more|less)\b", re.I)
 _MARKUP = re.compile(r"</?[a-z][^<>]*>")
 
 
@@ -43,20 +42,22 @@ def opened_note(tree: LexborHTMLParser, targets: Targets, marker: LexborNode) ->
 def _opens(targets: Targets, marker: LexborNode, note: LexborNode) -> bool:
     if any(up.mem_id == note.mem_id for up in (marker, *ancestors(marker, 30))):
         return False
-    if (label := label_of(marker, note))[LONGEST_TERM:] or _MORE.search(label):
+    if not is_term(label := label_of(marker, note)):
         return False
-    hider = targets.hider_of(note, marker)
-    if address := address_of(marker, note):
-        is_footnote = hider is None or (hider.mem_id != note.mem_id and "footnote" in names_of(hider))
-        if is_footnote or address != f"#{note.id}":
-            return False
     is_note = is_named(note) or note.tag == "aside" or "popover" in note.attrs
     if not label:  # An icon is the marker, or a number that the style sheet writes.
-        return "popover" in note.attrs or (is_note and "note" in names_of(marker).lower())
-    if MARK.fullmatch(label):
-        return is_note or (hider is not None and (is_control(marker, note) or _is_marker(marker)))
-    is_opened = (is_note or is_named(marker)) if hider is not None else is_named(note) and is_phrasing(note)
-    return is_opened and is_in_sentence(marker)
+        names = f"{names_of(marker)} {marker.attrs.get('aria-label')}".lower()
+        is_likely = "popover" in note.attrs or (is_note and "note" in names)
+    elif MARK.fullmatch(label):
+        is_likely = is_note or is_control(marker, note) or _is_marker(marker)
+    else:
+        is_likely = (is_note or is_named(marker)) and is_in_sentence(marker)
+    if not is_likely or (address := address_of(marker, note)) not in ("", f"#{note.id}"):
+        return False
+    if (hider := targets.hider_of(note, marker)) is None:
+        # A link to what is in view is a footnote, and words may refer to any part of the page.
+        return is_note and not address and (is_phrasing(note) or MARK.fullmatch(label) is not None)
+    return not (address and hider.mem_id != note.mem_id and "footnote" in names_of(hider))
 
 
 def _words_in(marker: LexborNode) -> str:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from trotline.extract.html.hidden import looks_hidden
 from trotline.extract.html.meaning.nodes import ancestors, classes_of
-from trotline.extract.html.nearby import HEADINGS, first_nodes, names_of, opening_text
+from trotline.extract.html.nearby import HEADINGS, beside, first_nodes, names_of, opening_text
 from trotline.extract.html.styles import hidden_names
 
 REFERENCES = (
@@ -25,6 +25,7 @@ _NOT_NOTE = re.compile(r"menu|nav(?!y)|cookie|consent|share|login|sr-only|visual
 _NOT_NOTE_TAGS = HEADINGS | {
     "a",
     "button",
+    "label",
     "sup",
     "nav",
     "form",
@@ -49,7 +50,7 @@ class Targets:
         for key, value in marker.attributes.items():
             if not value:
                 continue
-            if key in REFERENCES or key.startswith("data-"):
+            if key in (*REFERENCES, "for") or key.startswith("data-"):
                 names = value[:200].removeprefix("#").split()
             elif key == "href" and value[0] == "#":
                 names = [unquote(value[1:])]
@@ -59,6 +60,9 @@ class Targets:
                 target = self.by_id(name)
                 if target is None and key.startswith("data-") and (is_named(marker) or _NOTE.search(key)):
                     target = self._by_key.get(name)
+                elif target is not None and key == "for":  # A ticked box shows what follows it.
+                    target = beside(target) if target.attrs.get("type") == "checkbox" else None
+                    target = target if target is not None and target.is_element_node else None
                 if target is not None and target.parent is not None and target.tag not in _NOT_NOTE_TAGS:
                     yield target
 

@@ -1,7 +1,7 @@
 """Moves a note into its sentence, or after its paragraph if it has parts that no sentence can hold."""
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -9,7 +9,7 @@ from trotline.extract.html.blocks.containers import callout_kind
 from trotline.extract.html.hidden import looks_hidden
 from trotline.extract.html.marks import INSERT
 from trotline.extract.html.meaning.nodes import ancestors, small_subtree
-from trotline.extract.html.nearby import HEADINGS, beside, first_nodes, move_children
+from trotline.extract.html.nearby import HEADINGS, beside, first_nodes, move_children, siblings
 from trotline.extract.html.notes.copies import is_copy, letters_of
 from trotline.extract.html.notes.markers import MARK, Marked, address_of, is_phrasing, label_of, with_wrappers
 from trotline.extract.html.notes.targets import Targets, is_named
@@ -30,6 +30,7 @@ _PARAGRAPHS = HEADINGS | {
 }
 _OWN_NUMBER = re.compile(r"num|mark|label|index|ltx_tag")
 _AFTER_NUMBER = re.compile(r"^\s*(?:[.:)]\s+)?")
+_AROUND_NUMBER = re.compile(r"[\[(.)\] ]|\w*note", re.I)
 _CLOSE = re.compile(r"\W*(?:close|dismiss|ok|x)?\W*", re.I)
 
 
@@ -45,6 +46,7 @@ def place_note(tree: LexborHTMLParser, targets: Targets, marked: Marked) -> str:
         if not is_phrasing(block):
             mend_paragraph(block)
     label, address = label_of(place, note), address_of(place, note)
+    is_spent = not address or any(address == f"#{each.id}" for each in islice(note.traverse(), 5))
     letters = letters_of(note)
     for inner in list(islice(note.traverse(), 1, 5)):  # A named wrapper inside is not a second note.
         if (
@@ -57,7 +59,6 @@ def place_note(tree: LexborHTMLParser, targets: Targets, marked: Marked) -> str:
     _drop_trimmings(note, label)
     if not (letters := letters_of(note)):
         return ""
-    is_spent = address in ("", f"#{note.id}")
     if _is_footnote_too(targets, place, note, letters):
         note.decompose()
         letters, is_replaced = "", True
@@ -77,7 +78,7 @@ def _is_footnote_too(targets: Targets, place: LexborNode, note: LexborNode, lett
     addresses = (address_of(marker, note) for marker in markers)
     footnotes = (targets.by_id(address[1:]) for address in addresses if address.startswith("#"))
     return any(
-        each.mem_id != note.mem_id
+        all(up.mem_id != note.mem_id for up in (each, *ancestors(each, 5)))
         and (is_copy(each, letters) or is_copy(each.parent, letters))
         and targets.hider_of(each, place) is None
         for each in footnotes
@@ -104,8 +105,10 @@ def bracketed(tree: LexborHTMLParser, source: LexborNode) -> LexborNode:
 
 
 def _trim(holder: LexborNode, *, at_end: bool) -> None:
-    texts = [node for node in first_nodes(holder) if node.is_text_node or node.tag == "br"]
+    texts = [node for node in first_nodes(holder) if node.tag in ("-text", "br", "img")]
     for node in reversed(texts) if at_end else texts:
+        if node.tag == "img":
+            return
         words = node.text_content or ""
         if words := words.rstrip() if at_end else _AFTER_NUMBER.sub("", words):
             node.replace_with(words)
@@ -123,13 +126,17 @@ def _move(tree: LexborHTMLParser, place: LexborNode, note: LexborNode) -> bool:
         move_children(note, block)
         holder = next((each for each in ancestors(place, 8) if not is_phrasing(each)), place)
         if holder.tag == "p" or holder.tag in HEADINGS:
-            while (following := beside(holder)) is not None and following.tag == "blockquote":
-                holder = following
+            earlier = takewhile(_is_moved, islice(siblings(holder), _MOST_SIBLINGS))
+            holder = [holder, *earlier][-1]
             holder.insert_after(block, move=True)
         else:
             place.insert_after(block, move=True)
     note.decompose()
     return is_inline
+
+
+def _is_moved(node: LexborNode) -> bool:
+    return node.tag == "blockquote" and INSERT in node.attrs
 
 
 def _drop_trimmings(note: LexborNode, label: str) -> None:
@@ -148,13 +155,13 @@ def _drop_trimmings(note: LexborNode, label: str) -> None:
                 node.decompose()
         elif is_at_start and node.is_element_node and (words := label_of(node)) and MARK.fullmatch(words):
             is_named = _OWN_NUMBER.search(node.attrs.get("class") or "")
-            if is_named or words.strip("[(.)]") == label.strip("[(.)]"):
+            if is_named or _AROUND_NUMBER.sub("", words) == _AROUND_NUMBER.sub("", label):
                 node.decompose()
 
 
 def mend_paragraph(block: LexborNode) -> None:
     """A parser ends a paragraph at a block inside it, and makes an empty one of the end tag that is left."""
-    if (paragraph := beside(block, before=True)) is None or paragraph.tag != "p":
+    if (paragraph := beside(block, before=True)) is None or paragraph.tag != "p" or looks_hidden(paragraph):
         return
     if callout_kind(block.attrs.get("class") or "", None) is not None:
         return
