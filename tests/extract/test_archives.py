@@ -38,7 +38,7 @@ def test_a_file_is_read_by_its_own_name_at_any_depth():
 def test_a_relative_link_leads_to_the_file_beside_it():
     page = '<p><a href="../b c.txt#top">Ebb</a> <a href="https://example.com/?a#b">Flow</a></p>'
     data = zipped({"site.zip": zipped({"docs/a.html": page})})
-    expected = f"[Ebb]({URL}#site.zip/b%20c.txt) [Flow](https://example.com/?a#b)"
+    expected = f"[Ebb]({URL}#site.zip/b%20c.txt#top) [Flow](https://example.com/?a#b)"
     assert read(data, "site.zip/docs/a.html").markdown == expected
 
 

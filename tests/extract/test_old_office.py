@@ -29,6 +29,7 @@ def rtf(source, header=r"\ansi"):
         (r"Seen {\v obey \u8364? \}}too", "Seen too"),
         (r"10{\super 3} H{\f0\sub 2}O", "10^{3} H_{2}O"),
         (r"{\f1 \'cc\'ee\'f0\'e5} caf\'e9 {\f3 \'92\'aa}", "Море café 潮"),
+        (r"10{\super \u8722\'3f3} m{\up6 2} {\f2\u-3987\'6d}g", "10^{−3} m^{2} μg"),
         (r"{\f2 a\'b3\u-3998?}", "α≥β"),
         (r"{\b0\*\cs7 Kept}{\*\unknown dropped}", "Kept"),
         (r"Tide{\super\chftn{\footnote Neap}}", "Tide[^1]\n\n[^1]: Neap"),

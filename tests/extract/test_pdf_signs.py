@@ -120,6 +120,15 @@ def test_an_underlined_figure_over_its_total_is_no_fraction():
     assert "/" not in said(*rows)
 
 
+def test_a_signature_over_its_title_is_no_fraction():
+    lines = [text("John Smith", 120, 705), "120 702.5 m 170 702.5 l S", text("Director", 127, 693)]
+    assert "/" not in said(text("Signed:", 82), *lines)
+
+
+def test_a_list_of_signs_is_no_cipher():
+    assert "!\"#$%&'()*+,-./" in said(text("!\"#$%&'()*+,-./:;<=>?@", font="Code"))
+
+
 def test_lam_alef_keeps_its_order():
     assert said(text("DCBA", font="Other"), alphabet=["ع", "س", "لا", "م"]) == "عسلام"
 

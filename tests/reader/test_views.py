@@ -142,3 +142,8 @@ async def test_a_page_that_only_a_script_paints_can_be_shown(web):
     async with serve("--allow-private") as client:
         assert 'view="image"' in await client.failure("read_url", url=url)
         assert (await shown(client, url=url))[1][0].getpixel((50, 50)) == (0, 0, 0)
+
+
+def test_the_numbers_of_one_call_are_all_labels_or_all_places():
+    labels = [str(number) for number in range(21, 51)]
+    assert (pages_in("25,35", 30, labels), pages_in("25,26", 30, labels)) == ([5, 15], [25, 26])

@@ -38,6 +38,7 @@ class Position(msgspec.Struct, frozen=True):
     end: float
     """The page cannot be scrolled further down than this."""
     height: float
+    width: float
 
 
 class Tab:

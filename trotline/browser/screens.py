@@ -27,6 +27,7 @@ class View(NamedTuple):
     """These are PNG files, of the first few that are wanted."""
     finished: bool = True
     lacks_frames: bool = False
+    is_wide: bool = False
 
 
 async def photograph(page: Tab, traffic: Traffic, choose: Choose, most: int, last_moment: float) -> View:
@@ -44,7 +45,14 @@ async def photograph(page: Tab, traffic: Traffic, choose: Choose, most: int, las
         finished = finished and not traffic.busy
         screens.append(await page.screenshot())
     return View(
-        opened.address, opened.title, count, tuple(wanted), tuple(screens), finished, traffic.lacks_frames
+        opened.address,
+        opened.title,
+        count,
+        tuple(wanted),
+        tuple(screens),
+        finished,
+        traffic.lacks_frames,
+        opened.width > 1.05 * WIDTH,
     )
 
 

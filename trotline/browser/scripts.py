@@ -62,7 +62,7 @@ SHOW = (
     + """
   if (box && top !== null) await moveTo(top);
   const place = box ? [box.scrollTop, box.scrollHeight - box.clientHeight, box.clientHeight] : [0, 0, 0];
-  return [document.URL, document.title.slice(0, 1000), ...place];
+  return [document.URL, document.title.slice(0, 1000), ...place, document.documentElement.scrollWidth];
 }"""
 )
 

@@ -19,7 +19,7 @@ _DEEPEST = 8
 _MOST_COMPARED = 2000
 _ROOT = "https://files.invalid/"
 """A file is read as if it were on this site, since a link cannot be resolved against a fragment."""
-_UNDER_ROOT = re.compile(re.escape(_ROOT).encode() + rb'([^"\\?#]*)(?:[?#][^"\\\s]*)?')
+_UNDER_ROOT = re.compile(re.escape(_ROOT).encode() + rb'([^"\\?#]*)(?:\?[^"\\\s#]*)?')
 _WITH_RELATIVE_LINKS = frozenset(
     ["html", "xhtml", "markdown", "ipynb", "xml", "docx", "odt", "doc", "rtf", "pptx", "odp", "ppt", "epub"]
 )

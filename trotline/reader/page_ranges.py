@@ -12,12 +12,15 @@ _FRAGMENT = re.compile(r"(?:^|&)page=(\d{1,7})(?:&|$)", re.I)
 
 
 def pages_in(text: str, count: int, labels: Sequence[str] = ()) -> list[int]:
-    """A number is a page's place in the file, unless "printed" comes before it or the file is too short."""
-    numbers: set[int] = set()
-    for piece in _pieces(text):
-        ends = _ends(piece, count)
-        if not ends or ends[0] > count:
-            ends = _labelled(_PRINTED.sub("", piece), labels) or ends
+    """Numbers are places in the file, unless "printed" comes first, or they can only be labels."""
+    numbers, pieces = set[int](), _pieces(text)
+    numbered = [(piece, ends) for piece in pieces if (ends := _ends(piece, count))]
+    are_labels = any(ends[0] > count for _, ends in numbered) and all(
+        _labelled(p, labels) for p, _ in numbered
+    )
+    for piece in pieces:
+        if not (ends := _ends(piece, count)) or are_labels:
+            ends = _labelled(_PRINTED.sub("", piece), labels)
         if not ends:
             printed = f', or a printed label, as in "printed {labels[0]}"' if labels else ""
             raise InvalidArgument(

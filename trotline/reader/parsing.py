@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from trotline.extract.content import recognise
 from trotline.extract.document import Options
 from trotline.extract.frames import inline_frames
+from trotline.failures import NeedsBrowser, NoText, UnsupportedType
 from trotline.fetch.freshness import is_private, may_store
 from trotline.fetch.messages import Response
 from trotline.reader.page import Page, file_in
@@ -39,7 +40,13 @@ def parse_inside(page: Page, path: str, options: Options, max_unpacked_bytes: in
     from trotline.extract.files import open_file
 
     form, body = open_file(page.form, file_in(page.original), page.url, path, max_unpacked_bytes)
-    return _keeping(replace(page.holding(form.read(body, options)), url=body.url, form=form.name), body.data)
+    try:
+        document = form.read(body, options)
+    except (NoText, NeedsBrowser):
+        raise UnsupportedType(
+            "that file has no text, and no browser can open it there", "Try another"
+        ) from None
+    return _keeping(replace(page.holding(document), url=body.url, form=form.name), body.data)
 
 
 def _keeping(page: Page, file: bytes) -> Page:

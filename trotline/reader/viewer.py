@@ -23,6 +23,7 @@ _TOKENS_A_PICTURE = 2000
 """Models charge about this much for one."""
 _MOST_PICTURES = 10
 _NOT_SHOWN = "Some of the page had not loaded, so the pictures may lack it."
+_WIDE = "The page is wider than the window, so its right side is not shown."
 _FRAMES = "Videos and frames from other sites are not shown."
 
 
@@ -44,6 +45,9 @@ class Viewer:
         numbers = await self.pdfs.numbers_in(page, reading.pages)
         if (first := page_of_fragment(reading.fragment)) and first in numbers:
             numbers = [first] if reading.stops_with_section else numbers[numbers.index(first) :]
+        elif reading.fragment:
+            unknown = f"#{reading.fragment[:60]} names none of these pages, so it was ignored."
+            reading = dataclasses.replace(reading, warnings=(*reading.warnings, unknown))
         report_progress("Drawing the pages")
         drawn = await self.workers.run(picture_jobs.of_pdf, page.original, numbers[: _most(max_tokens)])
         warnings = (*reading.warnings, *_rest(numbers[len(drawn) :]))
@@ -77,7 +81,9 @@ class Viewer:
             raise UnsupportedType("the content is no web page, PDF or image", "Read it without view")
         drawn = await self.workers.run(picture_jobs.of_screens, view.screens)
         warnings = [*warnings, *_rest(view.wanted[len(drawn) :])]
-        warnings += [_NOT_SHOWN] * (not view.finished) + [_FRAMES] * view.lacks_frames
+        warnings += (
+            [_NOT_SHOWN] * (not view.finished) + [_FRAMES] * view.lacks_frames + [_WIDE] * view.is_wide
+        )
         lines = "\n".join(
             f"[Page {number}] is image {n}." for n, number in enumerate(view.wanted[: len(drawn)], 1)
         )

@@ -19,8 +19,8 @@ _NOT_INDEXED = {
     ("skipped", "robots"): "Left out as robots.txt asks: {}.",
     ("skipped", "noindex"): "Left out as the pages themselves ask: {}.",
     ("left", "trap"): "Left out as a calendar or endless variants of a page: {}.",
-    ("read", "cut"): "Indexed only in part, being very long or scanned: {}.",
-    ("unstored", "cut"): "Read only in part, being very long or scanned: {}.",
+    ("read", "cut"): "Indexed only in part, being very long, scanned or a holder of other files: {}.",
+    ("unstored", "cut"): "Read only in part, being very long, scanned or a holder of other files: {}.",
     ("skipped", "no room"): "Left out, being no-store and too much for cache_memory_bytes: {}. "
     "`trotline index URL` puts such pages on disk.",
 }

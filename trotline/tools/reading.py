@@ -203,6 +203,7 @@ async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: 
     """A plain read says what the URL is. A document that cannot be shown is given as text."""
     address, max_tokens = parse_url(how.url), how.max_tokens or opener.budget.max_tokens
     unused = ignored(how, ["query", "target_selector", "links"], "A picture shows everything")
+    unused += ignored(how, ["engine"] * (how.engine == "curl"), "A picture may need the browser")
     plainly = replace(how, query="", target_selector="", wait_for_selector="", engine="auto")
     with opener.reader.time_limit(address, how.timeout):
         try:

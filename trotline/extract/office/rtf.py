@@ -10,9 +10,9 @@ from trotline.extract.document import Body, Document, Metadata, Options
 from trotline.extract.office.conversion import LOWERED, RAISED, bounded_nesting, of_old_format, written
 from trotline.extract.symbol_fonts import symbol_table
 
-_RUN = re.compile(rb"(?<!\\)\{((?:\\[a-z]++-?\d*+ ?|[\r\n])++)((?:[^{}\\]|\\.)*+)\}", re.S)
+_RUN = re.compile(rb"(?<!\\)\{((?:\\(?!u-?\d)[a-z]++-?\d*+ ?|[\r\n])++)((?:[^{}\\]|\\.)*+)\}", re.S)
 _UNSEEN = re.compile(rb"\\(?:deleted|v)1?(?![a-z\d])")
-_SHIFTED = re.compile(rb"\\(super|sub)(?![a-z\d]) ?")
+_SHIFTED = re.compile(rb"\\(?:(super|up[1-9]\d*)|sub|dn[1-9]\d*)(?![a-z\d]) ?")
 _MORE_THAN_TEXT = re.compile(rb"\\(?:cell|row|plain|pard|v0|deleted0|nosupersub|chftn)(?![a-z])")
 _FONT = re.compile(
     rb"\\f(\d{1,9})\\f[a-z](?:[^;{}]|\{[^{}]*\}){0,200}?(?<=[ }])((?:Symbol|Wingdings|Webdings)[ \d]*)[;{]"
@@ -57,7 +57,7 @@ def _corrected(symbol_fonts: dict[bytes, dict[int, str]], run: re.Match[bytes]) 
         return b"{" + controls + words + b"}"
     if found.re is _UNSEEN:
         return b"{}"
-    before, after = map(_escaped, (RAISED if found[1] == b"super" else LOWERED).split("{}"))
+    before, after = map(_escaped, (RAISED if found[1] else LOWERED).split("{}"))
     return b"{" + _SHIFTED.sub(b"", controls) + before + words + after + b"}"
 
 

@@ -53,7 +53,7 @@ class Annotations:
                     if overlap > 0.5 * min(right - left, word.right - word.left):
                         word.link = url
         content.values = [_placed(text, box, content.words) for text, box in self._values]
-        content.comments = self._comments
+        content.comments, content.struck = self._comments, self.struck
 
     def _read(self, pdf: pdfium.PdfDocument, annotation: Any, boxes: list[Box]) -> None:
         def entry(key: bytes) -> str:
@@ -64,6 +64,8 @@ class Annotations:
             self._links += [(url, box) for box in boxes] if (url := _address(pdf, annotation)) else []
         elif raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN or kind == raw.FPDF_ANNOT_POPUP:
             return  # A pop-up only shows another annotation's comment.
+        elif kind in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT) and boxes[0].area < 4:
+            return  # It has no room to show its text.
         elif kind == raw.FPDF_ANNOT_WIDGET:
             self._values += [(text, boxes[0])] if (text := _value(pdf, annotation)) else []
         elif (text := entry(b"Contents")) and entry(b"IT").lower() == "freetexttypewriter":

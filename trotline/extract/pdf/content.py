@@ -7,6 +7,7 @@ import pypdfium2 as pdfium
 from trotline.extract.document import Flaw
 from trotline.extract.pdf.accents import join_accents
 from trotline.extract.pdf.annotations import Annotations
+from trotline.extract.pdf.camera import Camera
 from trotline.extract.pdf.characters import Characters
 from trotline.extract.pdf.direction import words_from_runs
 from trotline.extract.pdf.encodings import decode
@@ -33,13 +34,14 @@ def read_content(pdf: pdfium.PdfDocument, page: pdfium.PdfPage, number: int) -> 
         graphics = Graphics(page, characters.matrix, content, styles)
         annotations = Annotations(pdf, page, characters.matrix)
         decode(characters, styles.faces)
-        if remove_hidden(page, characters, graphics, annotations.covers, content):
+        camera = Camera(page, characters.matrix, graphics.texts)
+        if remove_hidden(characters, graphics, camera, annotations.covers, content):
             content.flaws.add("hidden")
         content.flaws |= _lacks(" ".join(characters.text.split()), graphics, content)
         join_spaced_letters(characters)
         join_accents(characters)
         parts = join_formulas(characters, content)
-        content.rules = strike_out(characters, content.rules, annotations.struck)
+        strike_out(characters, camera, annotations.struck, content)
         content.words = _seen(characters.words() + parts, width, height)
     if characters.has_right_to_left:
         content.words = words_from_runs(content.words)

@@ -109,7 +109,9 @@ def _decode_symbols(characters: Characters, indexes: list[int], table: dict[int,
 def _bare_codes(characters: Characters, indexes: list[int]) -> list[int]:
     text = "".join([characters.found[index] for index in indexes])
     first_codes, private = _FIRST_CODES.findall(text), _PRIVATE.findall(text)
-    if len(set(first_codes)) > 7 and len(first_codes) > 0.3 * len(text) > 6:
+    # A list of the signs that a password may have names each of them only once.
+    is_repetitive = len(first_codes) > 2 * len(set(first_codes)) > 14
+    if is_repetitive and len(first_codes) > 0.3 * len(text) > 3 * sum(map(str.islower, text)):
         return indexes
     if len(set(private)) > 7 and len(private) > 0.6 * len(text) > 12:  # Fewer are icons or bullets.
         return indexes

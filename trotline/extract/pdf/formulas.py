@@ -19,6 +19,8 @@ _PIECES = {
 _BRACES = "⏞⏟"
 _SPECIAL = re.compile(rf"[{_OPERATORS}{''.join(_PIECES)}{_BRACES}⎪⏐√()[\]{{}}⟨⟩⌊⌋⌈⌉|‖/\\]")
 _NAMED_OPERATOR = re.compile(r"(?<![a-z])(?:lim|max|min|sup|inf)(?![a-z]{3})")
+_RELATIONS = frozenset("=≈≠<>≤≥+−-×·⋅÷±()[]")
+_PLAIN_FRACTION = re.compile(r"\d{1,2}/\d{1,3}")
 _AXIS = 0.25
 """Bars, operators and brackets are centred so many ems above the baseline."""
 _WIDEST_BAR = 360
@@ -140,13 +142,18 @@ class _Formulas:
                 return False
         beside = [g for g in around if 0.15 < (g.baseline - y) / g.size < 0.4 and g.size >= 0.9 * size]
         has_variable = any(self._characters.font(g.indexes[0]).style.face.italic for g in above + below)
-        if beside:
-            baseline, size = main_of(beside).baseline, main_of(beside).size
-        elif has_variable and self._characters.has_maths:
-            baseline = y + _AXIS * size
-        else:
+        close = [g for g in beside if max(bar.left - g.right, g.left - bar.right) < size]
+        text = f"{grouped(above)}/{grouped(below)}"
+        # A signature over its title, or a heading over its columns, has none of these signs.
+        if not (
+            (has_variable and self._characters.has_maths)
+            or any(g.text in _RELATIONS or 0.9 * g.size > size for g in close)
+            or (close and _PLAIN_FRACTION.fullmatch(text))
+        ):
             return False
-        part = self._join(f"{grouped(above)}/{grouped(below)}", above + below, baseline, size)
+        nearest = main_of(beside) if beside else None
+        baseline, size = (nearest.baseline, nearest.size) if nearest else (y + _AXIS * size, size)
+        part = self._join(text, above + below, baseline, size)
         following = [g.text[0] for g in beside if 0 <= g.left - bar.right < 0.35 * size]
         if any(sign.isalpha() or sign in f"(√{_OPERATORS}" for sign in following):
             part.text = f"({part.text})"  # A factor after it must not seem to be under the bar.

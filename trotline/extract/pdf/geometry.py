@@ -95,6 +95,7 @@ class Recognised(NamedTuple):
     width: float
     height: float
     lines: list[Word]
+    is_turned: bool = False
 
 
 @dataclass(slots=True)
@@ -116,6 +117,8 @@ class PageContent:
     formulas: list[Figure] = field(default_factory=list)
     """These parts of formulas cannot be written on a line."""
     comments: list[Comment] = field(default_factory=list)
+    struck: list[Box] = field(default_factory=list)
+    """Annotations strike out these areas."""
     flaws: set[Flaw] = field(default_factory=set)
 
     @property

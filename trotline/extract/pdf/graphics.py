@@ -119,10 +119,12 @@ class Graphics:
         for points in shapes:
             xs, ys = zip(*points, strict=True)
             box = Box(min(xs), min(ys), max(xs), max(ys))
-            if pen > _THICKEST_RULE:  # A marker pen covers what it is drawn over.
-                self.paints.append(
-                    Paint(box.grown(pen / 2), self._order, self._styles.colour(path, is_stroked=True)[0])
-                )
+            if pen > _THICKEST_RULE:  # A marker pen covers what it is drawn over, but a frame has a hole.
+                colour = self._styles.colour(path, is_stroked=True)[0]
+                strokes = [Box.around([Box(*a, *a), Box(*b, *b)]) for a, b in pairwise(points[:9])]
+                self.paints += [
+                    Paint(b.grown(pen / 2), self._order, colour) for b in ([box] if points[9:] else strokes)
+                ]
             if _is_thin(box) and pen > _THICKEST_RULE:
                 content.fills.append(box.grown(pen / 2))
                 continue

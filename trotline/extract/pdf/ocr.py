@@ -41,7 +41,7 @@ def render(data: bytes, number: int) -> Scan:
 
 
 def recognise(scan: Scan) -> Recognised:
-    image = Image.frombytes("L", (scan.width, scan.height), scan.grey)
+    image = given = Image.frombytes("L", (scan.width, scan.height), scan.grey)
     lines = _lines(image, scan.scale)
     is_sideways = 2 * sum(math.dist(a, d) > math.dist(a, b) for _, _, (a, b, _, d) in lines) > len(lines)
     is_sure = _confidence(lines) > _SURE
@@ -52,7 +52,8 @@ def recognise(scan: Scan) -> Recognised:
             lines
         ) - 0.1 * is_sideways:
             image, lines = turned, again
-    return Recognised(image.width / scan.scale, image.height / scan.scale, _words(lines) if lines else [])
+    words = _words(lines) if lines else []
+    return Recognised(image.width / scan.scale, image.height / scan.scale, words, image is not given)
 
 
 def _lines(image: Image.Image, scale: float) -> list[_Line]:

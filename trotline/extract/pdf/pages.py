@@ -14,7 +14,7 @@ from trotline.extract.pdf.about import bookmarks, page_label
 from trotline.extract.pdf.body import Unfinished, body_of, plain
 from trotline.extract.pdf.comments import comment_blocks
 from trotline.extract.pdf.content import read_content
-from trotline.extract.pdf.geometry import PageContent, Recognised, Table, Word
+from trotline.extract.pdf.geometry import Box, PageContent, Recognised, Table, Word
 from trotline.extract.pdf.grids import cell_texts, continues
 from trotline.extract.pdf.headings import title_key
 from trotline.extract.pdf.lines import (
@@ -166,13 +166,19 @@ class _Reader:
 
 
 def _read_page(pdf: pdfium.PdfDocument, number: int, recognised: Recognised | None) -> PageContent:
-    if recognised and recognised.lines:
-        return PageContent(number, recognised.width, recognised.height, _evenly_sized(recognised.lines))
     try:
         with closing(pdf[number - 1]) as page:
-            return read_content(pdf, page, number)
+            content = read_content(pdf, page, number)
     except pdfium.PdfiumError:
         return PageContent(number, 0, 0)  # The other pages are still worth having.
+    if not (recognised and recognised.lines):
+        return content
+    words, comments = _evenly_sized(recognised.lines), content.comments
+    if recognised.is_turned:  # The comments' places are no longer those of their words.
+        comments = [comment._replace(boxes=[Box(-1, -1, -1, -1)]) for comment in comments]
+    for word in words if not recognised.is_turned else ():
+        word.struck = any(box.holds(*word.middle) for box in content.struck)
+    return PageContent(number, recognised.width, recognised.height, words, comments=comments)
 
 
 def _evenly_sized(lines: list[Word]) -> list[Word]:

@@ -1,30 +1,49 @@
 """Finds the text that a line is drawn through."""
 
+from collections import defaultdict
+
+from trotline.extract.pdf.camera import Camera
 from trotline.extract.pdf.characters import Characters, Glyph
-from trotline.extract.pdf.geometry import Box, Word
+from trotline.extract.pdf.geometry import Box, PageContent, Word
 
 _LARGEST_SIZE = 100
+_WIDEST_GAP = 6.5
+"""Pieces that are this near are one line, which is dashed or skips the spaces."""
 _LEAST_SHARE = 0.6
 """Text must fill so much of a line. A chart's or a form's line may cross a label, but goes on far past it."""
 
 
-def strike_out(characters: Characters, rules: list[Box], marked: list[Box]) -> list[Box]:
-    """Gives the rules that strike nothing out. `marked` are the areas that annotations strike out."""
+def strike_out(characters: Characters, camera: Camera, marked: list[Box], content: PageContent) -> None:
+    """`marked` are the areas that annotations strike out. The lines that strike are no longer rules."""
     for box in marked:
         for glyph in characters.near(box.grown(1)):
             if box.holds((glyph.left + glyph.right) / 2, glyph.baseline - 0.3 * glyph.size):
                 characters.struck.update(glyph.indexes)
-    others = []
-    for rule in rules:
-        is_level = rule.right - rule.left > rule.bottom - rule.top + 1
-        crossed = (
-            _crossed(characters, rule)
-            if is_level and int(rule.top + rule.bottom) // 2 in characters.waists
-            else []
-        )
-        characters.struck.update(index for glyph in crossed for index in glyph.indexes)
-        others += [rule] * (not crossed)
-    return others
+    level = [rule for rule in content.rules if rule.right - rule.left > rule.bottom - rule.top + 1]
+    lines = _joined([rule for rule in level if int(rule.top + rule.bottom) // 2 in characters.waists])
+    whole, used = Box(0, 0, content.width, content.height), set[Box]()
+    strikes = {line: glyphs for line in lines if line.meets(whole) and (glyphs := _crossed(characters, line))}
+    if not strikes:
+        return
+    bare = camera.without_text(strikes)
+    for line, glyphs in strikes.items():
+        # A line that is white, clipped or behind a label's box strikes nothing.
+        top, bottom = line.top - 1.5, line.bottom + 1.5
+        if seen := [g for g in glyphs if not bare.is_plain(Box(g.left, top, g.right, bottom))]:
+            characters.struck.update(index for glyph in seen for index in glyph.indexes)
+            used.update(lines[line])
+    content.rules = [rule for rule in content.rules if rule not in used]
+
+
+def _joined(rules: list[Box]) -> dict[Box, list[Box]]:
+    """Gives each line with its pieces."""
+    levels: dict[int, list[list[Box]]] = defaultdict(list)
+    for rule in sorted(rules):
+        lines = levels[round(rule.top + rule.bottom)]
+        if not lines or rule.left - lines[-1][-1].right > _WIDEST_GAP:
+            lines.append([])
+        lines[-1].append(rule)
+    return {Box.around(pieces): pieces for lines in levels.values() for pieces in lines}
 
 
 def _crossed(characters: Characters, rule: Box) -> list[Glyph]:

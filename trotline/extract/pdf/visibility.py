@@ -1,181 +1,133 @@
 """Takes out the text that a person would not see: white, covered, blacked out, clipped or never painted.
 
-The order and the colours of what is drawn say which text may be hidden. Only a page that has some is
-rendered, with that text and without it, and a character that makes no difference is hidden.
+Only a page with text that is in doubt is rendered, with that text and without it. A character that makes no
+difference is hidden.
 """
 
-import math
 from collections import defaultdict
-from functools import lru_cache
+from itertools import groupby
 
-import pypdfium2 as pdfium
-import pypdfium2.raw as raw
-from PIL import Image, ImageChops
-
+from trotline.extract.pdf.camera import Camera, Shot
 from trotline.extract.pdf.characters import Characters, Glyph
+from trotline.extract.pdf.doubts import SMALLEST, Doubt, Paints, doubt_of
 from trotline.extract.pdf.geometry import BLACKED_OUT, Box, PageContent
-from trotline.extract.pdf.graphics import Graphics, Paint, TextObject
+from trotline.extract.pdf.graphics import Graphics, TextObject
 
-_WHITE = 0xFFFFFF
-_ALIKE = 48
-"""Colours that differ by less, out of 255 in each part, are worth a look."""
-_FAINTEST = 14
-"""Ink that changes no pixel by more cannot be read."""
-_DARK = 70
-_SMALLEST = 1.0
 _MOST_PICTURES = 2000
-_BAND = 24
-_LONGEST_SIDE = 2400
+_MOST_PASSES = 4
 
 
 def remove_hidden(
-    page: pdfium.PdfPage, characters: Characters, graphics: Graphics, covers: list[Box], content: PageContent
+    characters: Characters, graphics: Graphics, camera: Camera, covers: list[Box], content: PageContent
 ) -> bool:
-    """Says whether any letter or digit was hidden. `covers` are the annotations that may hide some."""
-    bands = _by_band([*graphics.paints, *(Paint(box, 1 << 62, None) for box in covers)], content.height)
-    doubts: dict[str, list[TextObject]] = defaultdict(list)
+    """Says whether anything but punctuation was hidden. `covers` are the annotations that may hide some."""
+    paints = Paints(graphics, covers, content.height)
+    doubts: dict[Doubt, list[TextObject]] = defaultdict(list)
     for text in graphics.texts:
-        band = (text.box.top + text.box.bottom) / 2 // _BAND
-        if doubt := _doubt(text, bands.get(band, [])):
+        if doubt := doubt_of(text, paints.at(text.box)):
             doubts[doubt].append(text)
     if not doubts:
         return False
-    letters = characters.by_text_object()
-    for text in _transcript(doubts, letters, graphics, content):
-        letters[bytes(text.handle)] = []
-    # PDFium gives text that is drawn twice only once, and the other copy may be the one that shows.
-    copies = [text for text in graphics.texts if bytes(text.handle) not in letters]
-    hidden: dict[int, str] = {}
-    for doubt, texts in doubts.items():
-        indexes = [index for text in texts for index in letters.get(bytes(text.handle), ())]
-        if doubt == "unpainted":
-            hidden |= dict.fromkeys(indexes, " ")
-        elif doubt == "tiny":
-            hidden |= {index: " " for index in indexes if characters.font(index).size <= _SMALLEST}
-        else:
-            glyphs = {g: core for g in map(characters.glyph, indexes) if (core := _core(g, content))}
-            hidden |= _unseen(page, characters.matrix, graphics.texts, [*texts, *copies], glyphs)
+    page = _Page(characters, camera, content)
+    transcript = page.transcript(doubts, graphics)
+    transcribed = {text.order for text in transcript}
+    doubts = defaultdict(
+        list, {key: [t for t in own if t.order not in transcribed] for key, own in doubts.items()}
+    )
+    hidden = dict.fromkeys(page.indexes_of(doubts["unpainted"]), " ")
+    hidden |= {n: " " for n in page.indexes_of(doubts["tiny"]) if characters.font(n).size <= SMALLEST}
+    # A scan is rendered only if its text was painted, or if something other than the scan lies there.
+    overlaid = [text for text in transcript if text.style.opacity or len(paints.at(text.box)) > 1]
+    hidden |= page.without_ink(overlaid + doubts["lettered"])
+    hidden |= page.unseen(doubts["covered"] + doubts["faint"], graphics.texts)
+    shown = [text.box for text in graphics.texts if page.is_all_shown(text, hidden)]
     for index, stand_in in hidden.items():
-        characters[index] = stand_in
-    return any(characters.found[index].isalnum() for index in hidden)
+        # White text on a dark ground often has a hidden copy as its shadow, and that is no black bar.
+        is_shadow = stand_in == BLACKED_OUT and any(map(characters.glyph(index).ink.meets, shown))
+        characters[index] = " " if is_shadow else stand_in
+    return any(characters.found[index] not in ".,_…" for index in hidden)
 
 
-def _by_band(paints: list[Paint], height: float) -> dict[float, list[Paint]]:
-    """Each band of the page has its paints, from the topmost down."""
-    bands = defaultdict(list)
-    for paint in reversed(paints):
-        for band in range(
-            int(max(0, paint.box.top) // _BAND), int(min(height, paint.box.bottom, 1e5) // _BAND) + 1
-        ):
-            bands[float(band)].append(paint)
-    return bands
+class _Page:
+    def __init__(self, characters: Characters, camera: Camera, content: PageContent) -> None:
+        self._characters, self._camera, self._content = characters, camera, content
+        self._indexes = characters.by_text_object()
+        self._whole = Box(0, 0, content.width, content.height)
+
+    def indexes_of(self, texts: list[TextObject]) -> list[int]:
+        return [index for text in texts for index in self._indexes.get(bytes(text.handle), ())]
+
+    def is_all_shown(self, text: TextObject, hidden: dict[int, str]) -> bool:
+        return bool(own := self.indexes_of([text])) and hidden.keys().isdisjoint(own)
+
+    def transcript(self, doubts: dict[Doubt, list[TextObject]], graphics: Graphics) -> list[TextObject]:
+        """Unseen text transcribes a scan if it lies on the scan, and outnumbers the text that is printed."""
+        scan = [*self._content.images, *graphics.outlined_letters][:_MOST_PICTURES]
+        pictures = [paint for paint in graphics.paints if paint.colour is None][:_MOST_PICTURES]
+        texts = [text for text in doubts["unpainted"] + doubts["lettered"] if any(map(text.box.meets, scan))]
+        texts += [
+            text
+            for text in (doubts["covered"] if self._content.pictured > 0.7 else ())
+            if any(text.order < each.order and text.box.meets(each.box) for each in pictures)
+        ]
+        return texts if 2 * len(self.indexes_of(texts)) > sum(map(len, self._indexes.values())) else []
+
+    def without_ink(self, texts: list[TextObject]) -> dict[int, str]:
+        """This text stands for letters in a picture. A word is hidden if the page is plain where it lies."""
+        indexes = sorted(self.indexes_of(texts))
+        runs = [[index for _, index in run] for _, run in groupby(enumerate(indexes), lambda n: n[1] - n[0])]
+        words = [(run, box) for run in runs if (box := self._middle_of(run)).meets(self._whole)]
+        if not words:
+            return {}
+        bare = self._camera.without_text(box for _, box in words)
+        return {index: _stand_in(bare, box) for run, box in words if bare.is_plain(box) for index in run}
+
+    def unseen(self, doubted: list[TextObject], everything: list[TextObject]) -> dict[int, str]:
+        """Gives the index of each glyph that leaves no mark, with what a person sees in its place."""
+        glyphs = map(self._characters.glyph, self.indexes_of(doubted))
+        # One with no ink is in a font that this machine lacks, and so cannot be judged.
+        cores = {g.indexes[0]: _core(g) for g in glyphs if g.ink.area and g.ink.meets(self._whole)}
+        if not cores:
+            return {}
+        # PDFium gives text that is drawn twice only once, and the other copy may be the one that shows.
+        copies = [text for text in everything if bytes(text.handle) not in self._indexes]
+        bare, hidden = self._camera.without_text(cores.values()), {}
+        for texts in _apart([text for text in doubted if bytes(text.handle) in self._indexes]):
+            change = self._camera.change_by(texts + copies, [*cores.values()], bare)
+            for index in self.indexes_of(texts):
+                if index in cores and change.is_empty(cores[index]):
+                    hidden[index] = _stand_in(bare, cores[index])
+        return hidden
+
+    def _middle_of(self, word: list[int]) -> Box:
+        """OCR's fonts often have no shapes, so this goes by the baseline and not by the ink."""
+        first, last = self._characters.glyph(word[0]), self._characters.glyph(word[-1])
+        ends = (
+            Box(g.left, g.baseline - 0.6 * g.size, g.right, g.baseline + 0.05 * g.size) for g in (first, last)
+        )
+        return Box.around(ends)
 
 
-def _doubt(text: TextObject, paints: list[Paint]) -> str:
-    """Says why it may be hidden. Text of one kind is rendered together, as it seldom overlaps."""
-    (left, top, right, bottom), (_, colour, opacity, is_stencil) = text.box, text.style
-    if top == bottom or left == right:
-        return ""  # It has only spaces.
-    middle, is_light = (top + bottom) / 2, _are_alike(colour, _WHITE)
-    met = [
-        p
-        for p in paints
-        if p.box.top < middle < p.box.bottom and p.box.left < right - 1 and left + 1 < p.box.right
-    ]
-    if is_stencil and met and met[0].order > text.order:
-        return ""
-    if not opacity:
-        return "" if _is_lettered(text.box, met) else "unpainted"
-    if bottom - top < _SMALLEST < right - left:
-        return "tiny"
-    if text.may_be_withheld or (met and met[0].order > text.order):
-        return "covered"
-    for box, _, paint, is_solid in met:
-        if is_light if paint is None else _are_alike(colour, paint):
-            return "faint"
-        if is_solid and box.left <= left + 1 and right - 1 <= box.right:
-            is_light = False
-            break
-    return "faint" if is_light or opacity < 0.2 else ""
+def _apart(texts: list[TextObject]) -> list[list[TextObject]]:
+    """Texts that lie on one another are rendered apart, or the ink of one would vouch for the other."""
+    passes: list[list[TextObject]] = []
+    for text in sorted(texts, key=lambda text: text.box.top):
+        inner = text.box.grown(-min(2, (text.box.bottom - text.box.top) / 3))
+        free = (each for each in passes if not any(inner.meets(other.box) for other in each[-100:]))
+        if (chosen := next(free, None)) is None and len(passes) < _MOST_PASSES:
+            passes.append([])
+        (chosen or passes[-1]).append(text)
+    return passes
 
 
-def _is_lettered(text: Box, paints: list[Paint]) -> bool:
-    """Office draws a title that has effects as a picture or as curves, and lays unpainted text over it."""
-    shapes = [
-        p.box for p in paints if not p.is_solid and p.box.bottom - p.box.top < 6 * (text.bottom - text.top)
-    ]
-    return sum(box.right - box.left for box in map(text.within, shapes)) > 0.6 * (text.right - text.left)
-
-
-@lru_cache(maxsize=256)
-def _are_alike(one: int, other: int) -> bool:
-    return all(abs((one >> shift & 255) - (other >> shift & 255)) < _ALIKE for shift in (0, 8, 16))
-
-
-def _transcript(
-    doubts: dict[str, list[TextObject]],
-    letters: dict[bytes, list[int]],
-    graphics: Graphics,
-    content: PageContent,
-) -> list[TextObject]:
-    """Unseen text transcribes a scan if it lies on the scan, and outnumbers the text that is printed."""
-    scan = [*content.images, *graphics.outlined_letters][:_MOST_PICTURES]
-    pictures = [paint for paint in graphics.paints if paint.colour is None][:_MOST_PICTURES]
-    on_top = [text for text in doubts.get("unpainted", ()) if any(map(text.box.meets, scan))]
-    beneath = [
-        text
-        for text in (doubts.get("covered", ()) if content.pictured > 0.7 else ())
-        if any(text.order < each.order and text.box.meets(each.box) for each in pictures)
-    ]
-    count = sum(len(letters.get(bytes(text.handle), ())) for text in on_top + beneath)
-    return on_top + beneath if 2 * count > sum(map(len, letters.values())) else []
-
-
-def _core(glyph: Glyph, page: PageContent) -> Box | None:
+def _core(glyph: Glyph) -> Box:
     """A letter whose head or tail sticks out of a box is still covered."""
     left, top, right, bottom = glyph.ink
     high, low = max(top, glyph.baseline - 0.5 * glyph.size), min(bottom, glyph.baseline - 0.05 * glyph.size)
     if glyph.text.isalnum() and low - high > 1:
-        top, bottom, left, right = high, low, left + 0.1 * (right - left), right - 0.1 * (right - left)
-    # One with no ink is in a font that this machine lacks, and so cannot be judged.
-    is_drawn = 0 <= left < right <= page.width and 0 <= top < bottom <= page.height
-    return Box(left, top, right, bottom) if is_drawn else None
+        return Box(left + 0.1 * (right - left), high, right - 0.1 * (right - left), low)
+    return glyph.ink
 
 
-def _unseen(
-    page: pdfium.PdfPage,
-    matrix: pdfium.PdfMatrix,
-    texts: list[TextObject],
-    shown: list[TextObject],
-    cores: dict[Glyph, Box],
-) -> dict[int, str]:
-    """Gives the index of each glyph that leaves no mark, with what a person sees in its place."""
-    if not cores:
-        return {}
-    _, _, width, height = matrix.on_rect(*page.get_bbox())
-    scale = min(2, _LONGEST_SIDE / max(width, height))
-    area = Box.around(cores.values()).grown(4 / scale).within(Box(0, 0, width, height))
-    crop = area.left, height - area.bottom, width - area.right, area.top
-    x, y = math.ceil(area.left * scale), math.ceil(area.top * scale)  # The renderer rounds a crop up.
-    # It is rendered as our coordinates see it, whichever way the page asks to be shown.
-    turns = (1 if matrix.b > 0 else 3) if matrix.b else (0 if matrix.a > 0 else 2)
-
-    def picture(orders: set[int]) -> Image.Image:
-        for text in texts:
-            raw.FPDFPageObj_SetIsActive(text.handle, text.order in orders)
-        bitmap = page.render(scale, (90 * turns - page.get_rotation()) % 360, crop, may_draw_forms=False)
-        image: Image.Image = bitmap.to_pil()
-        return image.convert("RGB")
-
-    bare, unseen = picture(set()), {}
-    change = ImageChops.difference(picture({text.order for text in shown}), bare)
-    for glyph, (left, top, right, bottom) in cores.items():
-        pixels = (
-            int(left * scale) - x,
-            int(top * scale) - y,
-            math.ceil(right * scale) - x,
-            math.ceil(bottom * scale) - y,
-        )
-        if max(change.crop(pixels).tobytes()) <= _FAINTEST:
-            unseen[glyph.indexes[0]] = BLACKED_OUT if max(bare.crop(pixels).tobytes()) < _DARK else " "
-    return unseen
+def _stand_in(bare: Shot, box: Box) -> str:
+    return BLACKED_OUT if bare.is_dark(box) else " "
