@@ -31,6 +31,7 @@ BENCHMARKS = {
     "training": Benchmark("training.main_content", "Retrains the main-content scorer, and scores it"),
     "tables": Benchmark("tables", "Whether labelled tables on real pages are kept"),
     "rows": Benchmark("rows", "A query on a CSV file of 200,000 rows, beside the csv module"),
+    "workbooks": Benchmark("workbooks", "A workbook of 200,000 rows read to its end, beside openpyxl"),
     "pdf_tables": Benchmark("pdf_tables", "Table F1 on labelled PDFs"),
     "pdf_layout": Benchmark("pdf_layout", "Reading order, tables and headings of PDFs", True),
     "documents": Benchmark("documents", "PDF pages a second beside MarkItDown, and long PDFs"),

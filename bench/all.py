@@ -44,6 +44,7 @@ RUNS = (
             "structure",
             "tables",
             "rows",
+            "workbooks",
             "pdf_tables",
             "documents",
             "reading",

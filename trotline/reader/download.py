@@ -258,6 +258,7 @@ class Downloader:
     async def _parse(self, source: Source, response: Response) -> Page:
         if 200 <= response.status < 300:
             report_progress("Extracting")
+            self._workers.expect(response.body)
             return await self._workers.run(parse, response, source.options, self._max_unpacked_bytes)
         if response.status in (400, 405, 406, 503) and response.body:  # challenges hide behind these too
             try:

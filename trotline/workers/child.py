@@ -31,9 +31,10 @@ def main(memory_limit: int, time_limit: float, preload: list[str]) -> None:
 
     reply(pack(None), False)
     while len(header := jobs.read(JOB_HEADER.size)) == JOB_HEADER.size:
+        length, time_factor = JOB_HEADER.unpack(header)
         # The server kills a slow job. This ends one whose server was itself killed.
-        faulthandler.dump_traceback_later(time_limit + 5, exit=True)
-        reply(*_run(jobs.read(JOB_HEADER.unpack(header)[0])))
+        faulthandler.dump_traceback_later(time_limit * time_factor + 5, exit=True)
+        reply(*_run(jobs.read(length)))
         faulthandler.cancel_dump_traceback_later()
 
 

@@ -7,7 +7,9 @@ from typing import Any, Generic, TypeVar, TypeVarTuple, cast
 
 import trio
 
-from trotline.workers.process import WorkerProcess
+from trotline.workers.allowance import ask_for_time, time_factor
+from trotline.workers.process import WorkerProcess, result_type
+from trotline.workers.wire import pack_job
 from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.ref import Ref
 from trotline_actors.tasks import time_limit
@@ -60,7 +62,10 @@ class PoolActor(Actor):
 
 
 class Workers:
-    """Runs single functions in a pool, each within a time limit that the setting `limit_name` gives."""
+    """Runs single functions in a pool, each within a time limit that grows with a large input.
+
+    The setting `limit_name` gives the usual limit.
+    """
 
     def __init__(self, pool: Ref, size: int, seconds: float, limit_name: str = "parse_timeout") -> None:
         self._pool = pool
@@ -72,6 +77,11 @@ class Workers:
     def excess(self) -> float:
         """How many more jobs are waiting than it takes to keep every worker busy."""
         return self._pool.queued - self._size * max(2, _USEFUL_BACKLOG / self._job_seconds)
+
+    def expect(self, document: bytes) -> None:
+        """Have those who wait for this document wait as much longer as its job may take."""
+        if seconds := self._seconds * (time_factor(document) - 1):
+            ask_for_time(seconds)
 
     async def run(self, function: Callable[[*Given], Result], *arguments: *Given) -> Result:
         """Call a function in a worker. A `Failure` comes back as itself.
@@ -89,12 +99,11 @@ class Workers:
     async def _run_job(
         self, function: object, arguments: tuple[Any, ...], returns: object, worker: WorkerProcess
     ) -> Any:
-        began = trio.current_time()
+        began, job = trio.current_time(), pack_job((function, arguments))
+        seconds, step = self._seconds * time_factor(*job), f"Try another source, or raise {self._limit_name}"
         try:
-            with time_limit(
-                self._seconds, "parsing the content", f"Try another source, or raise {self._limit_name}"
-            ):
-                return await worker.run(function, arguments, returns)
+            with time_limit(seconds, "parsing the content", step):
+                return await worker.run_packed(job, result_type(function, returns))
         finally:
             if not worker.is_mid_job:
                 self._job_seconds += (max(trio.current_time() - began, 1e-4) - self._job_seconds) / 20

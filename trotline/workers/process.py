@@ -13,7 +13,8 @@ import msgspec
 import trio
 
 from trotline.failures import LayoutChanged, TooLarge, Unavailable
-from trotline.workers.wire import OUT_OF_MEMORY, REPLY_HEADER, PackedFailure, pack_job
+from trotline.workers.allowance import time_factor
+from trotline.workers.wire import JOB_HEADER, OUT_OF_MEMORY, REPLY_HEADER, PackedFailure, pack_job
 
 _INHERITED = re.compile(
     r"""PYTHON[A-Z0-9]* | PYTHON_(CPU_COUNT|GIL|JIT) | LANG | LC_\w+ | TZ | HOME | TEMP | TMP | TMPDIR
@@ -52,6 +53,10 @@ def _package_folders() -> list[str]:
     casual.discard(str(Path(__file__).parents[2]))
     folders = (each for each in map(str, sys.path) if os.path.isabs(each) and os.pathsep not in each)
     return [each for each in folders if each not in casual]
+
+
+def result_type(function: object, returns: object) -> object:
+    return returns or getattr(function, "__annotations__", {}).get("return", Any)
 
 
 class WorkerProcess:
@@ -97,13 +102,17 @@ class WorkerProcess:
 
     async def run(self, function: object, arguments: tuple[Any, ...], returns: object = None) -> Any:
         """Return the result, read as `returns` or else as the function's annotation says."""
+        return await self.run_packed(pack_job((function, arguments)), result_type(function, returns))
+
+    async def run_packed(self, job: list[memoryview], returns: object) -> Any:
         self.is_mid_job = True
+        header = JOB_HEADER.pack(sum(map(len, job)), time_factor(*job))
         try:
-            for piece in pack_job((function, arguments)):
+            for piece in (memoryview(header + job[0]), *job[1:]):
                 await self._jobs.send_all(piece)
         except trio.BrokenResourceError:
             raise await self._death() from None
-        return await self._receive(returns or getattr(function, "__annotations__", {}).get("return", Any))
+        return await self._receive(returns)
 
     async def kill(self) -> None:
         self._process.kill()

@@ -14,7 +14,8 @@ import msgspec
 
 from trotline.failures import Failure, LayoutChanged
 
-JOB_HEADER = struct.Struct("!Q")
+JOB_HEADER = struct.Struct("!Qd")
+"""It holds a job's length, and how many times the usual time it may take."""
 REPLY_HEADER = struct.Struct("!Q?")
 """It holds a reply's length, and whether the reply is a `PackedFailure`."""
 OUT_OF_MEMORY = 12
@@ -48,10 +49,10 @@ class _JobPickler(pickle.Pickler):
 
 
 def pack_job(job: object) -> list[memoryview]:
-    """In pieces, so that a large document is not copied."""
+    """In pieces, so that a large document is not copied. Its bytes are then a piece of their own."""
     pieces: list[memoryview] = []
     _JobPickler(SimpleNamespace(write=lambda piece: pieces.append(memoryview(piece))), 5).dump(job)
-    return [memoryview(JOB_HEADER.pack(sum(map(len, pieces))) + pieces[0]), *pieces[1:]]
+    return pieces
 
 
 def pack(value: object) -> bytes:

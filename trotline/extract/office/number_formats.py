@@ -9,6 +9,8 @@ from functools import lru_cache
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from xlfmt import format_value
 
+from trotline.extract.text import one_line
+
 BUILT_IN: dict[int, str] = {
     **BUILTIN_FORMATS,
     **dict.fromkeys([*range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd"),  # those of East Asia
@@ -17,8 +19,10 @@ BUILT_IN: dict[int, str] = {
     47: "mm:ss.0",
 }
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\[\]]*\]|general|am/pm|a/p', re.I)
-_FIXED = re.compile(r"(?P<unit>[$£€]?)(?P<grouped>#,##)?0(?:\.(?P<places>0{1,9}))?(?P<percent>%?)")
-_PADDING = re.compile(r'_.|\*.|"|\\|(?<=[$£€])-\w+\]|\[\$(?=[$£€]-)')
+_ONLY_FIXED = re.compile(r"[^#\d?/@.,]*(?:#,##)?0(?:\.0+)?[^#\d?/@.,]*")
+_SAMPLE = re.compile(
+    r"(?P<before>\D*)(?P<whole>1,?234,?567|(?P<percent>123,?456,?700))(?:\.(?P<places>0{1,9}))?(?P<after>\D*)"
+)
 _LONGEST_CODE = 255
 _ANY_TEXT = "\ufffc"
 
@@ -62,17 +66,22 @@ def formatter(code: str, is_1904: bool) -> Callable[[float], str]:
     fields = _fields(code)
     is_day = "y" in fields and "d" in fields
     precision = "seconds" if "s" in fields else "minutes" if "h" in fields else ""
-    fixed = _fixed(code)
+    hour_digits = {"h:mm:ss": 1, "hh:mm:ss": 2}.get(code.lower().removesuffix(";@"))
+    positive, negative = _fixed(code, 1), _fixed(code, -1)
 
-    @lru_cache(maxsize=4096)
     def show(number: float) -> str:
         try:
-            if fixed and 0 < number < 1e15:
-                return fixed(number)
+            if positive and 0 < number < 1e15 and (text := positive(number)):
+                return text
+            if negative and 0 > number > -1e15 and (text := negative(-number)):
+                return text
             if is_day and (is_1904 or number > 60):
                 when = _datetime(number, is_1904)
                 return when.isoformat(" ", precision) if precision else when.date().isoformat()
-            text = " ".join(format_value(float(f"{number:.15G}"), code, date1904=is_1904).split())
+            if hour_digits and 0 <= number < 0.9999:
+                minutes, seconds = divmod(int(number * 86400 + 0.5), 60)
+                return f"{minutes // 60:0{hour_digits}}:{minutes % 60:02}:{seconds:02}"
+            text = _displayed(number, code, is_1904)
         except (ValueError, ArithmeticError, IndexError):
             return general(number)
         return general(number) if text.startswith("##") else text
@@ -92,18 +101,35 @@ def text_formatter(code: str) -> Callable[[str], str] | None:
     return None if pattern == _ANY_TEXT else lambda text: text and pattern.replace(_ANY_TEXT, text, 1)
 
 
-def _fixed(code: str) -> Callable[[float], str] | None:
-    """Positive numbers in the commonest formats. xlfmt is slow, as it parses the code for each value."""
-    first = code.partition(";")[0]
-    if re.search(r'\[[<>=]|["\\][\d%#.,]', code) or not (
-        match := _FIXED.fullmatch(_PADDING.sub("", first).strip())
-    ):
-        return None
-    unit, percent = match["unit"], match["percent"]
-    step, style = Decimal(10) ** -len(match["places"] or ""), ",f" if match["grouped"] else "f"
+def _displayed(number: float, code: str, is_1904: bool = False) -> str:
+    return one_line(format_value(float(f"{number:.15G}"), code, date1904=is_1904))
 
-    def show(number: float) -> str:
-        exact = Decimal(f"{number:.15G}") * (100 if percent else 1)
-        return f"{unit}{exact.quantize(step, ROUND_HALF_UP):{style}}{percent}"
+
+def _fixed(code: str, sign: int) -> Callable[[float], str] | None:
+    """xlfmt is slow, as it parses the code for each value. In common formats, one value shows the way.
+
+    The function takes the size of a number that has this sign. It gives nothing for one that may round to 0.
+    """
+    sections = _LITERALS.sub("", code).split(";")
+    if re.search(r"\[[<>=]", code) or not _ONLY_FIXED.fullmatch(sections[sign < 0 and len(sections) > 1]):
+        return None
+    try:
+        sample = _SAMPLE.fullmatch(_displayed(sign * 1_234_567, code))
+    except (ValueError, ArithmeticError, IndexError):
+        return None
+    if not sample:
+        return None
+    before, after, places = sample["before"], sample["after"], len(sample["places"] or "")
+    style = f"{',' * (',' in sample['whole'])}.{places}f"
+    factor, steps = 100 if sample["percent"] else 1, 10**places
+
+    def show(size: float) -> str:
+        if (scaled := size * factor * steps) < 1:
+            return ""
+        if scaled < 1e11 and abs(scaled % 1 - 0.5) > 0.001:
+            return f"{before}{size * factor:{style}}{after}"
+        # Near a half, the float's own digits would round 2.675 down.
+        exact = (Decimal(f"{size:.15G}") * factor).quantize(Decimal(1) / steps, ROUND_HALF_UP)
+        return f"{before}{exact:{style}}{after}"
 
     return show

@@ -4,12 +4,13 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import IO
 from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
 
 from trotline.document.blocks import Block, Cell, paragraph
 from trotline.extract.document import Body, Document, Options
 from trotline.extract.office.package import UNPACKING_ERRORS, damaged
-from trotline.extract.office.workbook import Budget, Sheet, cell, document, drawing, linked
+from trotline.extract.office.workbook import Sheet, SizeLimit, cell, document, drawing, linked
 
 _OFFICE, _TABLE, _TEXT, _STYLE, _DRAW = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -31,8 +32,8 @@ _LAST_ROW = 1 << 20
 
 def read_ods(body: Body, options: Options) -> Document:
     try:
-        with zipfile.ZipFile(io.BytesIO(body.data)) as archive:
-            sheets = _Reader().read(archive.read("content.xml"))
+        with zipfile.ZipFile(io.BytesIO(body.data)) as archive, archive.open("content.xml") as content:
+            sheets = _Reader(SizeLimit(archive.getinfo("content.xml").file_size)).read(content)
             meta = archive.read("meta.xml") if "meta.xml" in archive.namelist() else b""
         return document(sheets, fromstring(meta or b"<none/>").findtext(".//{*}title") or "")
     except (*UNPACKING_ERRORS, ParseError, LookupError, RecursionError):
@@ -81,33 +82,28 @@ def _drawings(holder: Element) -> Iterator[Block]:
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self._budget = Budget()
+    def __init__(self, limit: SizeLimit) -> None:
+        self._limit = limit
         self._hidden_styles: set[str | None] = set()
         self._row = self._column = 1
 
-    def read(self, content: bytes) -> list[Sheet]:
+    def read(self, content: IO[bytes]) -> list[Sheet]:
         sheets: list[Sheet] = []
         depth = 0
-        for event, element in iterparse(io.BytesIO(content), ("start", "end")):
+        for event, element in iterparse(content, ("start", "end")):
             tag = element.tag
             if tag == _SHEET:
                 depth += 1 if event == "start" else -1
                 if event == "start" and depth == 1:
                     is_hidden = element.get(f"{_TABLE}style-name") in self._hidden_styles
-                    sheets.append(Sheet(element.get(f"{_TABLE}name", ""), is_hidden))
+                    sheets.append(Sheet(element.get(f"{_TABLE}name", ""), self._limit, is_hidden))
                     self._row = self._column = 1
-                    self._budget.start_sheet()
             elif event == "start" or depth > 1:
                 continue
             elif tag == _ROW:
-                if not (sheets[-1].is_hidden or sheets[-1].stopped_at):
+                if not sheets[-1].is_hidden:
                     self._read_row(sheets[-1], element)
                 element.clear()
-                if self._budget.is_overdue:  # the sheets share one stream, so none can be skipped
-                    sheets[-1].stopped_at = sheets[-1].stopped_at or self._row
-                    sheets[-1].hides_later_sheets = True
-                    break
             elif tag == _COLUMN:
                 first, self._column = self._column, self._column + _count(element, _COLUMNS_REPEATED)
                 if _is_hidden(element):
@@ -123,14 +119,8 @@ class _Reader:
         self._row += count
         if _is_hidden(element):
             sheet.hidden_rows.update(range(first, first + min(count, _FILLER)))
-        if not (cells := self._cells(sheet, element, first)):
-            return
-        for row in range(first, self._row if self._row <= _LAST_ROW else first + 1):
-            if self._budget.is_spent:
-                sheet.stopped_at = row
-                return
-            sheet.grid[row] = dict(cells)
-            self._budget.spend(cells)
+        fills_sheet = self._row > _LAST_ROW
+        sheet.add_row(first, self._cells(sheet, element, first), 1 if fills_sheet else count)
 
     def _cells(self, sheet: Sheet, row_element: Element, row: int) -> dict[int, Cell]:
         cells: dict[int, Cell] = {}
@@ -140,9 +130,7 @@ class _Reader:
             if element.tag != _CELL or not (shown := self._shown(sheet, element, row, column)).words:
                 continue
             for at in range(column, end if end - column < _FILLER else column + 1):
-                if not sheet.shows(row, at):
-                    sheet.has_hidden_values = True
-                elif at <= _LAST_COLUMN:
+                if at <= _LAST_COLUMN:
                     cells[at] = shown
             if _ROWS_SPANNED in element.attrib or _COLUMNS_SPANNED in element.attrib:
                 last = (

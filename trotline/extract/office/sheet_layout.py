@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise, repeat
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ Merges = dict[tuple[int, int], tuple[int, int]]
 _NOTE = re.compile(r"(?:sources?|notes?)\b|[*†]|[(\[]\w[)\]]|.{50}", re.I)
 _MOST_FILLED = 200_000
 _MOST_PLACES = 5_000_000
+_SAMPLE_ROWS = 50
 
 
 def sheet_blocks(grid: Grid, merges: Merges, hidden_rows: set[int], hidden_columns: set[int]) -> list[Block]:
@@ -130,7 +131,7 @@ def _with_notes(grid: Grid, rows: list[int], merges: Merges) -> Iterator[tuple[b
 
 
 def _side_by_side(grid: Grid, hidden_columns: set[int]) -> list[Grid]:
-    """Empty columns also space out one table, so another starts only where rows get labels of their own."""
+    """Empty columns also space out one table, so each part must be able to stand alone."""
     columns = sorted(set[int]().union(*grid.values()))
     starts = [0]
     gaps = [
@@ -139,12 +140,7 @@ def _side_by_side(grid: Grid, hidden_columns: set[int]) -> list[Grid]:
         if not hidden_columns.issuperset(range(left + 1, right))
     ]
     for index, end in pairwise([*gaps[:20], len(columns)]):
-        if index - starts[-1] < 2 or end - index < 2:
-            continue
-        labels = [cells[columns[index]] for cells in grid.values() if columns[index] in cells][1:50]
-        before = [cells[columns[index - 1]] for cells in grid.values() if columns[index - 1] in cells][1:50]
-        is_apart = len(labels) != len(before) or any(map(_is_number, before))
-        if labels and is_apart and not any(map(_is_number, labels)):
+        if _are_apart(grid, columns[starts[-1] : index], columns[index:end]):
             starts.append(index)
     if len(starts) == 1:
         return [grid]
@@ -154,6 +150,41 @@ def _side_by_side(grid: Grid, hidden_columns: set[int]) -> list[Grid]:
         for column, cell in cells.items():
             parts[bisect_right(firsts, column) - 1].setdefault(row, {})[column] = cell
     return parts
+
+
+def _are_apart(grid: Grid, left: list[int], right: list[int]) -> bool:
+    """Whether these columns are two tables. When in doubt they are one, so that no value loses its label."""
+    if len(left) < 2 or len(right) < 2:
+        return False
+    firsts, lasts, labels = (_top_of(grid, column) for column in (left[0], left[-1], right[0]))
+    if firsts[0].words == labels[0].words and not _is_number(labels[0]) and labels[1:]:
+        return True  # Each begins with the same heading.
+    if not labels[1:] or any(map(_is_number, labels[1:])):
+        return False
+    lefts, rights = (
+        {row: count for row, cells in grid.items() if (count := len(cells.keys() & side))}
+        for side in (left, right)
+    )
+    # A column of units or remarks has gaps or repeats, and a column of labels has neither.
+    if not all(right[0] in grid[row] for row in islice(rights, 1, _SAMPLE_ROWS)):
+        return False
+    are_distinct = len({cell.words for cell in labels}) == len(labels)
+    if _overhang(rights, lefts) > 1:
+        return True
+    if 2 * sum(map(_is_number, lasts[1:])) >= len(lasts[1:]) > 0:  # The left has values of its own.
+        return are_distinct or _overhang(lefts, rights) > 1
+    # The last labels of a form may lack their values, but not so many of them.
+    return are_distinct and _overhang(lefts, rights) > max(1, len(rights) // 3)
+
+
+def _overhang(side: dict[int, int], other: dict[int, int]) -> int:
+    """Each counts the cells in its rows. So many rows of one have several, above or below all of the other."""
+    top, bottom = min(other), max(other)
+    return sum(count > 1 and not top <= row <= bottom for row, count in side.items())
+
+
+def _top_of(grid: Grid, column: int) -> list[Cell]:
+    return list(islice((cells[column] for cells in grid.values() if column in cells), _SAMPLE_ROWS))
 
 
 def _lines(grid: Grid, rows: list[int]) -> list[Block]:
@@ -170,7 +201,7 @@ def _table(grid: Grid, rows: list[int]) -> list[Block]:
         if not _names_columns(grid[above], grid[below]):
             break
         levels.append(_spread(grid[below], columns))
-    lines = [tuple([grid[row].get(at, "") for at in columns]) for row in rows]
+    lines = [tuple(map(grid[row].get, columns, repeat(""))) for row in rows]
     if len(levels[0]) == len(grid[rows[0]]) and not levels[1:]:
         return [table_of(lines)]
     header = tuple(stacked(level[at] for level in levels if at in level) for at in columns)

@@ -1,22 +1,40 @@
 """What a spreadsheet's reader collects, and the document that it makes."""
 
-import time
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from trotline.document.blocks import Block, Cell, Figure, Heading, Item, List, Paragraph, remark
 from trotline.document.text import Span, Text, anchored, joined
 from trotline.extract.document import Document, Metadata
 from trotline.extract.html.addresses import absolute
+from trotline.extract.office.number_formats import formatter, is_date, moment, text_formatter
 from trotline.extract.office.sheet_layout import Grid, Merges, sheet_blocks
 from trotline.extract.text import heading_slug, one_line, printable
+from trotline.failures import TooLarge
 
-SECONDS = 6.0
-"""Reading stops here, to leave time for the rest within the default `parse_timeout`."""
-MOST_CHARACTERS = 20_000_000
-_CELL_COST = 8
-_PREVIEW_CHARACTERS = 20_000
-"""What each later sheet may still give, so that one huge sheet does not hide the others."""
+MOST_CHARACTERS = 100_000_000
+MOST_CELLS = 5_000_000
 _MOST_NAMED = 20
+
+
+class SizeLimit:
+    """Shared strings and repeated rows let a small file stand for more than any memory holds."""
+
+    def __init__(self, unpacked_bytes: int) -> None:
+        """The limits grow for a file that is larger still, which the user has then chosen to allow."""
+        scale = max(1, unpacked_bytes // (100 << 20) * 2)
+        self._most_cells, self._most_characters = MOST_CELLS * scale, MOST_CHARACTERS * scale
+        self._cells = self._characters = 0
+
+    def count(self, cells: dict[int, Cell], times: int) -> None:
+        self._cells += times * len(cells)
+        self._characters += times * sum([len(each.words) for each in cells.values()])
+        if self._cells > self._most_cells or self._characters > self._most_characters:
+            raise TooLarge(
+                f"the workbook has more than the limit of {self._most_cells:,} cells "
+                f"or {self._most_characters:,} characters",
+                "Find a smaller version of it, or the same data as CSV",
+            )
 
 
 @dataclass
@@ -24,6 +42,8 @@ class Sheet:
     """Rows and columns count from 1."""
 
     name: str
+    limit: SizeLimit
+    """All the sheets of a workbook share it."""
     is_hidden: bool = False
     grid: Grid = field(default_factory=dict)
     merges: Merges = field(default_factory=dict)
@@ -33,42 +53,46 @@ class Sheet:
     lacks_results: bool = False
     comments: list[tuple[int, int, str]] = field(default_factory=list)
     drawings: list[Block] = field(default_factory=list)
-    stopped_at: int = 0
-    """The first row that was not read."""
-    hides_later_sheets: bool = False
 
     def shows(self, row: int, column: int) -> bool:
         return row not in self.hidden_rows and column not in self.hidden_columns
 
+    def add_row(self, row: int, cells: dict[int, Cell], times: int = 1) -> None:
+        """What is hidden must be known by now."""
+        if cells and (row in self.hidden_rows or not self.hidden_columns.isdisjoint(cells)):
+            self.has_hidden_values = True
+            cells = {column: each for column, each in cells.items() if self.shows(row, column)}
+        if cells:
+            self.limit.count(cells, times)
+            self.grid[row] = self.grid[row] | cells if row in self.grid else cells
+            if times > 1:
+                self.grid.update((each, dict(cells)) for each in range(row + 1, row + times))
 
-class Budget:
-    """How much more of a workbook may be read."""
+    def add_link(self, row: int, column: int, target: str, fragment: str | None) -> None:
+        if label := self.grid.get(row, {}).get(column):
+            self.grid[row][column] = linked(label, f"{target}#{fragment}" if fragment else target)
 
-    def __init__(self) -> None:
-        self._deadline = time.monotonic() + SECONDS
-        self._left = MOST_CHARACTERS
-        self._preview = 0
 
-    def start_sheet(self) -> None:
-        has_room = self._left > -MOST_CHARACTERS and not self.is_overdue
-        self._preview = _PREVIEW_CHARACTERS if has_room else 0
+class CellFormat:
+    """It makes cells of the values that have one number format."""
 
-    def spend(self, cells: dict[int, Cell]) -> None:
-        cost = sum([len(each.words) for each in cells.values()]) + _CELL_COST * (len(cells) + 1)
-        self._left -= cost
-        self._preview -= cost
+    def __init__(self, code: str, is_1904: bool) -> None:
+        show, stores_dates = formatter(code, is_1904), is_date(code)
+        self._show_text = text_formatter(code)
+        self.changes_text = self._show_text is not None
 
-    @property
-    def is_half_over(self) -> bool:
-        return time.monotonic() > self._deadline - SECONDS / 2
+        def number(stored: float | str) -> Cell:
+            value = float(stored)
+            return Cell(show(value), (), moment(value, is_1904) if stores_dates else value)
 
-    @property
-    def is_overdue(self) -> bool:
-        return time.monotonic() > self._deadline + 1
+        self.number = lru_cache(maxsize=4096)(number)
+        """Dates and counts recur, so their cells are made once."""
 
-    @property
-    def is_spent(self) -> bool:
-        return self._preview <= 0 and (self._left <= 0 or time.monotonic() > self._deadline)
+    def text(self, words: str) -> Cell:
+        return cell(self._show_text(words) if self._show_text else words)
+
+    def truth(self, value: bool) -> Cell:
+        return cell(self.text(str(value).upper()).words, value)
 
 
 def cell(words: str, value: float | bool | str | None = None) -> Cell:
@@ -103,14 +127,9 @@ def document(sheets: list[Sheet], title: str) -> Document:
         content += sheet.drawings
         if comments := [_comment(sheet, *each) for each in sheet.comments if sheet.shows(*each[:2])]:
             content.append(List(tuple(comments)))
-        if sheet.stopped_at:
-            content.append(remark(f"Rows from {sheet.stopped_at:,} on were left out"))
         blocks += content or [remark("Empty sheet")]
     return Document(
-        metadata=Metadata(title=one_line(title)),
-        blocks=tuple(blocks),
-        warnings=_warnings(sheets),
-        is_partial=any(sheet.stopped_at for sheet in sheets),
+        metadata=Metadata(title=one_line(title)), blocks=tuple(blocks), warnings=_warnings(sheets)
     )
 
 
@@ -133,12 +152,6 @@ def _warnings(sheets: list[Sheet]) -> tuple[str, ...]:
         "Hidden rows or columns were left out of {}.": [name(s) for s in sheets if s.has_hidden_values],
         "The file stores no result for some formulas in {}, so those cells give the formula.": [
             name(each) for each in sheets if each.lacks_results
-        ],
-        "The workbook is too large to read whole. Left out: {}. No cursor, query or timeout reaches them: "
-        "read the publisher's CSV if there is one, or save the sheet as CSV and run `trotline read FILE`.": [
-            f"{name(each)} from row {each.stopped_at:,}" + ", and any later sheets" * each.hides_later_sheets
-            for each in sheets
-            if each.stopped_at
         ],
     }
     return tuple(
