@@ -34,6 +34,16 @@ def test_a_header_of_two_rows_becomes_one():
     assert read(",Cars,\nPier,In,Out\nHolm,1,2").markdown.startswith("| Pier | Cars / In | Cars / Out |\n")
 
 
+def test_groups_of_columns_need_no_empty_corner_and_may_head_words():
+    assert read("Trip,,Cars,\nPier,Boat,In,Out\nHolm,Eider,1,2").blocks[0].header == (
+        "Trip / Pier", "Trip / Boat", "Cars / In", "Cars / Out",
+    )  # fmt: skip
+
+
+def test_a_row_of_words_under_a_full_header_is_data():
+    assert len(read("Pier,Boat,In,Out\nHolm,Eider,shut,none\nSeal,Tern,1,2").blocks[0].rows) == 2
+
+
 def test_ragged_rows_and_awkward_values_keep_their_places():
     assert read('a,b\n"x|y\nz","say ""hi""",=1+1\n1\n2,3').markdown == (
         '| a | b |  |\n| --- | --- | --- |\n| x\\|y<br>z | say "hi" | =1+1 |\n| 1 |  |  |\n| 2 | 3 |  |'

@@ -1,6 +1,5 @@
-import io
-import zipfile
 from datetime import date, datetime, time, timedelta
+from itertools import zip_longest
 
 import openpyxl
 import pytest
@@ -8,10 +7,10 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 from openpyxl.utils.datetime import MAC_EPOCH
 
+from tests.support.workbooks import parts_of, xlsx_parts, zipped
 from trotline.extract.content import extract
 from trotline.extract.document import Options
-from trotline.extract.office import workbook
-from trotline.failures import UnsupportedType
+from trotline.failures import TooLarge, UnsupportedType
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -25,19 +24,6 @@ def book(*rows):
     for row in rows:
         made.active.append(row)
     return made
-
-
-def zipped(parts):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name, text in parts.items():
-            archive.writestr(name, text)
-    return file.getvalue()
-
-
-def parts_of(made):
-    made.save(file := io.BytesIO())
-    with zipfile.ZipFile(file) as archive:
-        return {name: archive.read(name).decode() for name in archive.namelist()}
 
 
 def saved(made):
@@ -178,14 +164,82 @@ def test_links_comments_and_charts():
     ]
 
 
-def test_a_huge_sheet_is_cut_and_the_next_is_still_read(monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_CHARACTERS", 30_000)
-    made = book(*([number, "x" * 1000] for number in range(1, 100)))
-    made.create_sheet("Notes").append(["Read me"])
-    document = read(saved(made))
-    assert '"Sheet" from row 31' in document.warnings[0]
-    assert "| 30 |" in document.markdown and "| 31 |" not in document.markdown
-    assert document.markdown.endswith("## Notes\n\nRead me")
+def test_every_row_of_a_sheet_of_many_chunks_is_read():
+    rows = "".join(f'<row><c><v>{n}</v></c><c t="s"><v>{n}</v></c></row>' for n in range(3000))
+    strings = "".join(f"<si><t>é{n}</t></si>" for n in range(3000))
+    sheet = f'<sheetData>{rows}</sheetData><mergeCells><mergeCell ref="B1:C1"/></mergeCells>'
+    document = read(zipped(xlsx_parts(sheet, strings)))
+    assert document.markdown.split("\n")[4:] == [f"| {n} | é{n} |" for n in range(3000)]
+    assert not (document.warnings or document.is_partial)
+
+
+def test_a_small_file_that_stands_for_too_much_is_refused():
+    rows = '<row><c t="s"><v>0</v></c></row>' * 4000
+    cells = '<table:table-cell table:number-columns-repeated="999" office:value="1"/>'
+    repeated = ods_row(attributes='table:number-rows-repeated="900000"', more=cells)
+    for data in (
+        zipped(xlsx_parts(f"<sheetData>{rows}</sheetData>", f"<si><t>{'x' * 30_000}</t></si>")),
+        ods(f"<table:table>{repeated}</table:table>"),
+    ):
+        with pytest.raises(TooLarge, match="limit of 5,000,000 cells or 100,000,000 characters"):
+            read(data)
+
+
+def test_the_names_of_parts_may_have_backslashes():
+    parts = parts_of(book(["Pier", "Cars"], ["Holm", 3]))
+    data = zipped({name.replace("/", "\\"): text for name, text in parts.items()})
+    assert lines(data) == ["| Pier | Cars |", "| Holm | 3 |"]
+
+
+_ = None
+FORMS = {
+    "groups and a missing unit": [
+        [1, "Mast", _, "m", 14], [2, "Sails", _, _, 3], ["Hull"],
+        [3, "Beam", _, "cm", 410], [4, "Keel", _, "t", 2],
+    ],
+    "groups alone": [
+        [1, "Mast", _, "m", 14], ["Hull"], [2, "Beam", _, "cm", 410], ["Load"], [3, "Keel", _, "t", 2],
+    ],
+    "a header over the values alone": [
+        [_, _, _, "Unit", "Value"], ["a", "Mast", _, "m", 14], ["b", "Beam", _, "cm", 410],
+    ],
+    "words for values": [
+        ["Q1", "Flag", _, "Dutch", "seen"], ["Q2", "Port", _, _, "asked"], ["Q3", "Rig", _, "Ketch", "seen"],
+    ],
+    "the last values missing": [
+        [1, "Mast", _, "m", 14], [2, "Beam", _, "cm", 410], [3, "Keel", _, "t", 2], [4, "Owner"],
+    ],
+    "figures before repeated units": [
+        ["Item", "Count", _, "Unit", "Price"], ["Rope", 4, _, "m", 2], ["Chain", 9, _, "m", 7],
+    ],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("rows", FORMS.values(), ids=FORMS)
+def test_a_spacer_column_does_not_part_labels_from_their_values(rows):
+    padded = [[*row, *[None] * (5 - len(row))] for row in rows]
+    expected = [f"| {' | '.join(str(each or '') for each in (*row[:2], *row[3:]))} |" for row in padded]
+    assert lines(saved(book(*rows)))[-len(rows) :] == expected
+
+
+NEIGHBOURS = {
+    "each has figures": ([["Boat", "Built"], ["Eider", 1998]], [["Post", "Hands"], ["Deck", 6]]),
+    "the right is longer": (
+        [["Boat", "Port"], ["Eider", "Oban"]],
+        [["Post", "Name"], ["Deck", "Ada"], ["Deck", "Bo"], ["Helm", "Cy"]],
+    ),
+    "the left is longer": (
+        [["Boat", "Port"], ["Eider", "Oban"], ["Tern", "Holm"], ["Skua", "Mull"]],
+        [["Post", "Name"], ["Deck", "Ada"]],
+    ),
+    "they begin alike": ([["Year", "Cars"], [2024, 7], [2025, 8]], [["Year", "Vans"], [2019, 1], [2020, 2]]),
+}
+
+
+@pytest.mark.parametrize(("left", "right"), NEIGHBOURS.values(), ids=NEIGHBOURS)
+def test_tables_side_by_side_stay_apart(left, right):
+    made = book(*([*one, None, *other] for one, other in zip_longest(left, right, fillvalue=[None, None])))
+    assert lines(saved(made)) == [f"| {first} | {second} |" for first, second in left + right]
 
 
 def ods(tables, prologue=""):
@@ -248,13 +302,6 @@ def test_no_entity_or_linked_file_is_followed(tmp_path):
 def test_a_broken_sheet_is_called_damaged(rows):
     with pytest.raises(UnsupportedType, match="damaged"):
         read(zipped(with_rows(rows)))
-
-
-def test_running_out_of_time_gives_a_warning(monkeypatch):
-    monkeypatch.setattr(workbook, "SECONDS", -5)
-    assert '"Sheet" from row 1' in read(saved(book(["Pier", "Cars"]))).warnings[0]
-    document = read(ods(f'<table:table table:name="A">{ods_row("x")}</table:table>'))
-    assert '"A" from row 1, and any later sheets' in document.warnings[0]
 
 
 def test_a_format_may_hide_text_or_add_to_it():

@@ -1,7 +1,8 @@
-"""Jobs for `test_replies`. A worker imports them."""
+"""Jobs for the tests of workers. A worker imports them."""
 
 import os
 import pickle
+import time
 from pathlib import Path
 
 import msgspec
@@ -42,3 +43,8 @@ def refuse() -> None:
         pass
 
     raise OnlyHere("no", "Check the key", rest=7)
+
+
+def slow_length(data, seconds) -> int:
+    time.sleep(seconds)
+    return len(data)

@@ -10,7 +10,7 @@ from itertools import islice, zip_longest
 from msgspec.structs import replace
 
 from trotline.document.blocks import paragraph
-from trotline.document.tables import NUMBER, table_of
+from trotline.document.tables import NUMBER, PERIOD, table_of
 from trotline.extract.document import Body, Document, Options
 from trotline.extract.text import read_code
 
@@ -48,10 +48,12 @@ def read_delimited(body: Body, options: Options) -> Document:
 
 
 def _groups_columns(first: tuple[str, ...], second: tuple[str, ...], third: tuple[str, ...]) -> bool:
-    """Beside an empty corner, the first row has gaps, and the second names each column of figures."""
-    has_gaps = not first[0] and len(first) <= len(second) and sum(map(bool, first)) < len(second) - 1
+    """The first row has names with gaps between them, and the second names every column over some figures."""
+    has_gaps = "" in first and len(first) <= len(second) and sum(map(bool, first)) < len(second) - 1
+    are_groups = not first[0] or all(PERIOD.fullmatch(each) for each in first if NUMBER.fullmatch(each))
     are_names = all(second) and len(set(second[1:])) > 1 and not any(map(NUMBER.fullmatch, second))
-    return has_gaps and are_names and len(third) == len(second) and all(map(NUMBER.fullmatch, third[1:]))
+    has_figures = len(third) <= len(second) and sum(bool(NUMBER.fullmatch(each)) for each in third) > 1
+    return has_gaps and are_groups and are_names and has_figures
 
 
 def _regularity(text: str, delimiter: str) -> float:

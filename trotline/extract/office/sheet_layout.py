@@ -177,10 +177,10 @@ def _are_apart(grid: Grid, left: list[int], right: list[int]) -> bool:
     return are_distinct and _overhang(lefts, rights) > max(1, len(rights) // 3)
 
 
-def _overhang(side: dict[int, int], other: dict[int, int]) -> int:
-    """Each counts the cells in its rows. So many rows of one have several, above or below all of the other."""
+def _overhang(widths: dict[int, int], other: dict[int, int]) -> int:
+    """How many rows of one side have several cells, and lie above or below all of the other side."""
     top, bottom = min(other), max(other)
-    return sum(count > 1 and not top <= row <= bottom for row, count in side.items())
+    return sum(count > 1 and not top <= row <= bottom for row, count in widths.items())
 
 
 def _top_of(grid: Grid, column: int) -> list[Cell]:
