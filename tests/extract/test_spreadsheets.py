@@ -173,6 +173,11 @@ def test_every_row_of_a_sheet_of_many_chunks_is_read():
     assert not (document.warnings or document.is_partial)
 
 
+def test_a_long_column_is_a_table_and_not_so_many_paragraphs():
+    names = [f"Boat {n}" for n in range(1500)]
+    assert read(saved(book(*zip(names)))).blocks[1].rows == tuple(zip(names))
+
+
 def test_a_small_file_that_stands_for_too_much_is_refused():
     rows = '<row><c t="s"><v>0</v></c></row>' * 4000
     cells = '<table:table-cell table:number-columns-repeated="999" office:value="1"/>'

@@ -41,6 +41,7 @@ def main(memory_limit: int, time_limit: float, preload: list[str]) -> None:
 def _run(payload: bytes) -> tuple[bytes, bool]:
     try:
         function, arguments = pickle.loads(payload)
+        del payload  # A large document would be held twice.
         return pack(function(*arguments)), False
     except Failure as failure:
         return pack(PackedFailure.of(failure)), True

@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from itertools import islice, pairwise, repeat
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
 
 from msgspec.structs import replace
 
-from trotline.document.blocks import Block, Cell, Paragraph, Table
-from trotline.document.tables import NUMBER, PERIOD, stacked, table_of
+from trotline.document.blocks import Block, Cell, Paragraph, Row, Table
+from trotline.document.tables import NUMBER, PERIOD, as_cell, stacked, table_of
 from trotline.document.text import joined
 
 Grid = dict[int, dict[int, Cell]]
@@ -20,6 +20,8 @@ _NOTE = re.compile(r"(?:sources?|notes?)\b|[*†]|[(\[]\w[)\]]|.{50}", re.I)
 _MOST_FILLED = 200_000
 _MOST_PLACES = 5_000_000
 _SAMPLE_ROWS = 50
+_MOST_LINES = 1000
+"""More lines than this are data, which is searched far more quickly as a table."""
 
 
 def sheet_blocks(grid: Grid, merges: Merges, hidden_rows: set[int], hidden_columns: set[int]) -> list[Block]:
@@ -188,7 +190,16 @@ def _top_of(grid: Grid, column: int) -> list[Cell]:
 
 
 def _lines(grid: Grid, rows: list[int]) -> list[Block]:
-    return [Paragraph(joined(map(grid[row].__getitem__, sorted(grid[row])), " | ")) for row in rows]
+    lines = [[cell for _, cell in sorted(grid[row].items())] for row in rows]
+    if len(lines) <= _MOST_LINES:
+        return [Paragraph(joined(cells, " | ")) for cells in lines]
+    column = (_row(cells) if len(cells) == 1 else (as_cell(joined(cells, "; ")),) for cells in lines)
+    return [Table(("",), tuple(column))]
+
+
+def _row(cells: Iterable[Cell | None]) -> Row:
+    """A cell that has only words becomes a string, which takes less memory."""
+    return tuple(["" if not c else c.words if c.value is None and c == Cell(c.words) else c for c in cells])
 
 
 def _table(grid: Grid, rows: list[int]) -> list[Block]:
@@ -201,7 +212,7 @@ def _table(grid: Grid, rows: list[int]) -> list[Block]:
         if not _names_columns(grid[above], grid[below]):
             break
         levels.append(_spread(grid[below], columns))
-    lines = [tuple(map(grid[row].get, columns, repeat(""))) for row in rows]
+    lines = [_row(map(grid[row].get, columns)) for row in rows]
     if len(levels[0]) == len(grid[rows[0]]) and not levels[1:]:
         return [table_of(lines)]
     header = tuple(stacked(level[at] for level in levels if at in level) for at in columns)
