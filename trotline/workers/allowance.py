@@ -10,7 +10,7 @@ from trotline_actors.mailbox import letter_in_hand
 from trotline_actors.progress import Progress, progress_sink
 
 _USUAL_BYTES = 4 << 20
-"""The usual time is for this much, which takes an idle machine about a twentieth of it."""
+"""The usual time is for this much, which takes an idle machine a tenth of it or less."""
 _CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CONTAINER_WEIGHT = 20
 """A byte of a ZIP archive or an old Office file stands for about this many of text."""
