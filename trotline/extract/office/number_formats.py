@@ -23,12 +23,16 @@ _ONLY_FIXED = re.compile(r"[^#\d?/@.,]*(?:#,##)?0(?:\.0+)?[^#\d?/@.,]*")
 _SAMPLE = re.compile(
     r"(?P<before>\D*)(?P<whole>1,?234,?567|(?P<percent>123,?456,?700))(?:\.(?P<places>0{1,9}))?(?P<after>\D*)"
 )
+_EPOCHS = {False: datetime(1899, 12, 30), True: datetime(1904, 1, 1)}
+_SECOND = timedelta(seconds=1)
 _LONGEST_CODE = 255
 _ANY_TEXT = "\ufffc"
 
 
 def general(number: float) -> str:
     """Spreadsheets keep 15 digits, and show 10 of a long fraction, whose last ones are often noise."""
+    if number.is_integer() and -1e15 < number < 1e15:
+        return str(int(number))
     text = f"{number:.15G}"
     return f"{number:.10G}" if len(text) > 14 and abs(number) < 1e8 else text
 
@@ -50,9 +54,7 @@ def moment(number: float, is_1904: bool) -> str | float:
 
 
 def _datetime(number: float, is_1904: bool) -> datetime:
-    return (datetime(1904, 1, 1) if is_1904 else datetime(1899, 12, 30)) + timedelta(
-        seconds=round(number * 86400)
-    )
+    return _EPOCHS[is_1904] + _SECOND * round(number * 86400)
 
 
 def _fields(code: str) -> str:

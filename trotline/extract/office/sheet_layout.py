@@ -77,7 +77,7 @@ def _sections(grid: Grid, merges: Merges, hidden_rows: set[int]) -> Iterator[tup
             if len(loose) == 1 and is_figure and columns.issuperset(grid[loose[0]]):
                 current.append(loose.pop())
             continue
-        used = {column for row in rows for column in grid[row]}
+        used = set[int]().union(*(grid[row] for row in rows))
         if current and used <= columns and _continues(grid, current, rows):
             current += loose + rows
         else:
