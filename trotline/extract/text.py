@@ -6,12 +6,12 @@ from trotline.document.blocks import Lines, code_block
 from trotline.document.text import Text
 from trotline.extract.document import Body, Document, Options
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _LINE_ENDS = re.compile(r"[\r\x0b\x0c\x85]")
 
 
 def printable(text: str) -> str:
-    """With line feeds for line ends, and without control characters or lone surrogates."""
+    """With line feeds for line ends, and no control characters, colour codes or lone surrogates."""
     text = text.replace("\r\n", "\n")
     if text.replace("\n", " ").replace("\t", " ").isprintable():  # Looking is far quicker than replacing.
         return text

@@ -30,6 +30,7 @@ from trotline.reader.pdfs import Pdfs
 from trotline.reader.reading import Laid, Layout, Reading, begin, lay_out
 from trotline.reader.source import Source
 from trotline.settings.part import Part
+from trotline.workers.allowance import growing_time_limit
 from trotline.workers.pool import Workers
 from trotline_actors.ref import Ref
 from trotline_actors.tasks import time_limit
@@ -108,7 +109,8 @@ class Reader:
 
     def time_limit(self, url: Url, timeout: float | None) -> AbstractContextManager[object]:
         step = "Try a longer timeout, or raise read_timeout"
-        return time_limit(timeout or self.settings.read_timeout, f"reading {url.origin}", step)
+        limit = time_limit if timeout else growing_time_limit
+        return limit(timeout or self.settings.read_timeout, f"reading {url.origin}", step)
 
     async def inside(self, page: Page, fragment: str, options: Options) -> tuple[Page, str]:
         """Gives the file that a fragment names in an archive or a message, and that file's own fragment."""

@@ -52,7 +52,7 @@ class MarkdownWriter(PlainWriter):
         return super().block(block)
 
     def row(self, cells: Row) -> str:
-        words = [cell for cell in cells if isinstance(cell, str)]
+        words = [c if isinstance(c, str) else c.words for c in cells if isinstance(c, str) or not c.spans]
         if len(words) < len(cells) or _AWKWARD_IN_A_ROW.search("".join(words)):
             texts = (self.inline(Text(cell) if isinstance(cell, str) else cell) for cell in cells)
             words = [text.replace("|", r"\|").replace("\n", "<br>") for text in texts]

@@ -125,9 +125,6 @@ class Graphics:
                 self.paints += [
                     Paint(b.grown(pen / 2), self._order, colour) for b in ([box] if points[9:] else strokes)
                 ]
-            if _is_thin(box) and pen > _THICKEST_RULE:
-                content.fills.append(box.grown(pen / 2))
-                continue
             if _is_thin(box):
                 content.rules += [box] * bool(len(points) > 1 and (is_filled or is_stroked))
                 continue

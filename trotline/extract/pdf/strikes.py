@@ -28,7 +28,7 @@ def strike_out(characters: Characters, camera: Camera, marked: list[Box], conten
     bare = camera.without_text(strikes)
     for line, glyphs in strikes.items():
         # A line that is white, clipped or behind a label's box strikes nothing.
-        top, bottom = line.top - 1.5, line.bottom + 1.5
+        _, top, _, bottom = line.grown(0.15 * max(glyphs[0].size, 10))
         if seen := [g for g in glyphs if not bare.is_plain(Box(g.left, top, g.right, bottom))]:
             characters.struck.update(index for glyph in seen for index in glyph.indexes)
             used.update(lines[line])
