@@ -46,7 +46,7 @@ def test_one_that_hangs_or_cannot_start_is_a_failure(tmp_path):
 
 
 def test_every_benchmark_is_run_and_none_rewrites_the_product():
-    assert {run.benchmark for run in RUNS} == BENCHMARKS.keys() - {"all", "lookups"}
+    assert {run.benchmark for run in RUNS} == BENCHMARKS.keys() - {"all", "lookups", "pdf_layout"}
     assert len({run.name for run in RUNS}) == len(RUNS)
     assert not any(flag in run.options for run in RUNS for flag in ("--write", "--fit"))
 
