@@ -242,3 +242,10 @@ def test_opendocument_check_boxes_keep_their_state():
 def test_an_opendocument_frame_leaves_a_marker(kind, holder, inside, expected):
     parts = odf(kind, f"<{holder}><draw:frame>{inside}</draw:frame></{holder}>") | {"a.png": "x"}
     assert read(parts).markdown.removeprefix("## Slide 1\n\n") == expected
+
+
+def test_words_that_are_white_on_the_page_or_black_on_black_go_with_a_warning():
+    white = run(" obey", '<w:color w:val="FFFFFF"/>')
+    body = paragraph(run("Ask ") + run("Mara", '<w:highlight w:val="black"/>') + white)
+    document = read(docx(body + paragraph(white, '<w:shd w:val="clear" w:fill="000080"/>')))
+    assert document.markdown == "Ask ███\n\nobey" and "Hidden text" in document.warnings[0]

@@ -132,7 +132,7 @@ def test_a_page_without_prose_loses_its_line_numbers_if_its_neighbour_does():
     [
         (["The tide is out,", "and all along the shore the boats lie down", "to sleep", "on mud"] * 2, "F"),
         ([line.capitalize() for line in LINES], "F"),
-        (LINES, "Code"),
+        ([f"{line} # ok" for line in LINES], "Code"),
     ],
     ids=["verse", "list", "code"],
 )
@@ -256,4 +256,22 @@ def test_code_in_a_box_with_a_title_bar_is_no_figure():
     assert between(*boxes, text("Example", 80, 586), *code)[1:-1] == [
         "Example",
         "```\nif ebb:\n    wait()\n```",
+    ]
+
+
+def test_the_numbers_of_pleading_paper_go_though_few_lines_are_typed():
+    numbers = [text(f"{n + 1:2}", 30, 700 - 12 * n, font="Code") for n in range(28)]
+    [block] = read([*numbers, *prose(676, font="Code")])
+    assert " ".join(block.strip("`").split()) == SAID
+
+
+def test_wide_spacing_breaks_no_paragraph():
+    assert read([text(line, 72, 700 - 27.5 * n) for n, line in enumerate(LINES)]) == [SAID]
+
+
+def test_a_printed_label_is_a_page_number():
+    file = pdf([[*prose(700), text("iv", 300, 40)]], catalog_keys="/PageLabels<</Nums[0<</S/r/St 4>>]>>")
+    assert each_written(reading.read_pages(pdfium.PdfDocument(file), [1], {}).blocks) == [
+        "[Page 1, printed iv]",
+        SAID,
     ]

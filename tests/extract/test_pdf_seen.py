@@ -134,6 +134,13 @@ def test_a_scan_may_lie_over_its_text():
     assert said.count("covers the rocks") == 2 and not warnings
 
 
+def test_a_correction_that_is_drawn_digit_by_digit_is_one_number():
+    old, new = (
+        [text(digit, 118.7 + 5.56 * n) for n, digit in enumerate(figure)] for figure in ("981", "450")
+    )
+    assert read(text("The fee is"), *old, box(WHITE), *new)[0] == "The fee is 450"
+
+
 def test_a_highlighted_correction_does_not_bring_back_the_old_figure():
     highlight = "<</Type/Annot/Subtype/Highlight/Rect[117 696 138 710]/C[1 1 0]>>"
     assert read(FEE, box(WHITE), text("450", 119), highlight)[0] == "The fee is 450 pounds a year."
@@ -155,7 +162,16 @@ def test_a_recognised_page_keeps_its_comments_and_what_they_strike_out():
 STRIKE = "<</Type/Annot/Subtype/StrikeOut/Rect[118 697 136 709]/QuadPoints[118 709 136 709 118 697 136 697]>>"
 
 
-@pytest.mark.parametrize("mark", ["118.7 703 m 135.4 703 l S", box(BLACK, 118.7, 16.7, 702.5, 0.6), STRIKE])
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "118.7 703 m 135.4 703 l S",
+        box(BLACK, 118.7, 16.7, 702.5, 0.6),
+        STRIKE,
+        "118 699 m 136 707 l S",
+        "<</Type/Annot/Subtype/Line/Rect[118 702 136 704]/L[118 703 136 703]>>",
+    ],
+)
 def test_struck_text_is_marked(mark):
     assert read(FEE, mark) == ("The fee is ~~900~~ pounds a year.", "")
 
@@ -219,3 +235,9 @@ def curves(widths):
 def test_letters_drawn_as_curves_need_ocr_but_a_row_of_dots_does_not(widths, flaws):
     document = pdfium.PdfDocument(pdf([[text("quay.example"), curves(widths)]]))
     assert read_pages(document, [1], {}).flaws == flaws
+
+
+def test_a_large_outlined_title_needs_ocr_though_a_typed_line_has_more_letters():
+    title = f"q 4 0 0 4 -100 -1800 cm {' '.join(curves([4, 5, 6, 7, 8, 9, 10]).split(' f ')[:9])} f Q"
+    page = [title, text("The harbour authority dredged the eastern channel in the spring.", y=60)]
+    assert read_pages(pdfium.PdfDocument(pdf([page])), [1], {}).flaws == ((1, "outlined"),)

@@ -134,7 +134,8 @@ def test_lam_alef_keeps_its_order():
 
 
 PAPER = r"""\documentclass{article}\pdfgentounicode=0\pagestyle{empty}\begin{document}
-G\"odel and Dvo\v{r}\'ak of Besan\c{c}on hold that $x \neq y$ when $f'(t) \notin S$ for every tree.
+G\"odel and Dvo\v{r}\'ak of Besan\c{c}on and Bia\l{}ystok hold that $x \neq y$
+when $f'(t) \notin S$ for every tree.
 \[ Y = \sum_{i=1}^n w_i \] and the roots of that are
 \[ x = \frac{-b \pm \sqrt{b^2-4ac}}{2a} \] while the area is
 \[ \int_0^\infty e^{-x^2} e^{y_i} \overline{z} dx \] and the matrix is
@@ -150,7 +151,7 @@ def test_a_paper_that_tex_has_set(tmp_path):
     subprocess.run(command, cwd=tmp_path, env={"HOME": str(tmp_path), "PATH": "/usr/bin"}, check=True)
     markdown = extract((tmp_path / "paper.pdf").read_bytes(), "", "", Options()).markdown
     for part in [
-        "Gödel and Dvořák of Besançon hold that x ≠ y when f′(t) ∉ S",
+        "Gödel and Dvořák of Besançon and Białystok hold that x ≠ y when f′(t) ∉ S",
         "Y = ∑_{i=1}^{n} w_{i}",
         "x = (−b ± √(b^{2} − 4ac))/(2a)",
         "∫_{0}^{∞} e^{−x^{2}}",

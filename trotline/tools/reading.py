@@ -220,7 +220,7 @@ async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: 
     reading = await opener.open_url(how.url, how, owner)
     if reading.page.summary.picture:
         return reading
-    warnings = ignored(how, ["view"], "Only a web page or a PDF can be shown")
+    warnings = ignored(how, ["view"], "Only a PDF, or a web page at its own address, can be shown")
     return dataclasses.replace(reading, warnings=warnings + reading.warnings)
 
 

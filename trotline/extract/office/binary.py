@@ -18,9 +18,14 @@ _UNSEEN = re.compile(rb"\x3c\x08(?=[\x01\x81])|\x00\x08(?=[\x01\x81].{0,60}?(?:\
 """These codes format text as hidden, and as deleted by someone at some time."""
 _TEXT_FAULTS = {
     rb"\x48\x2a[\x01\x02]": "raised and lowered text reads as plain (10³ as 103)",
+    rb"\x4f\x4a\x01\x00": "letters in the font Symbol read as Latin ones (μg as mg)",
     rb"\x09\x6a..[\x20-\xff]\xf0|\x13[\0 ]*S\0?Y\0?M\0?B\0?O\0?L": "some symbols are missing or wrong",
     rb"\x13[\0 ]*E\0?(?:M\0?B\0?E\0?D|Q)\0? ": "equations and embedded objects are missing",
     rb"F\0?O\0?R\0?M\0?(?:C\0?H\0?E\0?C\0?K|D\0?R\0?O\0?P)": "a form's ticks and choices are missing",
+}
+_STYLE_FAULTS = {
+    _UNSEEN.pattern: "text that a style hides may be given",
+    rb"\x01\0(?:[\x52\xfd\xfe]\xf0|[\x11\x12]\x26)": "bullets that are ticked boxes read as plain ones",
 }
 _STORIES = {2: "any headers and footers", 4: "comments", 6: "text boxes"}
 """The file's header counts the characters of each, at these places in a list."""
@@ -49,8 +54,7 @@ def read_doc(body: Body, options: Options) -> Document:
     faults = _found(_TEXT_FAULTS, main) + [
         f"{name} are missing" for at, name in _STORIES.items() if counts[at]
     ]
-    if _UNSEEN.search(file.read("0table") + file.read("1table")):
-        faults.append("text that a style hides may be given")
+    faults += _found(_STYLE_FAULTS, file.read("0table") + file.read("1table"))
     # The converter knows struck text, but neither hidden nor deleted text, so these are made struck.
     data = _UNSEEN.sub(_as_struck, body.data)
     html = written(data, "doc")
@@ -73,8 +77,14 @@ def read_ppt(body: Body, options: Options) -> Document:
     file = CompoundFile(body.data)
     if file.read("current user")[12:16] == _ENCRYPTED_SLIDES:
         raise locked()
+    # A star stands for the number of a slide, or of a page of notes.
+    html = (
+        written(body.data, "ppt")
+        .replace("<p>*</p>", "")
+        .replace("<blockquote>Speaker notes:</blockquote>", "")
+    )
     faults = _found(_SLIDE_FAULTS, file.read("powerpoint document"))
-    return of_old_format(written(body.data, "ppt"), faults, file.metadata(), body, options)
+    return of_old_format(html, faults, file.metadata(), body, options)
 
 
 def _found(faults: dict[bytes, str], stream: bytes) -> list[str]:

@@ -13,6 +13,7 @@ from trotline.extract.office.conversion import (
 )
 from trotline.extract.office.docx_signs import control_box, field_value, show_signs, write_symbol_fields
 from trotline.extract.office.docx_styles import OFF, VALUE, Styles, W, text_element, value_of
+from trotline.extract.office.docx_unseen import remove_unseen
 from trotline.extract.office.drawings import unread_part
 from trotline.extract.office.signs import with_task_lists
 from trotline.extract.office.xml_parts import RELATIONSHIP_ID, Parts, local_name, metadata_in, rewrite
@@ -33,6 +34,7 @@ def read_docx(body: Body, options: Options) -> Document:
     def corrected(*names: str) -> list[Element]:
         return [_corrected(parts, name, styles) for name in dict.fromkeys(names)]
 
+    has_unseen = remove_unseen(root, styles.root)
     texts = corrected(main, *parts.related(main, "footnotes", "endnotes"))
     _join_lists(numbering, [*texts, styles.root])
     for name in parts.related(main, "chart", "diagramData"):
@@ -49,6 +51,8 @@ def read_docx(body: Body, options: Options) -> Document:
     html += appendix("Headers and footers", [line for line in margins if any(map(str.isalpha, line))])
     metadata = metadata_in(parts.optional(parts.first_related("", "core-properties")))
     warnings = parts.warnings()
+    if has_unseen:
+        warnings.append("Hidden text (white or blacked out) was left out.")
     if root.find(f".//{W}altChunk") is not None:
         warnings.append("A file that was inserted whole was left out. Word merges it when it saves a copy.")
     return with_task_lists(document_of(html, metadata, warnings, body, options))

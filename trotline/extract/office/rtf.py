@@ -27,6 +27,9 @@ _FAULTS = {
     ),
     rb"\\objemb\b|[ {]EQ \\\\": "equations and embedded objects are missing",
     rb"\\fftype[12]": "a form's ticks and choices are missing",
+    rb"\\listtext[^}]{0,300}(?:\\u(?:-384[23]|6169[34]|974[56])|\\'f[de])": (
+        "bullets that are ticked boxes read as plain ones"
+    ),
     rb"[ {]SYMBOL \d": "some symbols are missing",
     rb"\\annotation\b": "comments are missing",
     rb"\{\\(?:header|footer)[lrf]?\b": "headers and footers are missing",

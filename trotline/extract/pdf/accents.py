@@ -33,7 +33,8 @@ def join_accents(characters: Characters) -> None:
         if len(accent.text) == 1 and (letter := _letter_of(accent, characters)):
             joined = letter.text.translate(_DOTTED) + _COMBINING[accent.text]
             characters[letter.indexes[0]] = unicodedata.normalize("NFC", joined)
-            _remove(characters, index)
+            characters[index] = ""
+            characters.close_up(index)
 
 
 def without_accents(text: str) -> str:
@@ -52,15 +53,3 @@ def _letter_of(accent: Glyph, characters: Characters) -> Glyph | None:
         and glyph.left < x < glyph.right + 0.05 * size
     ]
     return min(under, key=lambda glyph: abs(glyph.left + glyph.right - 2 * x), default=None)
-
-
-def _remove(characters: Characters, index: int) -> None:
-    """PDFium may have put spaces around the accent, in the middle of a word."""
-    characters[index] = ""
-    before = next((n for n in range(index, -1, -1) if characters[n].strip()), None)
-    after = next((n for n in range(index, len(characters.found)) if characters[n].strip()), None)
-    if before is not None and after is not None:
-        one, other = characters.glyph(before), characters.glyph(after)
-        if abs(other.left - one.right) < 0.15 * one.size > abs(other.baseline - one.baseline):
-            for each in range(before + 1, after):
-                characters[each] = ""

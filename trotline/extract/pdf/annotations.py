@@ -35,6 +35,7 @@ class Annotations:
     def __init__(self, pdf: pdfium.PdfDocument, page: pdfium.PdfPage, matrix: pdfium.PdfMatrix) -> None:
         self.covers: list[Box] = []
         self.struck: list[Box] = []
+        self.lines: list[Box] = []
         self._links: list[tuple[str, Box]] = []
         self._values: list[tuple[str, Box]] = []
         self._comments: list[Comment] = []
@@ -73,6 +74,8 @@ class Annotations:
         elif text:
             self._comments.append(Comment(text, entry(b"T"), boxes, kind in _ON_TEXT))
         self.covers += boxes * (kind in _COVERING)
+        is_flat = kind == raw.FPDF_ANNOT_INK and boxes[0].bottom - boxes[0].top < 7
+        self.lines += boxes * (is_flat or kind == raw.FPDF_ANNOT_LINE)
         self.struck += boxes * (kind == raw.FPDF_ANNOT_STRIKEOUT)
 
 

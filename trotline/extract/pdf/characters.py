@@ -94,6 +94,15 @@ class Characters:
         self._changes[index] = text
         self._glyphs.pop(index, None)
 
+    def close_up(self, index: int) -> None:
+        """PDFium may have put spaces around a character that is now gone, in the middle of a word."""
+        before = next((n for n in range(index, -1, -1) if self[n].strip()), None)
+        after = next((n for n in range(index, len(self.found)) if self[n].strip()), None)
+        if before is not None and after is not None:
+            one, other = self.glyph(before), self.glyph(after)
+            if abs(other.left - one.right) < 0.15 * one.size > abs(other.baseline - one.baseline):
+                self._changes.update(dict.fromkeys(range(before + 1, after), ""))
+
     @property
     def text(self) -> str:
         return self._current()[0]

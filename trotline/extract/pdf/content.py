@@ -5,6 +5,7 @@ from contextlib import closing
 import pypdfium2 as pdfium
 
 from trotline.extract.document import Flaw
+from trotline.extract.pdf.about import page_label
 from trotline.extract.pdf.accents import join_accents
 from trotline.extract.pdf.annotations import Annotations
 from trotline.extract.pdf.camera import Camera
@@ -30,7 +31,7 @@ def read_content(pdf: pdfium.PdfDocument, page: pdfium.PdfPage, number: int) -> 
     with closing(page.get_textpage()) as text_page:
         characters = Characters(page, text_page, styles)
         _, _, width, height = characters.matrix.on_rect(*page.get_bbox())
-        content = PageContent(number, width, height)
+        content = PageContent(number, width, height, label=page_label(pdf, number))
         graphics = Graphics(page, characters.matrix, content, styles)
         annotations = Annotations(pdf, page, characters.matrix)
         decode(characters, styles.faces)
@@ -41,7 +42,7 @@ def read_content(pdf: pdfium.PdfDocument, page: pdfium.PdfPage, number: int) -> 
         join_spaced_letters(characters)
         join_accents(characters)
         parts = join_formulas(characters, content)
-        strike_out(characters, camera, annotations.struck, content)
+        strike_out(characters, camera, annotations.struck, [*annotations.lines, *graphics.slashes], content)
         content.words = _seen(characters.words() + parts, width, height)
     if characters.has_right_to_left:
         content.words = words_from_runs(content.words)
@@ -56,7 +57,8 @@ def _lacks(text: str, graphics: Graphics, content: PageContent) -> set[Flaw]:
     unknown = text.count(UNKNOWN)
     if unknown > max(_MOST_UNKNOWN * len(text), 8):
         return {"garbled"}
-    if 2 * len(graphics.outlined_letters) > len(text):
+    letters, typed = graphics.outlined_letters, sum(each.box.area for each in graphics.texts)
+    if 2 * len(letters) > len(text) or 4 * sum(box.area for box in letters) > typed > 0:
         return {"outlined"}
     if len(text) <= _STRAY_CHARACTERS and content.pictured > (0.7 if text else 0.05):
         return {"scanned"}

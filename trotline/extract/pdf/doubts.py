@@ -44,7 +44,7 @@ def doubt_of(text: TextObject, paints: list[Paint]) -> Doubt | None:
         return None
     if not opacity:
         return "lettered" if _is_lettered(text.box, paints) else "unpainted"
-    if bottom - top < SMALLEST < right - left:
+    if bottom - top < SMALLEST:
         return "tiny"
     if text.may_be_withheld or is_beneath:
         return "covered"

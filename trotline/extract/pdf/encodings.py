@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from string import ascii_letters
 
 from trotline.extract.pdf.characters import Characters
 from trotline.extract.pdf.fonts import Face
@@ -27,6 +28,10 @@ _BITMAP = (
     | dict(enumerate("ĂĄĆČĎĚĘĞĹĽŁŃŇŊŐŔŘŚŠŞŤŢŰŮŸŹŽŻĲİđ§ăąćčďěęğĺľłńňŋőŕřśšşťţűůÿźžżĳ¡¿£", 0x80))
 )
 """Fonts with no name are nearly always TeX's bitmaps, in its Cork encoding."""
+_SUBSTITUTED = dict(
+    zip("\uf06f\uf076\uf0a7\uf0a8\uf0b7\uf0d8\uf0fb\uf0fc\uf0fd\uf0fe", "☐❖▪☐•➢✗✓☒☑", strict=True)
+)
+"""LibreOffice draws a missing font's symbols with its own, under their old codes. These are common."""
 _ENOUGH_TO_JUDGE = 40
 
 
@@ -53,6 +58,9 @@ def decode(characters: Characters, faces: set[Face]) -> None:
             _decode_tex(characters, indexes, signs)
         elif table := symbol_table(name):
             _decode_symbols(characters, indexes, table)
+        elif name == "OpenSymbol":
+            for index in (n for n in indexes if _PRIVATE.match(found[n]) or found[n] in ascii_letters):
+                characters[index] = _SUBSTITUTED.get(found[index], UNKNOWN)
         else:
             doubtful[name] = _bare_codes(characters, indexes)
     # A font with only a few characters is probably encoded as the page's others are.
@@ -64,7 +72,11 @@ def decode(characters: Characters, faces: set[Face]) -> None:
             is_text = is_legible(_as_read(characters, indexes)) if indexes[_ENOUGH_TO_JUDGE:] else are_legible
         for index in indexes:
             code = _code(found[index])
-            if not is_text:
+            if (
+                found[index : index + 2] in (" L", " l") and not is_text
+            ):  # TeX draws the letter's stroke first.
+                characters[index], characters[index + 1] = "", "Ł" if found[index + 1] == "L" else "ł"
+            elif not is_text:
                 characters[index] = UNKNOWN
             elif (letters := (_LIGATURES if name else _BITMAP).get(code, chr(code))) != found[index]:
                 characters[index] = letters

@@ -155,7 +155,8 @@ class _Formulas:
         baseline, size = (nearest.baseline, nearest.size) if nearest else (y + _AXIS * size, size)
         part = self._join(text, above + below, baseline, size)
         following = [g.text[0] for g in beside if 0 <= g.left - bar.right < 0.35 * size]
-        if any(sign.isalpha() or sign in f"(√{_OPERATORS}" for sign in following):
+        is_factor = any(sign.isalpha() or sign in f"(√{_OPERATORS}" for sign in following)
+        if is_factor and (self._characters.has_maths or not _PLAIN_FRACTION.fullmatch(text)):
             part.text = f"({part.text})"  # A factor after it must not seem to be under the bar.
         part.left, part.right = bar.left, bar.right
         return True

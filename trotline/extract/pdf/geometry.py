@@ -119,6 +119,8 @@ class PageContent:
     comments: list[Comment] = field(default_factory=list)
     struck: list[Box] = field(default_factory=list)
     """Annotations strike out these areas."""
+    label: str = ""
+    """The PDF says that this is printed on the page, in place of its number."""
     flaws: set[Flaw] = field(default_factory=set)
 
     @property

@@ -47,6 +47,8 @@ class Graphics:
     ) -> None:
         self.paints: list[Paint] = []
         self.texts: list[TextObject] = []
+        self.slashes: list[Box] = []
+        """These are the bounds of straight strokes that slant."""
         self._filled_curves: list[Box] = []
         self._content, self._styles = content, styles
         self._order, self._shapes_left = 0, _MOST_SHAPES
@@ -132,6 +134,7 @@ class Graphics:
             is_curved = max(slants) >= 1 or sum(slants) > 4  # A curve may be drawn in many small steps.
             if is_curved:
                 content.drawings.append(box)
+                self.slashes += [box] * bool(len(points) == 2 and is_stroked)
             else:
                 for (x0, y0), (x1, y1) in pairwise(points if is_stroked else ()):
                     content.rules.append(Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)))

@@ -84,7 +84,7 @@ class Headings:
         is_numbered = bool(_NUMBERING.match(text) or _OPENING.match(text))
         if text.endswith(".") and not self._may_end_with_a_stop(lines, is_numbered):
             return False
-        if text[0].islower() and text.endswith((".", ":")):
+        if text[0].islower() and (text.endswith((".", ":")) or first.size < _LARGER * self._body):
             return False
         if first.size >= 0.98 * self._largest and self._has_title:
             return not _is_pull_quote(before, after)

@@ -68,7 +68,7 @@ def _counts_prose(run: list[Word], page: PageContent, runs: list[list[Word]]) ->
     lines = _beside(run, [word for word in page.words if word.upright and word not in numbers])
     if not 3 < len(lines) < 2.5 * step * len(run) or _is_in_text(run, lines, page):
         return False
-    if len(lines) < 20 and 2 * sum(line.words[0].monospace for line in lines) > len(lines):
+    if len(lines) < 20 and 4 * sum(map(_is_like_code, lines)) > len(lines):
         return False
     margin = sorted(line.right for line in lines)[len(lines) * 4 // 5]
     broken = [
@@ -100,7 +100,12 @@ def _beside(run: list[Word], words: list[Word]) -> list[Line]:
             after.append(line_of(split_at_gaps(side, 0.85)[0]))
         if (side := [word for word in row if word.left < x]) and x - side[-1].right < 12 * side[-1].size:
             before.append(line_of(split_at_gaps(side, 0.85)[-1]))
-    return after if 2 * len(after) > len(run) else before
+    return after if 2 * len(after) > len(run) or not before else before
+
+
+def _is_like_code(line: Line) -> bool:
+    """A typed pleading is in the same font as code."""
+    return line.words[0].monospace and not set(line.text).isdisjoint("={}[]<>_#(/")
 
 
 def _runs_on(above: Line, line: Line) -> bool:

@@ -80,6 +80,10 @@ def running_words(
             if is_counted or (printed == str(page.number) and is_apart):
                 folios.update(part)
                 is_running = is_running or is_outer or (is_head and is_apart)
+        parts = split_at_gaps(line.words, 2) if page.label else []
+        if own := [part for part in parts[:1] + parts[1:][-1:] if line_of(part).text == page.label]:
+            folios.update(own[0])
+            is_running = is_running or (is_head and len(parts) == 2)
         if is_running:
             heads.append(line)
     # Pages that say the same few things are not empty.

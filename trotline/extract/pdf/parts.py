@@ -53,7 +53,7 @@ def with_part(document: Document, part: Part) -> Document:
     if not pages.unread and not has_text(blocks):
         which = "the PDF has" if len(pages.wanted) == pages.count else f"the PDF's {named(pages.wanted)} had"
         if not pages.scans:
-            seen = " that a person would see" * bool(pages.flaws)
+            seen = " that a person would see" if pages.flaws else " that could be read" * has_ocr()
             raise UnsupportedType(f"{which} no text{seen}", f"{_LOOK} it, or try another copy")
         causes = [cause for flaw, cause in NEED_OCR.items() if _having(pages, flaw)]
         what = "scanned images" if causes == ["scanned"] else f"pages that are {' or '.join(causes)}"

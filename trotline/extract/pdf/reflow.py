@@ -65,7 +65,7 @@ class Reflow:
             for above, below in pairwise(lines)
             if above.size == below.size
             and above.right - above.left > 14 * above.size
-            and 0.9 < (step := (below.baseline - above.baseline) / below.size) < 2.6
+            and 0.9 < (step := (below.baseline - above.baseline) / below.size) < 3
             and not above.words[-1].text.endswith(_SENTENCE_ENDS)
         )
         self._leading = max(steps[len(steps) // 3] if len(steps) > 1 else 1.3, 1.15)
@@ -162,7 +162,9 @@ class Reflow:
             is_unfinished = len(paragraph) > 1 and last.isalpha() and last.islower() and len(last) < 5
             return is_unfinished or (text[0].isalpha() and not text[0].isupper())
         is_full = not self._ends_early(above, line)
-        if not is_near or (is_code(line) and (not is_full or last.endswith(":"))):
+        # A tall formula pushes its line away from the one before.
+        runs_on = is_full and text[0].islower() and last.isalpha() and step <= 1.6 * self._leading
+        if not (is_near or runs_on) or (is_code(line) and (not is_full or last.endswith(":"))):
             return False
         if BULLET.match(text) or NUMBER.match(text) or LABEL.match(text):
             is_item = self._is_item(paragraph[0]) or LABEL.match(paragraph[0].text)

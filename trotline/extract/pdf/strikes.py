@@ -13,12 +13,23 @@ _LEAST_SHARE = 0.6
 """Text must fill so much of a line. A chart's or a form's line may cross a label, but goes on far past it."""
 
 
-def strike_out(characters: Characters, camera: Camera, marked: list[Box], content: PageContent) -> None:
-    """`marked` are the areas that annotations strike out. The lines that strike are no longer rules."""
+def strike_out(
+    characters: Characters, camera: Camera, marked: list[Box], strokes: list[Box], content: PageContent
+) -> None:
+    """`marked` are the areas that annotations strike out. The rules that strike are no longer rules.
+
+    `strokes` are the bounds of lines that are drawn by hand or aslant.
+    """
     for box in marked:
         for glyph in characters.near(box.grown(1)):
             if box.holds((glyph.left + glyph.right) / 2, glyph.baseline - 0.3 * glyph.size):
                 characters.struck.update(glyph.indexes)
+    for stroke in strokes:
+        if int(stroke.top + stroke.bottom) // 2 in characters.waists and (
+            glyphs := _crossed(characters, stroke)
+        ):
+            is_fitting = stroke.bottom - stroke.top < 1.8 * glyphs[0].size
+            characters.struck.update(index for glyph in glyphs * is_fitting for index in glyph.indexes)
     level = [rule for rule in content.rules if rule.right - rule.left > rule.bottom - rule.top + 1]
     lines = _joined([rule for rule in level if int(rule.top + rule.bottom) // 2 in characters.waists])
     whole, used = Box(0, 0, content.width, content.height), set[Box]()
@@ -29,7 +40,8 @@ def strike_out(characters: Characters, camera: Camera, marked: list[Box], conten
     for line, glyphs in strikes.items():
         # A line that is white, clipped or behind a label's box strikes nothing.
         _, top, _, bottom = line.grown(0.15 * max(glyphs[0].size, 10))
-        if seen := [g for g in glyphs if not bare.is_plain(Box(g.left, top, g.right, bottom))]:
+        middles = {glyph: (glyph.left + glyph.right) / 2 for glyph in glyphs}
+        if seen := [glyph for glyph, x in middles.items() if not bare.is_plain(Box(x, top, x, bottom))]:
             characters.struck.update(index for glyph in seen for index in glyph.indexes)
             used.update(lines[line])
     content.rules = [rule for rule in content.rules if rule not in used]

@@ -45,6 +45,9 @@ def remove_hidden(
         # White text on a dark ground often has a hidden copy as its shadow, and that is no black bar.
         is_shadow = stand_in == BLACKED_OUT and any(map(characters.glyph(index).ink.meets, shown))
         characters[index] = " " if is_shadow else stand_in
+    for index in hidden:
+        if any(characters[n].strip() for n in range(max(index - 2, 0), index)):
+            characters.close_up(index)  # A correction's characters may alternate with the hidden ones.
     return any(characters.found[index] not in ".,_…" for index in hidden)
 
 
