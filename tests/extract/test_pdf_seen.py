@@ -146,6 +146,13 @@ def test_a_highlighted_correction_does_not_bring_back_the_old_figure():
     assert read(FEE, box(WHITE), text("450", 119), highlight)[0] == "The fee is 450 pounds a year."
 
 
+def test_a_clear_picture_over_the_page_hides_nothing():
+    clear = "q 612 0 0 792 0 0 cm BI /W 8 /H 1 /IM true /F /AHx ID ff > EI Q"
+    lines = [text("The tide comes in over the sand and covers the rocks.", y=y) for y in (600, 500)]
+    said, warnings = read(*lines, clear)
+    assert said.count("covers the rocks") == 2 and not warnings
+
+
 def test_a_name_that_is_blacked_out_on_a_scan_leaves_its_text_layer():
     lines = [text("The tide comes in over the sand and covers the rocks.", y=y) for y in (600, 500)]
     said, warnings = read(print_on_paper("612 0 0 792 0 0"), "3 Tr", *lines, FEE, box(BLACK, 117, 20))

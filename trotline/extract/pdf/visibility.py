@@ -38,8 +38,13 @@ def remove_hidden(
     hidden |= {n: " " for n in page.indexes_of(doubts["tiny"]) if characters.font(n).size <= SMALLEST}
     # A scan is rendered only if its text was painted, or if something other than the scan lies there.
     overlaid = [text for text in transcript if text.style.opacity or len(paints.at(text.box)) > 1]
-    hidden |= page.without_ink(overlaid + doubts["lettered"])
-    hidden |= page.unseen(doubts["covered"] + doubts["faint"], graphics.texts)
+    inkless = page.without_ink(overlaid + doubts["lettered"])
+    # Painted text may show by itself, since what lies over it may be no scan but a clear picture.
+    painted = [text for text in overlaid if text.style.opacity and not page.is_all_shown(text, inkless)]
+    unseen = page.unseen([*painted, *doubts["covered"], *doubts["faint"]], graphics.texts)
+    of_painted = set(page.indexes_of(painted))
+    hidden |= {index: sign for index, sign in inkless.items() if index not in of_painted or index in unseen}
+    hidden |= {index: sign for index, sign in unseen.items() if index not in of_painted}
     shown = [text.box for text in graphics.texts if page.is_all_shown(text, hidden)]
     for index, stand_in in hidden.items():
         # White text on a dark ground often has a hidden copy as its shadow, and that is no black bar.
@@ -48,7 +53,7 @@ def remove_hidden(
     for index in hidden:
         if any(characters[n].strip() for n in range(max(index - 2, 0), index)):
             characters.close_up(index)  # A correction's characters may alternate with the hidden ones.
-    return any(characters.found[index] not in ".,_…" for index in hidden)
+    return any(characters.found[index] > " " and characters.found[index] not in ".,_…•" for index in hidden)
 
 
 class _Page:
