@@ -10,8 +10,6 @@ from trotline.extract.pdf.graphics import Graphics, Paint, TextObject
 
 Doubt = Literal["unpainted", "lettered", "tiny", "covered", "faint"]
 
-SMALLEST = 1.5
-"""Smaller text is a line of dust, even in print."""
 _WHITE = 0xFFFFFF
 _ALIKE = 48
 """Colours that differ by less, out of 255 in each part, are worth a look."""
@@ -44,7 +42,7 @@ def doubt_of(text: TextObject, paints: list[Paint]) -> Doubt | None:
         return None
     if not opacity:
         return "lettered" if _is_lettered(text.box, paints) else "unpainted"
-    if bottom - top < SMALLEST:
+    if text.is_tiny:
         return "tiny"
     if text.may_be_withheld or is_beneath:
         return "covered"

@@ -13,6 +13,8 @@ from trotline.extract.pdf.fonts import Style, Styles
 from trotline.extract.pdf.geometry import Box, PageContent
 
 _THICKEST_RULE = 3.0
+_SMALLEST_TEXT = 1.5
+"""Smaller text is a line of dust, even in print."""
 _MOST_SHAPES = 20_000
 _MOST_SEGMENTS = 4000
 _MOST_CLIP_SEGMENTS = 8
@@ -37,6 +39,7 @@ class TextObject(NamedTuple):
     style: Style
     may_be_withheld: bool
     """It lies outside its clipping path, or in a layer that may be switched off."""
+    is_tiny: bool
 
 
 class Graphics:
@@ -77,7 +80,10 @@ class Graphics:
                 box = self._bounds(each, matrix)
                 is_clipped = not (box.meets(clip) and box.meets(self._clip(each, matrix)))
                 is_withheld = is_optional or is_clipped or self._is_optional(each)
-                self.texts.append(TextObject(each, box, self._order, self._styles.of(each), is_withheld))
+                is_tiny = box.bottom - box.top < _SMALLEST_TEXT and self._size(each, matrix) <= _SMALLEST_TEXT
+                self.texts.append(
+                    TextObject(each, box, self._order, self._styles.of(each), is_withheld, is_tiny)
+                )
             elif kind == raw.FPDF_PAGEOBJ_FORM:
                 inner = (
                     raw.FPDFFormObj_GetObject(each, n) for n in range(raw.FPDFFormObj_CountObjects(each))
@@ -144,6 +150,11 @@ class Graphics:
                 is_solid = opacity == 1 and len(points) < 7 and not is_curved
                 self.paints.append(Paint(box, self._order, colour, is_solid))
                 self._filled_curves += [box] * (len(points) > 6)
+
+    def _size(self, text_object: Any, matrix: pdfium.PdfMatrix) -> float:
+        raw.FPDFTextObj_GetFontSize(text_object, size := c_float())
+        own = _placing(text_object, matrix)
+        return abs(size.value) * math.hypot(own.c, own.d)
 
     def _bounds(self, page_object: Any, matrix: pdfium.PdfMatrix) -> Box:
         left, bottom, right, top = self._sides

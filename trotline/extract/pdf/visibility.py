@@ -9,7 +9,7 @@ from itertools import groupby
 
 from trotline.extract.pdf.camera import Camera, Shot
 from trotline.extract.pdf.characters import Characters, Glyph
-from trotline.extract.pdf.doubts import SMALLEST, Doubt, Paints, doubt_of
+from trotline.extract.pdf.doubts import Doubt, Paints, doubt_of
 from trotline.extract.pdf.geometry import BLACKED_OUT, Box, PageContent
 from trotline.extract.pdf.graphics import Graphics, TextObject
 
@@ -34,8 +34,7 @@ def remove_hidden(
     doubts = defaultdict(
         list, {key: [t for t in own if t.order not in transcribed] for key, own in doubts.items()}
     )
-    hidden = dict.fromkeys(page.indexes_of(doubts["unpainted"]), " ")
-    hidden |= {n: " " for n in page.indexes_of(doubts["tiny"]) if characters.font(n).size <= SMALLEST}
+    hidden = dict.fromkeys(page.indexes_of(doubts["unpainted"] + doubts["tiny"]), " ")
     # A scan is rendered only if its text was painted, or if something other than the scan lies there.
     overlaid = [text for text in transcript if text.style.opacity or len(paints.at(text.box)) > 1]
     inkless = page.without_ink(overlaid + doubts["lettered"])
