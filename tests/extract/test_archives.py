@@ -1,3 +1,4 @@
+import lzma
 import struct
 import zipfile
 import zlib
@@ -5,6 +6,7 @@ import zlib
 import pytest
 
 from tests.support.containers import URL, read, zipped
+from trotline.extract.archive import zstd
 from trotline.failures import NotFound, TooLarge, UnsupportedType
 
 
@@ -137,3 +139,11 @@ def test_nesting_and_the_number_of_files_are_limited():
 def test_a_document_of_an_unknown_kind_says_that_only_its_parts_are_listed():
     document = read(zipped({"mimetype": "application/vnd.oasis.opendocument.graphics"}))
     assert "a document of a kind that cannot be read" in document.warnings[0]
+
+
+@pytest.mark.parametrize(("method", "pack"), [(95, lzma.compress), (93, zstd.compress)])
+def test_the_methods_that_zipfile_cannot_write(method, pack):
+    def relabel(part):
+        part.compress_type, part.file_size, part.CRC = method, 4, zlib.crc32(b"Neap")
+
+    assert read(zipped({"a.txt": pack(b"Neap")}, zipfile.ZIP_STORED, relabel), "a.txt").markdown == "Neap"

@@ -17,8 +17,11 @@ from trotline.extract.content import extract
 from trotline.extract.document import Options
 from trotline.extract.pdf import opening, parts
 from trotline.failures import InvalidArgument, TooLarge, UnsupportedType
+from trotline.fetch.messages import Response
 from trotline.reader import pdfs
 from trotline.reader.page_ranges import pages_in
+from trotline.reader.parsing import parse
+from trotline.reader.reading import WHOLE, Reading, as_text
 from trotline.reader.source import Source
 
 SENTENCE = "On day {} the ferry left at dawn, and the crew hauled in line {} with care."
@@ -192,3 +195,14 @@ def archive(method=zipfile.ZIP_DEFLATED, stated_size=None, **parts):
 def test_an_archive_that_cannot_be_read_names_the_cause(data, failure, cause):
     with pytest.raises(failure, match=cause):
         extract(data, "application/octet-stream", "https://example.com/", Options(), 1 << 20)
+
+
+async def test_a_program_is_refused_a_pdf_whose_scan_was_not_read(monkeypatch):
+    for module in (opening, pdfs):
+        monkeypatch.setattr(module, "has_ocr", lambda: False)
+    page = parse(Response("https://example.com/", 200, {}, text_then_scan()), Options(), 1 << 20)
+    async with app() as services:
+        with pytest.raises(UnsupportedType, match="only OCR could read page 2"):
+            await services.reader.present(Reading(page, must_be_whole=True), as_text, WHOLE, "")
+        first = Reading(page, must_be_whole=True, pages="1")
+        assert SENTENCE.format(1, 1) in await services.reader.present(first, as_text, WHOLE, "")
