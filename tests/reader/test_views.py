@@ -47,7 +47,8 @@ async def test_the_pages_of_a_pdf_are_shown_as_far_as_the_budget_goes(web):
 async def test_a_pdf_with_no_text_is_refused_but_can_be_shown(web):
     url = web.serve("/plan", pdf([["0 0 m 600 700 l S"]]))
     async with serve("--allow-private") as client:
-        assert 'no text. Pass view="image"' in await client.failure("read_url", url=url)
+        failure = await client.failure("read_url", url=url)
+        assert "the PDF has no text" in failure and 'Pass view="image"' in failure
         assert len((await shown(client, url=url))[1]) == 1
 
 
