@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from trotline.extract.pdf.parts import ranges_of
 from trotline.failures import InvalidArgument
 
 _RANGE = re.compile(r"(\d{1,7})?\s*(?:([-–—]|to)\s*(\d{1,7})?)?")
@@ -39,13 +40,16 @@ def needs_labels(text: str, count: int) -> bool:
 
 def as_ranges(numbers: Sequence[int]) -> str:
     """Writes ascending numbers as `pages` takes them."""
-    starts = [n for n, before in zip(numbers, [-1, *numbers], strict=False) if n != before + 1]
-    ends = [n for n, after in zip(numbers, [*numbers[1:], -1], strict=False) if after != n + 1]
-    return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True))
+    return ",".join(ranges_of(numbers))
 
 
 def page_of_fragment(fragment: str) -> int | None:
     return int(match[1]) if (match := _FRAGMENT.search(fragment)) else None
+
+
+def from_page(first: int, numbers: Sequence[int], *, alone: bool) -> Sequence[int]:
+    """Gives what is left of these pages when a fragment names one of them."""
+    return [first] if alone else numbers[numbers.index(first) :]
 
 
 def _pieces(text: str) -> list[str]:

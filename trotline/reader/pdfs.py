@@ -15,7 +15,7 @@ from trotline.extract.pdf.parts import PART_PAGES, Part, has_ocr, named
 from trotline.failures import Timeout
 from trotline.reader import pdf_jobs
 from trotline.reader.page import Page
-from trotline.reader.page_ranges import needs_labels, page_of_fragment, pages_in
+from trotline.reader.page_ranges import from_page, needs_labels, page_of_fragment, pages_in
 from trotline.reader.reading import Reading
 from trotline.workers.pool import Workers
 from trotline_actors.progress import report_progress
@@ -79,7 +79,7 @@ class Pdfs:
         numbers: Sequence[int] = await self.numbers_in(page, reading.pages) if reading.pages else pages.wanted
         fragment = reading.fragment
         if (first := page_of_fragment(fragment)) is not None and first in numbers:
-            numbers, fragment = [first] if reading.stops_with_section else numbers[numbers.index(first) :], ""
+            numbers, fragment = from_page(first, numbers, alone=reading.stops_with_section), ""
         elif first is None and fragment and pages.unread:
             fragment = ""  # Its sections are known only by their pages.
             note = "A section of a long or scanned PDF is reached by #page=N, so it is given from the top."

@@ -11,7 +11,7 @@ from trotline.fetch.messages import Response
 from trotline.fetch.statuses import status_failure
 from trotline.reader import picture_jobs
 from trotline.reader.layout import Notices, header_of
-from trotline.reader.page_ranges import as_ranges, page_of_fragment, pages_in
+from trotline.reader.page_ranges import as_ranges, from_page, page_of_fragment, pages_in
 from trotline.reader.parsing import is_challenge
 from trotline.reader.pdfs import Pdfs
 from trotline.reader.reading import Reading
@@ -42,9 +42,9 @@ class Viewer:
     async def pdf(self, reading: Reading, max_tokens: int) -> Shown:
         page, pages = reading.page, reading.page.summary.pages
         assert pages
-        numbers = await self.pdfs.numbers_in(page, reading.pages)
+        numbers: Sequence[int] = await self.pdfs.numbers_in(page, reading.pages)
         if (first := page_of_fragment(reading.fragment)) and first in numbers:
-            numbers = [first] if reading.stops_with_section else numbers[numbers.index(first) :]
+            numbers = from_page(first, numbers, alone=reading.stops_with_section)
         elif reading.fragment:
             unknown = f"#{reading.fragment[:60]} names none of these pages, so it was ignored."
             reading = dataclasses.replace(reading, warnings=(*reading.warnings, unknown))

@@ -7,7 +7,7 @@ from trotline.document import blocks as model
 from trotline.document.blocks import Block, Paragraph, Row
 from trotline.document.text import Text
 from trotline.extract.pdf.figures import figures_of
-from trotline.extract.pdf.geometry import PageContent, Table, Word
+from trotline.extract.pdf.geometry import UNKNOWN, PageContent, Table, Word
 from trotline.extract.pdf.grids import Rows, carried_over, cell_texts, continues
 from trotline.extract.pdf.insets import Inset, labels_of
 from trotline.extract.pdf.line_numbers import line_numbers
@@ -45,15 +45,15 @@ def body_of(
     ]:
         tables = find_tables(replace(content, words=content.words + inside))
     # A head in a ruled box is no table, but a table's repeated header is no head.
-    tables = [table for table in tables if not running.issuperset(words_in(table))]
+    tables = [table for table in tables if not running.issuperset(table.words())]
     if unfinished:
         top = min((table.box.top for table in tables), default=content.height)
         above = [word for word in content.words if word.upright and word.bottom < top and word not in running]
-        last, free = unfinished.table, set(above).difference(*map(words_in, tables))
+        last, free = unfinished.table, set(above).difference(*map(Table.words, tables))
         rest = carried_over(last, [word for word in above if word in free])
         if rest and continues(last, unfinished.rows, rest, cell_texts(rest, vocabulary)):
             tables.insert(0, rest)
-    taken = running.union(*map(words_in, tables))
+    taken = running.union(*map(Table.words, tables))
     words = [word for word in content.words + content.values if word not in taken]
     figures = figures_of(content, tables, running) + content.formulas
     labels = labels_of(figures, words, body_size)
@@ -88,8 +88,4 @@ def _loose(words: list[Word], body_size: float, vocabulary: set[str]) -> list[Bl
 
 def plain(words: list[Word]) -> Block:
     text = text_of(pieces_of(Line(words, 0, 0, words[0].baseline, words[0].size)))
-    return Paragraph(text) if text.words else model.paragraph("\ufffd")
-
-
-def words_in(table: Table) -> list[Word]:
-    return [word for row in table.rows for cell in row for word in cell]
+    return Paragraph(text) if text.words else model.paragraph(UNKNOWN)

@@ -138,3 +138,6 @@ class Table:
     columns: list[float]
     """The left edge of each column, by which a table is known to go on over the next page."""
     header_rows: int = 1
+
+    def words(self) -> set[Word]:
+        return {word for row in self.rows for cell in row for word in cell}

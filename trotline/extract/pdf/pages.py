@@ -70,22 +70,17 @@ def read_pages(
 class _Reader:
     def __init__(self, pdf: pdfium.PdfDocument, recognised: Mapping[int, Recognised]) -> None:
         self._count, self._recognised, self._outline = len(pdf), recognised, bookmarks(pdf)
-        self._content = cache(lambda number: _read_page(pdf, number, recognised.get(number)))
-        self._edges = cache(lambda number: edge_lines(self._content(number)))
-        self._words = cache(lambda number: vocabulary_of(self._content(number).words))
+        self.content = cache(lambda number: _read_page(pdf, number, recognised.get(number)))
+        self._edges = cache(lambda number: edge_lines(self.content(number)))
+        self._words = cache(lambda number: vocabulary_of(self.content(number).words))
         self._alone = cache(lambda number: self._lay_out(number, None))
         self._looks_left = _MOST_LOOKED_BACK
         # The same pages give the body's size for every part, so that heading levels agree.
         samples = sorted({self._count * quarter // 4 + 1 for quarter in (1, 2, 3)})
-        self._size = usual_size(
-            word for n in samples for word in self._content(n).words if not word.monospace
-        )
-
-    def content(self, number: int) -> PageContent:
-        return self._content(number)
+        self._size = usual_size(word for n in samples for word in self.content(n).words if not word.monospace)
 
     def is_blank(self, number: int) -> bool:
-        page = self._content(number)
+        page = self.content(number)
         return not (page.words or page.values)
 
     def blocks(self, number: int, unfinished: Unfinished | None) -> tuple[list[Block], Unfinished | None]:
@@ -103,7 +98,7 @@ class _Reader:
             goes_on = earlier is not None and continues(earlier.table, earlier.rows, part, rows)
             header = earlier.header if earlier and goes_on and rows[0] != earlier.rows[0] else rows[0]
             blocks.append(model.Table(header, tuple(rows[header is rows[0] :]), goes_on))
-            if part is body[-1] and part.box.bottom > 0.7 * self._content(number).height:
+            if part is body[-1] and part.box.bottom > 0.7 * self.content(number).height:
                 after = Unfinished(part, rows if header is rows[0] else [header, *rows], header)
         return [*above, *blocks, *below], after
 
@@ -122,7 +117,7 @@ class _Reader:
         return unfinished
 
     def _may_begin_with_rows(self, number: int) -> bool:
-        lines = rows_of([word for word in self._content(number).words if word.upright])[:6]
+        lines = rows_of([word for word in self.content(number).words if word.upright])[:6]
         body = self._alone(number)[1]
         return bool(body) and (
             isinstance(body[0], Table) or any(split_at_gaps(line, 1.5)[1:] for line in lines)
@@ -149,12 +144,12 @@ class _Reader:
         """The page's body, between the heads above it and what follows it."""
         if self.is_blank(number):
             return [], [], []
-        page, outline = self._content(number), self._outline
+        page, outline = self.content(number), self._outline
         size = usual_size(page.words) if number in self._recognised or not self._size else self._size
         edges = {near: self._edges(near) for near in self._near(number)}
         heads, folios = running_words(page, edges, size, _sections(outline, number), lambda: self._words(1))
         running = folios.union(*(line.words for line in heads))
-        neighbours = [self._content(near) for near in self._near(number) if near != number]
+        neighbours = [self.content(near) for near in self._near(number) if near != number]
         above, body, below = body_of(
             page, neighbours, running, edges[number], size, self._vocabulary(number), outline, unfinished
         )

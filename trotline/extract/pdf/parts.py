@@ -1,6 +1,6 @@
 """Puts a PDF's document together from parts, and says which pages gave no text. It needs no PDFium."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from itertools import groupby
@@ -118,7 +118,16 @@ def unread_outline(document: Document) -> list[Block]:
     return [PageBreak(unread[0]), *headings, PageBreak(unread[-1])]
 
 
+def consecutive(numbers: Iterable[int]) -> list[list[int]]:
+    """Parts ascending numbers wherever one is skipped."""
+    return [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+
+
+def ranges_of(numbers: Iterable[int]) -> list[str]:
+    return [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in consecutive(numbers)]
+
+
 def named(numbers: Sequence[int]) -> str:
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    ranges = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_MOST_RANGES])
-    return f"page{'s' * (len(numbers) > 1)} {ranges}{' and more' * (len(runs) > _MOST_RANGES)}"
+    ranges = ranges_of(numbers)
+    more = " and more" * (len(ranges) > _MOST_RANGES)
+    return f"page{'s' * (len(numbers) > 1)} {', '.join(ranges[:_MOST_RANGES])}{more}"

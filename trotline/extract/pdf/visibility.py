@@ -5,13 +5,13 @@ difference is hidden.
 """
 
 from collections import defaultdict
-from itertools import groupby
 
 from trotline.extract.pdf.camera import Camera, Shot
 from trotline.extract.pdf.characters import Characters, Glyph
 from trotline.extract.pdf.doubts import Doubt, Paints, doubt_of
 from trotline.extract.pdf.geometry import BLACKED_OUT, Box, PageContent
 from trotline.extract.pdf.graphics import Graphics, TextObject
+from trotline.extract.pdf.parts import consecutive
 
 _MOST_PICTURES = 2000
 _MOST_PASSES = 4
@@ -44,7 +44,8 @@ def remove_hidden(
     of_painted = set(page.indexes_of(painted))
     hidden |= {index: sign for index, sign in inkless.items() if index not in of_painted or index in unseen}
     hidden |= {index: sign for index, sign in unseen.items() if index not in of_painted}
-    shown = [text.box for text in graphics.texts if page.is_all_shown(text, hidden)]
+    others = graphics.texts if BLACKED_OUT in hidden.values() else ()
+    shown = [text.box for text in others if page.is_all_shown(text, hidden)]
     for index, stand_in in hidden.items():
         # White text on a dark ground often has a hidden copy as its shadow, and that is no black bar.
         is_shadow = stand_in == BLACKED_OUT and any(map(characters.glyph(index).ink.meets, shown))
@@ -81,8 +82,7 @@ class _Page:
 
     def without_ink(self, texts: list[TextObject]) -> dict[int, str]:
         """This text stands for letters in a picture. A word is hidden if the page is plain where it lies."""
-        indexes = sorted(self.indexes_of(texts))
-        runs = [[index for _, index in run] for _, run in groupby(enumerate(indexes), lambda n: n[1] - n[0])]
+        runs = consecutive(sorted(self.indexes_of(texts)))
         words = [(run, box) for run in runs if (box := self._middle_of(run)).meets(self._whole)]
         if not words:
             return {}

@@ -18,7 +18,7 @@ from trotline.extract.pdf.tables.checks import (
     is_wrapped_table,
 )
 from trotline.extract.pdf.tables.forms import form_runs
-from trotline.extract.pdf.tables.free import FreeWords, words_of
+from trotline.extract.pdf.tables.free import FreeWords
 from trotline.extract.pdf.tables.grid import grid_table, is_lattice
 from trotline.extract.pdf.tables.headers import has_data
 from trotline.extract.pdf.tables.phrases import Line, is_value, lines_of
@@ -61,7 +61,7 @@ def _tables(page: PageContent, free: FreeWords, drawn: Rules) -> Iterator[Table]
         _unruled(page, free, drawn.horizontal, columns),
     ):
         # Rules and alignment may show only a part of a sparse table.
-        own = words_of(table)
+        own = table.words()
         rivals = (each.table() for each in sparse if free.has(each.words) and _is_better(each.words, own))
         if best := next(filter(None, rivals), table if free.has(own) else None):
             yield best

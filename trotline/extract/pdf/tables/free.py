@@ -8,10 +8,6 @@ from trotline.extract.pdf.tables.phrases import Line, by_baseline, line_of
 from trotline.extract.pdf.tables.rules import Rule
 
 
-def words_of(table: Table) -> set[Word]:
-    return {word for row in table.rows for cell in row for word in cell}
-
-
 class FreeWords:
     def __init__(self, words: list[Word], vertical: list[Rule]) -> None:
         self.order = {word: index for index, word in enumerate(words)}
@@ -34,7 +30,7 @@ class FreeWords:
         return self._taken.isdisjoint(words)
 
     def take(self, table: Table) -> None:
-        self._taken |= words_of(table)
+        self._taken |= table.words()
 
     def lines(self, words: Iterable[Word]) -> list[Line]:
         """Each way of finding tables asks for much the same lines, which are costly to make."""
