@@ -117,3 +117,9 @@ def test_a_password_is_named():
 def test_a_file_that_is_cut_short_is_called_damaged(length):
     with pytest.raises(UnsupportedType, match="damaged"):
         read(saved(book(*([n, f"row {n}"] for n in range(1000)))[0])[:length])
+
+
+def test_a_formula_that_was_saved_without_its_result_is_named():
+    made, _ = book(["Boats", "Twice"], [4, xlwt.Formula("A2*2")])
+    assert "saved without one" in read(saved(made)).warnings[0]
+    assert not read(saved(book(["Boats", "Twice"], [4, 8])[0])).warnings

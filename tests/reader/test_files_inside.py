@@ -35,3 +35,17 @@ def test_the_command_reads_a_file_in_a_local_archive_and_goes_on(tmp_path):
     cursor = re.search(r"Next Cursor: (\S+)", first)[1]
     rest = run_cli("read", f"{path}#log%20%231.txt", "--cursor", cursor).stdout
     assert "Entry 0:" in first and "Entry 299" in rest and "Entry 0:" not in rest
+
+
+async def test_a_fragment_is_a_section_where_no_files_are_listed(web):
+    sections = "<h1>Tides</h1><p>They turn twice a day.</p><h2 id=neap>Neap</h2><p>These are small.</p>"
+    letter = f"From: a@example.org\nSubject: Tides\nMIME-Version: 1.0\nContent-Type: text/html\n\n{sections}"
+    saved = (
+        "MIME-Version: 1.0\nContent-Type: multipart/related; boundary=x\n\n"
+        f"--x\nContent-Type: text/html\n\n{sections}\n--x--\n"
+    )
+    async with serve("--allow-private") as client:
+        for name, body in (("a.eml", letter), ("a.mhtml", saved)):
+            url = web.serve(f"/{name}", body, content_type="application/octet-stream")
+            said = await client.text("read_url", url=f"{url}#neap")
+            assert "These are small." in said and "twice a day" not in said

@@ -1,12 +1,13 @@
 import pytest
 import trio
+from msgspec import Raw
 
 from tests.support.app import app
 from tests.workers.jobs import slow_length
 from trotline.failures import Timeout
 from trotline.fetch.messages import Response
 from trotline.workers.allowance import ask_for_time, growing_time_limit, time_factor
-from trotline.workers.wire import pack_job
+from trotline.workers.wire import pack, pack_job
 from trotline_actors.actor import Actor, Message, Policy, handles
 from trotline_actors.supervisor import open_supervisor
 from trotline_actors.tasks import time_limit
@@ -52,3 +53,8 @@ async def test_only_a_growing_limit_grants_more_time_and_only_so_much(autojump_c
             await parser.ask(Parse(140))
         with pytest.raises(Timeout, match="reading took more than 30 s"), time_limit(30, "reading"):
             await parser.ask(Parse(40))
+
+
+def test_an_archive_that_a_page_has_kept_counts_as_one():
+    archive = b"PK\x03\x04" + bytes(1 << 20)
+    assert time_factor(*pack_job((len, (Raw(pack(archive)),)))) == time_factor(archive) == 6

@@ -118,6 +118,7 @@ class Reader:
             return page, fragment
         path, _, own = fragment.partition("#")
         limit = self.settings.max_unpacked_bytes
+        self.workers.expect(memoryview(page.original))
         return await self.workers.run(parse_inside, page, unquote(path), options, limit), own
 
     def deadline(self, timeout: float | None = None) -> float:

@@ -1,5 +1,6 @@
 """A large document is given time in proportion, so that its size decides whether it is read, and no clock."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,7 +12,8 @@ from trotline_actors.progress import Progress, progress_sink
 
 _USUAL_BYTES = 4 << 20
 """The usual time is for this much, which takes an idle machine a tenth of it or less."""
-_CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CONTAINER = re.compile(rb"(?:\xc5..|\xc6....)?(?:PK\x03\x04|\xd0\xcf\x11\xe0)", re.S)
+"""A file that a page has kept comes after MessagePack's note of its length."""
 _CONTAINER_WEIGHT = 20
 """A byte of a ZIP archive or an old Office file stands for about this many of text."""
 _MOST_FACTOR = 20
@@ -19,7 +21,7 @@ _MOST_FACTOR = 20
 
 def time_factor(*inputs: bytes | memoryview) -> int:
     """A job on these inputs may take this many times the usual time."""
-    size = sum(len(each) * (_CONTAINER_WEIGHT if each[:4] in _CONTAINERS else 1) for each in inputs)
+    size = sum(len(each) * (_CONTAINER_WEIGHT if _CONTAINER.match(each) else 1) for each in inputs)
     return min(1 + size // _USUAL_BYTES, _MOST_FACTOR)
 
 

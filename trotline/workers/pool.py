@@ -78,7 +78,7 @@ class Workers:
         """How many more jobs are waiting than it takes to keep every worker busy."""
         return self._pool.queued - self._size * max(2, _USEFUL_BACKLOG / self._job_seconds)
 
-    def expect(self, document: bytes) -> None:
+    def expect(self, document: bytes | memoryview) -> None:
         """Have those who wait for this document wait as much longer as its job may take."""
         if seconds := self._seconds * (time_factor(document) - 1):
             ask_for_time(seconds)

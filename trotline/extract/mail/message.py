@@ -57,7 +57,7 @@ def laid_out(mail: Mail, url: str, options: Options) -> Document:
         links=(*links_to(mail.files, url), *dict.fromkeys(links)) if options.details else (),
         images=tuple(dict.fromkeys(image for part in parts for image in part.images)),
         warnings=tuple(dict.fromkeys(warnings)),
-        holds_files=True,
+        holds_files=bool(mail.files),
     )
 
 

@@ -49,7 +49,7 @@ def read_mhtml(body: Body, options: Options) -> Document:
         metadata=replace(document.metadata, title=document.metadata.title or mime.header(message, "Subject")),
         blocks=blocks,
         warnings=(*document.warnings, *mime.damage_warnings(message)),
-        holds_files=True,
+        holds_files=bool(unread),
     )
 
 

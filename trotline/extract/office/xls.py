@@ -22,11 +22,16 @@ _DAMAGE = (
     AssertionError, LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError,
 )  # fmt: skip
 """xlrd checks little, so a damaged file fails wherever it first makes no sense."""
-_DRAWING = re.compile(
-    rb"\x5d\x00..\x15\x00\x12\x00[\x06\x08]\x00|\x09\x08[\x08\x10]\x00\x00[\x05\x06]\x20\x00", re.S
-)
-"""The record of a text box or a picture starts like this, or that of a chart. xlrd passes over them."""
-_UNREAD_DRAWINGS = "Charts, pictures and text boxes were left out. A copy saved as XLSX gives their text."
+_UNREAD = {
+    # The record of a text box or a picture starts like this, or that of a chart. xlrd passes over them.
+    rb"\x5d\x00..\x15\x00\x12\x00[\x06\x08]\x00|\x09\x08[\x08\x10]\x00\x00[\x05\x06]\x20\x00": (
+        "Charts, pictures and text boxes were left out. A copy saved as XLSX gives their text."
+    ),
+    # Programs that do not calculate store this in a formula's record, as Excel does for an empty text.
+    rb"\x06\x00.{8}\x03\0{5}\xff\xff": (
+        "Some formulas have an empty result, or were saved without one, so their cells are empty."
+    ),
+}
 
 
 def read_xls(body: Body, options: Options) -> Document:
@@ -47,7 +52,8 @@ def read_xls(body: Body, options: Options) -> Document:
     except _DAMAGE as error:
         raise locked() if "is encrypted" in str(error) else damaged("workbook") from None
     read = document(sheets, "")
-    return replace(read, warnings=(*read.warnings, _UNREAD_DRAWINGS)) if _DRAWING.search(body.data) else read
+    warnings = (warning for sign, warning in _UNREAD.items() if re.search(sign, body.data, re.S))
+    return replace(read, warnings=(*read.warnings, *warnings))
 
 
 class _Reader:
