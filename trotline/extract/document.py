@@ -104,6 +104,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """If the document is an image. Its blocks then describe it."""
     holds_files: bool = False
     """It is an archive or a message, and a fragment reads one of the files that it lists."""
+    data: str = ""
+    """The blocks describe this JSON, if they were made from data that they do not hold as it was written."""
 
     @property
     def markdown(self) -> str:
