@@ -30,6 +30,8 @@ BENCHMARKS = {
     "lookups": Benchmark("lookups", "How often a query for a term gives its definition"),
     "training": Benchmark("training.main_content", "Retrains the main-content scorer, and scores it"),
     "tables": Benchmark("tables", "Whether labelled tables on real pages are kept"),
+    "sums": Benchmark("sums", "Sums by SQL over real tables, beside an independent calculation"),
+    "questions": Benchmark("questions", "Tokens for five questions to data, and SQL beside csv and sqlite3"),
     "rows": Benchmark("rows", "A query on a CSV file of 200,000 rows, beside the csv module"),
     "workbooks": Benchmark("workbooks", "A workbook of 200,000 rows read to its end, beside openpyxl"),
     "pdf_tables": Benchmark("pdf_tables", "Table F1 on labelled PDFs"),

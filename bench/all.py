@@ -43,6 +43,8 @@ RUNS = (
             "extraction",
             "structure",
             "tables",
+            "sums",
+            "questions",
             "rows",
             "workbooks",
             "pdf_tables",

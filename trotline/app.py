@@ -21,6 +21,7 @@ from trotline.builtin.store import Store
 from trotline.cache.actor import CacheActor, CacheSettings
 from trotline.cache.cache import Cache
 from trotline.cache.tasks import SharedTasks
+from trotline.data.pool import SqlSettings, SqlWorkers
 from trotline.dispatch import call_log, grants
 from trotline.dispatch.approval import Approval, keep_to_reading
 from trotline.dispatch.call_log import CallLog, CallLogActor, LogSettings
@@ -44,9 +45,11 @@ from trotline.programs.execution import start_interpreter
 from trotline.programs.runner import Runner
 from trotline.programs.settings import CodeSettings
 from trotline.ranking.ranker import Ranker
+from trotline.reader.asker import Asker
 from trotline.reader.download import Downloader
 from trotline.reader.jina import JinaSettings
 from trotline.reader.loader import PageLoader
+from trotline.reader.parser import Parser
 from trotline.reader.pdfs import Pdfs
 from trotline.reader.reader import Reader, ReaderSettings
 from trotline.reader.viewer import Viewer
@@ -202,10 +205,13 @@ def _add_workers(app: App, long_lived: bool) -> None:
         timeout=3600,
         idle_after=300,
     )
+    start_sql = partial(WorkerProcess.start, settings.parse_memory_bytes, app[SqlSettings].job_seconds)
+    sql = spawn("sql workers", partial(PoolActor, start_sql), idle_after=60)
     for_paging = Workers(paging, size, settings.parse_timeout)
     app.add(
         Workers(parsing, size, settings.parse_timeout),
         Pager(app[Cache], for_paging, settings.cursor_ttl, long_lived=long_lived),
+        SqlWorkers(sql, app[SqlSettings]),
         Runner(interpreters, app[CodeSettings]),
     )
 
@@ -251,9 +257,8 @@ def _add_ranking(app: App) -> None:
 
 def _add_reading(app: App) -> None:
     settings, workers, cache = app.settings, app[Workers], app[Cache]
-    downloader = Downloader(
-        app[JinaSettings], app[Fetcher], workers, app[Browser], settings.max_unpacked_bytes
-    )
+    parser = Parser(workers, cache, settings.max_unpacked_bytes)
+    downloader = Downloader(app[JinaSettings], app[Fetcher], workers, app[Browser], parser)
     settings_key = (app[AddressGuard].policy, settings.reader_base_url)
     loader = app.spawn(
         "reader",
@@ -268,7 +273,10 @@ def _add_reading(app: App) -> None:
     ocr = app.spawn("ocr", partial(PoolActor, start_ocr), timeout=600, idle_after=60)
     for_ocr = Workers(ocr, 1, settings.ocr_timeout, "ocr_timeout")
     pdfs = Pdfs(workers, for_ocr, cache, may_cache=settings.cache_ttl > 0)
-    reader = Reader(app[ReaderSettings], loader, app[Robots], app[Pager], app[Ranker], workers, pdfs)
+    asker = Asker(workers, app[SqlWorkers], cache, settings.cache_ttl)
+    reader = Reader(
+        app[ReaderSettings], loader, app[Robots], app[Pager], app[Ranker], workers, pdfs, parser, asker
+    )
     app.add(downloader, pdfs, reader, Viewer(workers, app[Browser], pdfs))
 
 
@@ -373,7 +381,7 @@ def _open_tasks(app: App) -> AbstractAsyncContextManager[Tasks]:
 
 def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
     takes_cursors = "mcp_read" if listed is None or "mcp_read" in listed else "mcp_call"
-    shaper = Shaper(app[Pager], app[ResultSettings], takes_cursors)
+    shaper = Shaper(app[Pager], app[SqlWorkers], app[ResultSettings], takes_cursors)
     searcher, workers = app[Searcher], app[Workers]
     dispatcher = Dispatcher(
         [

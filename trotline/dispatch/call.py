@@ -7,7 +7,7 @@ from typing import Self
 import msgspec
 import trio
 
-from trotline.dispatch.shaping import Filter
+from trotline.dispatch.filters import Filter
 from trotline_actors.progress import ProgressSink
 from trotline_protocol.call import Call
 from trotline_protocol.jsonrpc import Json

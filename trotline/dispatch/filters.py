@@ -1,17 +1,26 @@
-"""What of a result matches a JSONPath or a query. It must run in a worker."""
+"""What of a result matches a JSONPath, SQL or a query. It must run in a worker."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from trotline.dispatch.json_path import find_all
+from trotline.data.json_path import find_all
+from trotline.data.limits import Limits
+from trotline.data.wording import counted
+from trotline.data.writing import as_blocks
+from trotline.dispatch.program_value import value_result
+from trotline.dispatch.rows import answer_from
+from trotline.document.leaves import leaves_of
 from trotline.document.text import Text
+from trotline.document.writers.markdown import MARKDOWN
+from trotline.extract.values import dump
+from trotline.failures import UnsupportedType
 from trotline.paging.json_parts import member_path
 from trotline.paging.sections import Section, Snapshot, parsed
 from trotline.paging.splitting import split_text
 from trotline.paging.text import brief
 from trotline.ranking.records import Records
-from trotline_protocol.jsonrpc import encode
+from trotline_protocol.jsonrpc import Json, encode
 
 _PASSAGE = 800
 _PASSAGE_TOKENS = 300
@@ -20,11 +29,41 @@ _MANY_KEYS = 20
 _DEEPEST = 12
 
 
-def filtered(whole: Snapshot, query: str, jsonpath: str) -> tuple[list[Section], str]:
-    """The matches, and a sentence on how many there are. The query is put to what the path selects."""
-    sections, summaries = whole.sections, []
-    if jsonpath:
-        sections, summary = _by_path(whole, jsonpath)
+class Filter(NamedTuple):
+    """The path selects first, SQL is put to what it selects, and the query to what is then left."""
+
+    query: str = ""
+    jsonpath: str = ""
+    sql: str = ""
+    limits: Limits | None = None
+    """SQL needs these."""
+    is_for_program: bool = False
+
+    @property
+    def gives_a_value(self) -> bool:
+        return self.is_for_program and bool(self.sql or self.jsonpath) and not self.query
+
+
+def filtered_value(whole: Snapshot, wanted: Filter) -> Json:
+    """A program would take anything else for the value, so a filter that cannot apply is a failure."""
+    if wanted.sql and wanted.limits:
+        found = answer_from(whole, wanted.sql, wanted.jsonpath, wanted.limits)
+        return value_result(dump(found.records() if found.columns else found.schema), found.notes)
+    sections, summary = _by_path(whole, wanted.jsonpath)
+    if sections is whole.sections:
+        raise UnsupportedType("the result is not JSON, so jsonpath cannot select from it", "Leave it out")
+    return value_result(sections[0].text, [summary] * (sections[0].text == "[]"))
+
+
+def filtered(whole: Snapshot, wanted: Filter) -> tuple[list[Section], str]:
+    """Gives the matches, and a sentence on how many there are."""
+    sections, summaries, query = whole.sections, [], wanted.query
+    if wanted.sql and wanted.limits:
+        found = answer_from(whole, wanted.sql, wanted.jsonpath, wanted.limits)
+        sections = [Section("text", MARKDOWN.write(leaves_of(as_blocks(found))))]
+        summaries += [f"The sql gave {counted(len(found.rows), 'row')}."] * bool(found.columns) + found.notes
+    elif wanted.jsonpath:
+        sections, summary = _by_path(whole, wanted.jsonpath)
         summaries.append(summary)
     if query:
         sections, summary = _by_query(sections, query)
@@ -37,7 +76,7 @@ def _by_path(whole: Snapshot, jsonpath: str) -> tuple[list[Section], str]:
     if not (roots := [value for value in values if value is not None]):
         return whole.sections, "The result is not JSON, so jsonpath was not applied. Use query."
     for root in _roots(roots, whole.wrapper):
-        found, singular = find_all(jsonpath, root)
+        found, _, singular = find_all(jsonpath, root)
         if found:
             count = f"{len(found)} values" if len(found) > 1 else "1 value"
             return [_json(found[0] if singular else found)], f"The jsonpath matched {count}."

@@ -1,12 +1,17 @@
 """Gives results the shape that a call asks for, off the event loop, and keeps the rest for cursors."""
 
 import math
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
 
 import msgspec
 from msgspec import Raw
 
-from trotline.dispatch.json_path import check
-from trotline.dispatch.shaping import Filter, Shaped, filter_kept, later_part, shape_reply
+from trotline.data.json_path import check
+from trotline.data.pool import SqlWorkers
+from trotline.dispatch.filters import Filter
+from trotline.dispatch.shaping import Shaped, filter_kept, later_part, shape_reply
 from trotline.failures import Failure
 from trotline.paging.cursors import RESULT, Cursor, new_snapshot_id
 from trotline.paging.pager import Pager
@@ -24,9 +29,10 @@ class ResultSettings(Part, frozen=True):
 
 
 class Shaper:
-    def __init__(self, pager: Pager, settings: ResultSettings, tool: str) -> None:
+    def __init__(self, pager: Pager, sql: SqlWorkers, settings: ResultSettings, tool: str) -> None:
         """`tool` is the listed one that takes cursors."""
         self._pager = pager
+        self._sql = sql
         self._tool = tool
         self.limit = settings.max_result_tokens and max(settings.max_result_tokens, _LEAST_TOKENS)
         self._default = self.limit or settings.max_tokens
@@ -48,16 +54,20 @@ class Shaper:
         # No token is less than a byte, and no line break less than two.
         if not wanted and len(reply) * 3 <= max_tokens and b'"image' not in reply:
             return reply
-        run, size, raw = self._pager.run, math.inf if wanted else len(reply), Raw(reply)
+        raw, wanted = Raw(reply), wanted and self._limited(wanted, max_tokens)
         paging, source = Paging(max_tokens, new_snapshot_id(), self._tool, self.limit), new_snapshot_id()
         try:
-            shaped = await run(size, shape_reply, raw, paging, wanted, source, of_tool, "")
+            shaped = await self._runner(len(reply), wanted)(
+                shape_reply, raw, paging, wanted, source, of_tool, ""
+            )
         except Failure as failure:
-            if not wanted:
+            if not wanted or wanted.gives_a_value:
                 raise
             # The tool has run, and may not be safe to run again.
             summary = f"It is not filtered: {failure.cause}."
-            shaped = await run(len(reply), shape_reply, raw, paging, None, source, of_tool, summary)
+            shaped = await self._pager.run(
+                len(reply), shape_reply, raw, paging, None, source, of_tool, summary
+            )
         return await self._keep(shaped, owner) if shaped else reply
 
     async def shape_result(self, result: Json, max_tokens: int, wanted: Filter | None, owner: str) -> Json:
@@ -74,8 +84,18 @@ class Shaper:
         if source := await self._pager.run(len(packed), source_of, packed):
             packed = await self._pager.resume(RESULT, cursor := cursor._replace(snapshot=source), owner)
         paging = Paging(max_tokens, new_snapshot_id(), self._tool, self.limit)
-        shaped = await self._pager.run(math.inf, filter_kept, packed, paging, wanted, cursor.snapshot)
+        shaped = await self._runner(len(packed), wanted)(
+            filter_kept, packed, paging, self._limited(wanted, max_tokens), cursor.snapshot
+        )
         return msgspec.json.decode(await self._keep(shaped, owner), type=Json)
+
+    def _limited(self, wanted: Filter, max_tokens: int) -> Filter:
+        return wanted._replace(limits=self._sql.limits(max_tokens))
+
+    def _runner(self, size: int, wanted: Filter | None) -> Callable[..., Awaitable[Any]]:
+        if wanted and wanted.sql:
+            return self._sql.run
+        return partial(self._pager.run, math.inf if wanted else size)
 
     async def _keep(self, shaped: Shaped, owner: str) -> bytes:
         for snapshot, packed in shaped.snapshots.items():

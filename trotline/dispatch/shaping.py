@@ -6,21 +6,17 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw
 
-from trotline.dispatch.filters import filtered
+from trotline.dispatch.filters import Filter, filtered, filtered_value
 from trotline.dispatch.images import take_images, with_fit_images
+from trotline.failures import Failure
 from trotline.paging.cursors import Cursor
 from trotline.paging.results import Paging, content_from, place_of
 from trotline.paging.sections import Snapshot, fits, snapshot_of, unpack
 from trotline.paging.text import end_of_part
 from trotline_protocol.jsonrpc import Json, encode
-from trotline_protocol.results import text_block
+from trotline_protocol.results import text_block, text_result
 
 _CAUSE_TOKENS = 200
-
-
-class Filter(NamedTuple):
-    query: str = ""
-    jsonpath: str = ""
 
 
 class Shaped(NamedTuple):
@@ -55,8 +51,8 @@ def shape_reply(
         return Shaped(changed, changed, {}) if changed else None
     result.pop("structuredContent", None)  # it would undo the saving
 
-    def wrap(content: list[Json]) -> bytes:
-        return encode(message | {"result": result | {"content": content}})
+    def wrap(fields: Json) -> bytes:
+        return encode(message | {"result": result | fields})
 
     if wanted:
         shaped = _matches(whole, paging, wanted, source, wrap)
@@ -68,14 +64,14 @@ def shape_reply(
         start = end_of_part(cause.partition("\n")[0], 0, min(paging.max_tokens // 3, _CAUSE_TOKENS), 0)
         paging = paging._replace(lead=cause[:start])
     first, second = (
-        wrap(content_from(whole.sections, (0, start), each, summary))
+        wrap({"content": content_from(whole.sections, (0, start), each, summary)})
         for each in (paging, paging._replace(snapshot=""))
     )
     return Shaped(first, second, {paging.snapshot: _pack(whole)})
 
 
 def filter_kept(packed: Raw, paging: Paging, wanted: Filter, source: str) -> Shaped:
-    return _matches(unpack(packed), paging, wanted, source, lambda content: encode({"content": content}))
+    return _matches(unpack(packed), paging, wanted, source, encode)
 
 
 def later_part(packed: Raw, cursor: Cursor, paging: Paging) -> Json:
@@ -84,12 +80,25 @@ def later_part(packed: Raw, cursor: Cursor, paging: Paging) -> Json:
 
 
 def _matches(
-    whole: Snapshot, paging: Paging, wanted: Filter, source: str, wrap: Callable[[list[Json]], bytes]
+    whole: Snapshot, paging: Paging, wanted: Filter, source: str, wrap: Callable[[Json], bytes]
 ) -> Shaped:
-    sections, summary = filtered(whole, *wanted)
     everything = f"The whole is at cursor {paging._replace(snapshot=source).cursor(0, 0)}"
-    first = wrap(content_from(sections, (0, 0), paging, f"{summary} {everything}"))
-    second = wrap(content_from(sections, (0, 0), paging._replace(snapshot=""), summary))
+    try:
+        if wanted.gives_a_value:
+            return Shaped(value := wrap(filtered_value(whole, wanted)), value, {})
+        sections, summary = filtered(whole, wanted)
+    except Failure as failure:
+        if not (wanted.sql or wanted.gives_a_value):
+            raise
+        # The tool may not be safe to run again, so the second try goes to what it gave.
+        texts = (
+            f"{failure} The tool has run. {everything}, which takes sql.",
+            f"{failure} The tool has run.",
+        )
+        first, second = (wrap(text_result(text) | {"isError": True}) for text in texts)
+        return Shaped(first, second, {})
+    first = wrap({"content": content_from(sections, (0, 0), paging, f"{summary} {everything}")})
+    second = wrap({"content": content_from(sections, (0, 0), paging._replace(snapshot=""), summary)})
     is_cut = paging.snapshot.encode() in first
     return Shaped(
         first, second, {paging.snapshot: _pack(Snapshot(sections, source=source))} if is_cut else {}

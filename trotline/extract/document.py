@@ -91,6 +91,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Sentences on what is missing from the text."""
     next_page: str = ""
     """A listing or a text in several pages goes on at this address."""
+    is_followed: bool = False
+    """It is made of several pages of a listing, with a break before each."""
     is_partial: bool = False
     """Some of it was left out for its size, and no cursor reaches that."""
     is_shell: bool = False

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trotline.dispatch.json_path import find_all
+from trotline.data.json_path import find_all
 from trotline.failures import TooLarge
 from trotline.paging.tokens import estimate_tokens, fit
 from trotline_protocol.jsonrpc import Json, encode

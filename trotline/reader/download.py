@@ -3,6 +3,8 @@
 import dataclasses
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
+from typing import Self
 
 import trio
 from msgspec.structs import replace
@@ -18,7 +20,8 @@ from trotline.fetch.urls import parse_url
 from trotline.reader import jina
 from trotline.reader.jina import JinaSettings
 from trotline.reader.page import Page
-from trotline.reader.parsing import is_challenge, parse, refresh_target, with_inlined_frames
+from trotline.reader.parser import Parser
+from trotline.reader.parsing import is_challenge, refresh_target, with_inlined_frames
 from trotline.reader.source import Source
 from trotline.workers.pool import Workers
 from trotline_actors.progress import report_progress
@@ -75,19 +78,20 @@ class Download:
 
 class Downloader:
     def __init__(
-        self,
-        settings: JinaSettings,
-        fetcher: Fetcher,
-        workers: Workers,
-        browser: Browser,
-        max_unpacked_bytes: int,
+        self, settings: JinaSettings, fetcher: Fetcher, workers: Workers, browser: Browser, parser: Parser
     ) -> None:
-        self._max_unpacked_bytes = max_unpacked_bytes
+        self._parser = parser
         self._settings = settings
         self._fetcher = fetcher
         self._workers = workers
         self._browser = browser
         self._reader_slots = trio.CapacityLimiter(settings.reader_concurrency)
+
+    def remembering(self, lifetime: float, *, however_small: bool) -> Self:
+        """Gives a downloader that does not parse the same bytes twice."""
+        other = copy(self)
+        other._parser = self._parser.remembering(lifetime, however_small=however_small)
+        return other
 
     async def download(
         self,
@@ -206,7 +210,7 @@ class Downloader:
             if response.status != 200 or not (target := refresh_target(response)):
                 break
             stubs.append(response)
-            trusted = _is_trusted(source, target)
+            trusted = source.leading_to(target).trusted
             response = await self._fetcher.fetch(Request(target, headers=headers, trusted=trusted))
         return [*stubs, response]
 
@@ -262,11 +266,10 @@ class Downloader:
     async def _parse(self, source: Source, response: Response) -> Page:
         if 200 <= response.status < 300:
             report_progress("Extracting")
-            self._workers.expect(response.body)
-            return await self._workers.run(parse, response, source.options, self._max_unpacked_bytes)
+            return await self._parser.page(response, source.options)
         if response.status in (400, 405, 406, 503) and response.body:  # challenges hide behind these too
             try:
-                await self._workers.run(parse, response, source.options, self._max_unpacked_bytes)
+                await self._parser.page(response, source.options)
             except Failure as failure:
                 if isinstance(failure, Blocked):
                     raise
@@ -283,14 +286,10 @@ def _stale(response: Response) -> Response:
     return replace(response, headers=response.headers | {"cache-control": control})
 
 
-def _is_trusted(source: Source, address: str) -> bool:
-    return source.trusted and parse_url(address).origin.host == parse_url(source.url).origin.host
-
-
 def _frame_of(source: Source, address: str) -> Source:
     return Source(
         address,
         "curl" if source.engine == "curl" else "auto",
         options=replace(source.options, target_selector=""),
-        trusted=_is_trusted(source, address),
+        trusted=source.leading_to(address).trusted,
     )

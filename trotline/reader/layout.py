@@ -27,10 +27,12 @@ class Notices(NamedTuple):
 
 def header(page: Page, notices: Notices, max_tokens: int) -> str:
     metadata = page.summary.metadata
-    return header_of(page.url, metadata.title, metadata.published, notices, max_tokens)
+    # An answer is not to be believed without its notes, so they may take more of the budget.
+    share = 2 if page.answered else 5
+    return header_of(page.url, metadata.title, metadata.published, notices, max_tokens, share)
 
 
-def header_of(url: str, title: str, published: str, notices: Notices, max_tokens: int) -> str:
+def header_of(url: str, title: str, published: str, notices: Notices, max_tokens: int, share: int = 5) -> str:
     """Long values are shortened, so that the header cannot use up a small budget."""
     values = {
         "URL Source": one_line(url, max_tokens // 3),
@@ -38,7 +40,7 @@ def header_of(url: str, title: str, published: str, notices: Notices, max_tokens
         "Cached": notices.cached,
         "Matches": notices.matches,
         "Next Page": one_line(notices.next_page, max_tokens // 4),
-        "Warning": one_line(" ".join(notices.warnings), max_tokens // 5),
+        "Warning": one_line(" ".join(notices.warnings), max_tokens // share),
         "Next Cursor": notices.next_cursor,
     }
     title = f"Title: {one_line(title, min(80, max_tokens // 8))}"

@@ -14,7 +14,7 @@ from trotline.reader.source import Source
 from trotline_actors.actor import Actor, Message, handles
 
 _KEEP_FOR_REVALIDATION = 7 * 86400
-_EXTRACTION = 4
+_EXTRACTION = 5
 """Raise it when pages read differently. Those stored before then serve only while they are fresh."""
 
 
@@ -23,6 +23,8 @@ class Load(Message[Page], frozen=True):
     owner: str
     """Owners share no load, since nobody knows beforehand whether its page is private."""
     fresh: bool
+    is_questioned: bool = False
+    """Further questions about its data are likely to follow."""
 
     @property
     def shared(self) -> bool:
@@ -113,16 +115,17 @@ class PageLoader(Actor):
     async def _download(self, message: Load, earlier: _Stored | None) -> Download:
         """The result always has a page, which is the earlier one if the site says that it is unchanged."""
         outcome: Lookup = "miss"
+        downloader = self._downloader.remembering(self._ttl, however_small=message.is_questioned)
         try:
             if earlier and earlier.headers and earlier.extraction >= _EXTRACTION:
-                download = await self._downloader.download(message.source, earlier.validators)
+                download = await downloader.download(message.source, earlier.validators)
                 if download.page:
                     return download
                 if download.response.url == earlier.page.url:  # A redirect may now lead to another page.
                     outcome = "revalidated"
                     response = freshness.freshened(earlier.headers, download.response)
                     return Download(response, earlier.page, can_revalidate=True)
-            return await self._downloader.download(message.source, {}, fresh=message.fresh)
+            return await downloader.download(message.source, {}, fresh=message.fresh)
         finally:
             self._cache.lookups[outcome] += 1
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from trotline.cache.age import ago
 from trotline.document.leaves import Leaf, leaves_of
 from trotline.extract.document import Document, Metadata, Pages, Picture
+from trotline.extract.values import SYNTAXES
 from trotline.paging.cursors import new_snapshot_id
 from trotline.workers.wire import pack
 
@@ -27,6 +28,14 @@ class Summary(msgspec.Struct, frozen=True):
     pages: Pages | None = None
     picture: Picture | None = None
     holds_files: bool = False
+
+
+class Answered(msgspec.Struct, frozen=True):
+    """A page that answers a question has so many rows or values."""
+
+    checksum: int
+    noun: str
+    count: int
 
 
 class Page(msgspec.Struct, frozen=True, dict=True):
@@ -55,6 +64,7 @@ class Page(msgspec.Struct, frozen=True, dict=True):
     """It came from the cache, and the site was not asked."""
     asked_url: str = ""
     """The caller gave this address, so a cursor goes with it as well as with `url`."""
+    answered: Answered | None = None
     version: int = 1
     """An earlier version of the document must be migrated before it is read."""
 
@@ -88,12 +98,25 @@ class Page(msgspec.Struct, frozen=True, dict=True):
         return self.form in ("", "html", "xhtml")
 
     @property
+    def has_data(self) -> bool:
+        """A JSONPath or a JSON Pointer can select from it."""
+        return self.form in (*SYNTAXES, "openapi")
+
+    @property
     def cached(self) -> str:
         """Gives the age of a copy that was reused, and nothing for any other."""
         return ago(self.checked_at) if self.is_reused else ""
 
     def without_original(self) -> Self:
         return replace(self, original=_NOTHING)
+
+    def without_document(self) -> Self:
+        return replace(self, packed=_NOTHING, original=_NOTHING)
+
+    def obtained_as(self, other: "Page") -> Self:
+        """It is then as fresh and as private as the other."""
+        names = ("may_store", "warnings", "is_private", "checked_at", "is_reused")
+        return replace(self, **{name: getattr(other, name) for name in names})
 
     @property
     def is_current(self) -> bool:

@@ -8,8 +8,11 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from trotline.extract.content import recognise
-from trotline.extract.document import Options
+from trotline.extract.document import Body, Options
+from trotline.extract.formats import Format
 from trotline.extract.frames import inline_frames
+from trotline.extract.next_link import next_link
+from trotline.extract.values import SYNTAXES
 from trotline.failures import NeedsBrowser, NoText, UnsupportedType
 from trotline.fetch.freshness import is_private, may_store
 from trotline.fetch.messages import Response
@@ -31,8 +34,13 @@ def parse(response: Response, options: Options, max_unpacked_bytes: int) -> Page
     content_type = response.headers.get("content-type", "")
     form, body = recognise(response.body, content_type, response.url, max_unpacked_bytes)
     document = form.read(body, options)
+    if form.name in ("json", "csv") or body.form == "jsonl":
+        text = body.text if form.name == "json" else ""
+        document = replace(
+            document, next_page=next_link(response.headers.get("link", ""), text, response.url)
+        )
     page = Page.of(response.url, document, response.status, may_store=may_store(response))
-    return _keeping(replace(page, form=form.name, is_private=is_private(response)), response.body)
+    return _keeping(replace(page, form=_name(form, body), is_private=is_private(response)), response.body)
 
 
 def parse_inside(page: Page, path: str, options: Options, max_unpacked_bytes: int) -> Page:
@@ -46,7 +54,12 @@ def parse_inside(page: Page, path: str, options: Options, max_unpacked_bytes: in
         raise UnsupportedType(
             "that file has no text, and no browser can open it there", "Try another"
         ) from None
-    return _keeping(replace(page.holding(document), url=body.url, form=form.name), body.data)
+    return _keeping(replace(page.holding(document), url=body.url, form=_name(form, body)), body.data)
+
+
+def _name(form: Format, body: Body) -> str:
+    """YAML and JSON Lines are read as source code, but can be asked as data."""
+    return body.form if body.form in SYNTAXES else form.name
 
 
 def _keeping(page: Page, file: bytes) -> Page:

@@ -1,10 +1,11 @@
 """Opens a page or a cursor, and gives out its text within a budget."""
 
 import dataclasses
+import re
 import time
 import zlib
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote
 
 import msgspec
@@ -15,19 +16,21 @@ from trotline.cache.age import WORTH_TELLING
 from trotline.document.leaves import Position
 from trotline.extract.document import Options
 from trotline.extract.pdf.parts import named
-from trotline.failures import NotFound, TooLarge, UnsupportedType
+from trotline.failures import KINDS, InvalidArgument, NotFound, TooLarge, UnsupportedType
 from trotline.fetch.robots import Robots
 from trotline.fetch.urls import Url, parse_url
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed
 from trotline.paging.pager import Pager
 from trotline.ranking.ranker import Ranker
+from trotline.reader.answer_jobs import Exported
+from trotline.reader.asker import Asker, continued, question_in
 from trotline.reader.loader import Load
 from trotline.reader.matches import Matches, Place
 from trotline.reader.migration import migrated
 from trotline.reader.page import Page
-from trotline.reader.parsing import parse_inside
+from trotline.reader.parser import Parser
 from trotline.reader.pdfs import Pdfs
-from trotline.reader.reading import Laid, Layout, Reading, begin, lay_out
+from trotline.reader.reading import WHOLE, Laid, Layout, Reading, begin, lay_out
 from trotline.reader.source import Source
 from trotline.settings.part import Part
 from trotline.workers.allowance import growing_time_limit
@@ -39,6 +42,7 @@ from trotline_protocol.call import current_call
 _MODEL_SECONDS = 1.5
 _SAME_SUBJECT = 0.3
 """The cosine that some passage must reach, on a page that has no word of the query."""
+_DATA_FILE = re.compile(r"\.(?:json[lc]?|ndjson|geojson|ya?ml)(?:\?|$)", re.I)
 _OTHER_QUERY = "This cursor continues the matches of an earlier query, so query was ignored."
 
 
@@ -47,7 +51,7 @@ class ReaderSettings(Part, frozen=True):
     obey_robots: bool
     reader_base_url: str
     cache_type: str
-    max_unpacked_bytes: int
+    cache_ttl: float
 
 
 class LeftOver(msgspec.Struct, frozen=True):
@@ -85,6 +89,8 @@ class Reader:
     ranker: Ranker
     workers: Workers
     pdfs: Pdfs
+    parser: Parser
+    asker: Asker
 
     async def load(
         self,
@@ -94,15 +100,19 @@ class Reader:
         owner: str = "",
         fresh: bool = False,
         our_choice: bool = False,
+        is_questioned: bool = False,
     ) -> Page:
         """A page that we picked ourselves, rather than the caller, is subject to robots.txt."""
         url = parse_url(source.url)
         # Such a fragment is no section: it tells a script which page to build.
-        route = f"#{url.fragment}" if url.fragment.startswith(("/", "!")) else ""
+        is_route = url.fragment.startswith(("/", "!")) and not _DATA_FILE.search(str(url))
+        route = f"#{url.fragment}" if is_route else ""
         with self.time_limit(url, timeout):
             if our_choice or self.settings.obey_robots:
                 await self.robots.check(url, trusted=source.trusted)
-            page = await self.loader.ask(Load(replace(source, url=f"{url}{route}"), owner, fresh))
+            page = await self.loader.ask(
+                Load(replace(source, url=f"{url}{route}"), owner, fresh, is_questioned)
+            )
             return _noting_privacy(
                 page if page.is_current else (await self.workers.run(migrated, page, 0, 0))[0]
             )
@@ -117,9 +127,8 @@ class Reader:
         if not (page.summary.holds_files and fragment):
             return page, fragment
         path, _, own = fragment.partition("#")
-        limit = self.settings.max_unpacked_bytes
-        self.workers.expect(memoryview(page.original))
-        return await self.workers.run(parse_inside, page, unquote(path), options, limit), own
+        parser = self.parser.remembering(self.settings.cache_ttl, however_small=False)
+        return await parser.inside(page, unquote(path), options), own
 
     def deadline(self, timeout: float | None = None) -> float:
         return trio.current_time() + (timeout or self.settings.read_timeout)
@@ -163,17 +172,15 @@ class Reader:
     async def present_with_cursor(
         self, reading: Reading, layout: Layout, max_tokens: int, owner: str
     ) -> tuple[Any, str]:
-        opened = reading.page
-        if reading.must_be_whole and opened.summary.is_partial:
-            cause = f"a program gets a whole document or none. {' '.join(opened.summary.warnings)}"
-            raise TooLarge(cause, "Outside a program, read_url gives the part that can be read")
-        if not reading.matches:
-            reading = await self.pdfs.prepare(reading, max_tokens)
+        opened, reading = reading.page, continued(reading)
+        if question := question_in(reading):
+            reading = await self.asker.answered(await self._with_all_pages(reading), question, max_tokens)
+        else:
+            reading = await self._with_pages(reading, max_tokens)
         page = reading.page
-        if reading.must_be_whole and page.summary.pages and (scans := page.summary.pages.scans):
-            cause = f"a program gets a whole document or none, and only OCR could read {named(scans)}"
-            raise UnsupportedType(cause, "Pass pages to read the others")
-        reading = dataclasses.replace(reading, page=page.without_original(), cached=page.cached)
+        reading = dataclasses.replace(
+            reading, page=page.without_original(), cached=page.cached, stopped_by=None
+        )
         laid = await self._lay_out(layout, reading, max_tokens)
         if laid.unranked:
             reading = await self._ranked(reading, laid.unranked)
@@ -191,6 +198,35 @@ class Reader:
         if not is_kept:
             laid = await self._lay_out(layout, dataclasses.replace(reading, resumable=False), max_tokens)
         return laid.value, laid.cursor
+
+    async def export(self, reading: Reading, form: Literal["json", "csv"]) -> Exported:
+        """Gives the whole answer to the reading's `sql` or `jsonpath`, as a value or a file."""
+        if reading.page.answered:
+            raise InvalidArgument("that cursor continues an answer in text", "Pass url and no cursor")
+        reading = await self._with_all_pages(reading)
+        return await self.asker.exported(reading, question_in(reading), form)
+
+    async def _with_all_pages(self, reading: Reading) -> Reading:
+        """A total over some of a PDF's pages would look right."""
+        whole = dataclasses.replace(reading, query="", matches=None)
+        whole = await self._with_pages(whole, WHOLE, needs_all=True)
+        return dataclasses.replace(whole, query=reading.query)
+
+    async def _with_pages(self, reading: Reading, max_tokens: int, *, needs_all: bool = False) -> Reading:
+        summary, must_be_whole = reading.page.summary, reading.must_be_whole
+        if must_be_whole and (failure := reading.stopped_by):
+            cause = f"a program gets every page that it asks for, or none. {reading.page.warnings[0]}"
+            raise KINDS[failure.kind](cause, failure.next_step)
+        if must_be_whole and summary.is_partial:
+            cause = f"a program gets a whole document or none. {' '.join(summary.warnings)}"
+            raise TooLarge(cause, "Outside a program, read_url gives the part that can be read")
+        if not reading.matches:
+            reading = dataclasses.replace(reading, must_be_whole=must_be_whole or needs_all)
+            reading = await self.pdfs.prepare(reading, max_tokens)
+        if must_be_whole and (pages := reading.page.summary.pages) and pages.scans:
+            cause = f"a program gets a whole document or none, and only OCR could read {named(pages.scans)}"
+            raise UnsupportedType(cause, "Pass pages to read the others")
+        return reading
 
     async def _keep(self, kind: str, name: str, owner: str, content: object, page: Page | None) -> bool:
         """The content is as private as the page that it is from."""

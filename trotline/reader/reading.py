@@ -11,14 +11,17 @@ from trotline.document.text import Text
 from trotline.document.writers.markdown import Links, MarkdownWriter
 from trotline.document.writers.plain import PLAIN, PlainWriter
 from trotline.extract.pdf.parts import unread_outline
+from trotline.failures import Failure
 from trotline.paging.blocks import Cutter
 from trotline.paging.cursors import MATCHES, NO_CURSOR, PAGE, Cursor, malformed, new_snapshot_id
 from trotline.paging.tokens import estimate_tokens
 from trotline.paging.values import json_tokens, shrink_to_fit
+from trotline.reader.data_parts import IN_JSON, json_cut, json_hint, matches_of, table_hint
 from trotline.reader.layout import Notices, header
 from trotline.reader.matches import Matches, Place, show_matches
 from trotline.reader.page import Page
-from trotline.reader.passages import passage_size
+from trotline.reader.passages import passage_size, split_once
+from trotline.reader.question import Question
 from trotline.reader.scoring import match_passages
 from trotline.reader.sections import (
     LONGEST_OUTLINE,
@@ -44,6 +47,7 @@ class Reading:
     page: Page
     query: str = ""
     fragment: str = ""
+    question: Question = field(default_factory=Question)
     warnings: tuple[str, ...] = ()
     start: Position = field(default_factory=Position)
     stops_with_section: bool = False
@@ -63,6 +67,8 @@ class Reading:
     """By when more of a PDF must have been read, on Trio's clock."""
     must_be_whole: bool = False
     """A program reads it, and would take a part for the whole."""
+    stopped_by: Failure | None = None
+    """This kept some of a listing's next pages from being read."""
     cached: str = ""
     """The page was this old when the reading was laid out, if it is a reused copy."""
     snapshot: str = ""
@@ -102,9 +108,10 @@ Layout = Callable[[Reading, int], tuple[Any, Excerpt]]
 def begin(page: Page, fragment: str = "", query: str = "", links: Links = "inline") -> Reading:
     """A reading that starts at the top of the page, or at the section that the fragment names."""
     fragment = fragment.partition(":~:")[0]
+    question = Question(pointer=fragment if fragment.startswith("/") else "")
     if query or fragment == "top" or fragment.startswith(("/", "!")):
         fragment = ""
-    return Reading(page, query, fragment, page.warnings, links=links)
+    return Reading(page, query, fragment, question, page.warnings, links=links)
 
 
 class Laid(NamedTuple):
@@ -141,7 +148,7 @@ def _check_place(reading: Reading) -> None:
         raise malformed()
     if reading.matches and reading.matches.total and reading.next_match.match >= reading.matches.count:
         raise malformed()
-    if row or offset:
+    if (row or offset) and not (row == IN_JSON and reading.page.form in ("json", "jsonpath")):
         block = leaves[number].block if number < len(leaves) else None
         rows = max(len(block.rows), 1) if isinstance(block, Table) else int(block is not None)
         if row >= rows or (offset and offset >= len(leaves[number].text_at(row).words)):
@@ -172,6 +179,9 @@ def _matching(reading: Reading, matches: Matches, writer: PlainWriter, budget: i
     excerpt = Excerpt(writer.write(shown.leaves), reading.warnings, "", shown.leaves, shown.summary)
     if shown.rest.match >= shown.left.count or not reading.resumable:
         return excerpt
+    if not matches.total and shown.left.rows:
+        leaf = split_once(reading.page.document.blocks, matches.size)[1][min(shown.left.rows)].leaf
+        excerpt = excerpt._replace(warnings=reading.warnings + table_hint(reading.page, leaf))
     cursor = str(Cursor(MATCHES, reading.matches_id, shown.rest))
     return excerpt._replace(cursor=cursor, left=None if matches.total else shown.left)
 
@@ -184,14 +194,39 @@ def _in_order(
     *,
     with_outline: bool = False,
 ) -> Excerpt:
-    cutter = Cutter(reading.page.leaves, writer)
-    unread = [] if reading.end else leaves_of(unread_outline(reading.page.document))
-    if with_outline and reading.resumable and not reading.resumed:
-        cut = take_with_outline(cutter, reading.start, budget, unread, reading.end)
+    page, start = reading.page, reading.start
+    if excerpt := _json_part(reading, writer, budget, warnings):
+        return excerpt
+    cutter = Cutter(page.leaves, writer)
+    unread = [] if reading.end else leaves_of(unread_outline(page.document))
+    if with_outline and reading.resumable and not reading.resumed and not page.answered:
+        cut = take_with_outline(cutter, start, budget, unread, reading.end)
     else:
-        cut = cutter.take(reading.start, budget, reading.end)
+        cut = cutter.take(start, budget, reading.end)
+    if cut.rest and not (reading.resumed and start.row and start.leaf == cut.rest.leaf):
+        warnings += table_hint(page, cut.rest.leaf)
     rest = cut.rest or (Position(len(cutter.leaves)) if unread else None)
-    return Excerpt(cut.text, warnings, reading.cursor_to(rest), cut.leaves)
+    return Excerpt(cut.text, warnings, reading.cursor_to(rest), cut.leaves, matches_of(page, start, rest))
+
+
+def _json_part(
+    reading: Reading, writer: PlainWriter, budget: int, warnings: tuple[str, ...]
+) -> Excerpt | None:
+    page, start = reading.page, reading.start
+    if page.form not in ("json", "jsonpath"):
+        return None
+    if not start.row and Cutter(page.leaves, writer).take(start, budget).rest is None:
+        return None
+    if not (found := json_cut(page, start, writer, budget)):
+        if start.row:
+            raise malformed()
+        return None
+    cut, places = found
+    hint = json_hint(page) if cut.rest and not (start.row or page.answered) else ""
+    warnings += tuple(filter(None, [places, hint]))
+    return Excerpt(
+        cut.text, warnings, reading.cursor_to(cut.rest), cut.leaves, matches_of(page, start, cut.rest)
+    )
 
 
 def as_text(reading: Reading, max_tokens: int) -> tuple[str, Excerpt]:

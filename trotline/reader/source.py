@@ -3,8 +3,10 @@
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from trotline.extract.document import Options
+from trotline.fetch.urls import parse_url
 
 Engine = Literal["auto", "curl", "browser"]
 Format = Literal["markdown", "text", "html", "json"]
@@ -17,3 +19,8 @@ class Source(msgspec.Struct, frozen=True):
     options: Options = Options()
     trusted: bool = False
     """A person typed the URL, so the address guard lets its host through."""
+
+    def leading_to(self, url: str) -> "Source":
+        """Gives a further page, to be read in the same way. Trust does not pass to another host."""
+        is_trusted = self.trusted and parse_url(url).origin.host == parse_url(self.url).origin.host
+        return replace(self, url=url, trusted=is_trusted)

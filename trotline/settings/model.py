@@ -231,9 +231,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     max_hosts: Annotated[Count, about("Hosts that have a fetcher at once")] = 256
     workers: Annotated[
         Count,
-        about("Processes that parse, and as many to cut large results; by default one a core, from 2 to 8"),
+        about("Processes each for parsing, cutting and SQL; by default one a core, from 2 to 8"),
     ] = max(2, min(os.cpu_count() or 2, 8))
     parse_timeout: Annotated[Seconds, about("Seconds to parse one document; more for a large one")] = 10
+    sql_timeout: Annotated[Seconds, about("Seconds for one SQL query, once its tables are loaded")] = 5
     ocr_timeout: Annotated[Seconds, about("Seconds to recognise the text of one scanned page")] = 60
     parse_memory_bytes: Annotated[
         int, Meta(ge=128 * MIB), about("Memory to parse one document, on Linux")

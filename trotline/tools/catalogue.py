@@ -12,8 +12,8 @@ from trotline.builtin.registry import BuiltinSettings
 from trotline.dispatch.call import Caller, Shrink, Target, ToolCall
 from trotline.dispatch.deadline import until
 from trotline.dispatch.dispatcher import Dispatcher, Proceed
+from trotline.dispatch.filters import Filter
 from trotline.dispatch.shaper import ResultSettings
-from trotline.dispatch.shaping import Filter
 from trotline.failures import Failure
 from trotline.gateway.child import Child
 from trotline.gateway.gateway import Gateway, Kind, Offer

@@ -9,8 +9,8 @@ from trotline.builtin import onboarding as server
 from trotline.builtin.registry import Builtins
 from trotline.cache.cache import Cache
 from trotline.dispatch.call import Caller
+from trotline.dispatch.filters import Filter
 from trotline.dispatch.shaper import Shaper
-from trotline.dispatch.shaping import Filter
 from trotline.gateway.discovery import find_tools, instructions_for
 from trotline.gateway.overview import missing_note, shown
 from trotline.gateway.owners import Gateways
@@ -21,6 +21,7 @@ from trotline.paging.tokens import estimate_tokens
 from trotline.ranking.ranker import Ranker
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import tool
+from trotline.tools.reading import Sql
 from trotline.workers.pool import Workers
 from trotline_protocol.arguments import UNLISTED, Arguments, BadArguments
 from trotline_protocol.jsonrpc import Json
@@ -92,11 +93,11 @@ class ReadArguments(Arguments, frozen=True):
     cursor: str = ""
     query: Expression = ""
     jsonpath: Expression = ""
+    sql: Sql = ""
 
-    @property
-    def filter(self) -> Filter | None:
-        wanted = Filter(self.query.strip(), self.jsonpath.strip())
-        return wanted if any(wanted) else None
+    def filter_for(self, caller: Caller) -> Filter | None:
+        texts = self.query.strip(), self.jsonpath.strip(), self.sql.strip()
+        return Filter(*texts, is_for_program=caller.in_program) if any(texts) else None
 
 
 class CallArguments(ReadArguments, frozen=True):
@@ -106,8 +107,8 @@ class CallArguments(ReadArguments, frozen=True):
 
 @tool(CallArguments, destructive=True, relays=True)
 async def mcp_call(arguments: CallArguments, caller: Caller, catalogue: Catalogue, shaper: Shaper) -> Json:
-    """Call any tool. query or jsonpath filters its result; max_tokens cuts it."""
-    name, params, wanted = arguments.name, arguments.params or {}, arguments.filter
+    """Call any tool. query, jsonpath or sql filters its result; max_tokens cuts it."""
+    name, params, wanted = arguments.name, arguments.params or {}, arguments.filter_for(caller)
     await shaper.check(wanted)
     if arguments.cursor.strip():
         return await shaper.resume(arguments.cursor, arguments.max_tokens, wanted, caller.owner)
@@ -141,9 +142,9 @@ async def mcp_call(arguments: CallArguments, caller: Caller, catalogue: Catalogu
 @tool(ReadArguments, read_only=True, relays=True)
 async def mcp_read(arguments: ReadArguments, caller: Caller, catalogue: Catalogue, shaper: Shaper) -> Json:
     """mcp_call for cursors and readOnlyHint tools. Prefer it."""
-    await shaper.check(arguments.filter)
+    await shaper.check(wanted := arguments.filter_for(caller))
     if arguments.cursor.strip():
-        return await shaper.resume(arguments.cursor, arguments.max_tokens, arguments.filter, caller.owner)
+        return await shaper.resume(arguments.cursor, arguments.max_tokens, wanted, caller.owner)
     if not arguments.name:
         raise BadArguments("neither name nor cursor was given", "Give name and arguments")
     return await _forward(catalogue, caller, arguments.name, arguments.arguments or {}, arguments, True)
@@ -156,6 +157,15 @@ async def _forward(
         raise BadArguments(
             f"{name} cannot call itself, or be called by the other", "Name the tool that you want"
         )
+    wanted, own = shape.filter_for(caller), catalogue.tools.get(name)
+    if wanted and wanted.sql and own and "sql" in own.signature.properties:
+        # Its result may be cut, so only the tool itself can count over the whole document.
+        passed = {
+            field: value
+            for field in ("query", "jsonpath", "sql", "max_tokens")
+            if (value := getattr(shape, field))
+        }
+        return await catalogue.call(caller, name, given | passed, unlisted=True, only_reads=only_reads)
     return await catalogue.call(
         caller,
         name,
@@ -163,7 +173,7 @@ async def _forward(
         max_tokens=shape.max_tokens,
         unlisted=True,
         only_reads=only_reads,
-        filter=shape.filter,
+        filter=wanted,
     )
 
 

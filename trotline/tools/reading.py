@@ -10,6 +10,7 @@ from msgspec import Meta
 from msgspec.structs import astuple, replace
 
 from trotline.dispatch.call import Caller
+from trotline.dispatch.program_value import value_result
 from trotline.document.writers.markdown import Links
 from trotline.extract.document import Options
 from trotline.failures import NoText
@@ -19,6 +20,7 @@ from trotline.paging.pager import Budget
 from trotline.reader import batch
 from trotline.reader import scrape as scraping
 from trotline.reader.download import StaysEmpty
+from trotline.reader.following import follow
 from trotline.reader.page import Page
 from trotline.reader.reader import Reader
 from trotline.reader.reading import WHOLE, Layout, Reading, as_text, begin
@@ -35,6 +37,7 @@ from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result, text_result
 
 MaxTokens = Annotated[int, Meta(ge=100, le=50_000)]
+Sql = Annotated[str, Meta(max_length=20_000)]
 Selector = Annotated[str, Meta(max_length=1000)]
 
 Language = Annotated[
@@ -58,6 +61,7 @@ _OF_A_NEW_READ = (
     "language",
     "only_section",
     "view",
+    "follow",
 )
 
 
@@ -80,6 +84,13 @@ class HowToRead(Arguments, frozen=True, kw_only=True):
 class ReadArguments(HowToRead, frozen=True, kw_only=True):
     url: Annotated[str, Meta(description="A #fragment starts at that section")] = ""
     cursor: Annotated[str, Meta(description="Continues a cut result")] = ""
+    sql: Annotated[Sql, Meta(description="SQLite SELECT on its tables t1, t2… or .schema")] = ""
+    jsonpath: Annotated[str, Meta(max_length=2000)] = ""
+    follow: Annotated[int, Meta(ge=0, le=500, description="Next pages to add")] = 0
+
+    def put_to(self, reading: Reading) -> Reading:
+        question = replace(reading.question, sql=self.sql.strip(), jsonpath=self.jsonpath.strip())
+        return dataclasses.replace(reading, question=question)
 
 
 class ViewArguments(ReadArguments, frozen=True, kw_only=True):
@@ -97,7 +108,7 @@ class Opener(msgspec.Struct, frozen=True):
         if arguments.cursor.strip():
             reading = await self.reader.resume(Cursor.parse(arguments.cursor), owner, arguments.query.strip())
             return dataclasses.replace(
-                reading,
+                arguments.put_to(reading),
                 warnings=reading.warnings + ignored_by_cursor(arguments),
                 links=arguments.links,
                 deadline=self.reader.deadline(arguments.timeout),
@@ -117,18 +128,31 @@ class Opener(msgspec.Struct, frozen=True):
         may_be_social: bool = True,
     ) -> Reading:
         address, deadline = parse_url(url), self.reader.deadline(how.timeout)
-        options = Options(how.target_selector.strip(), details)
+        options, asked = Options(how.target_selector.strip(), details), _asked(how)
+        stopped_by, unused = None, ignored(asked, ["follow"], "This is a social post")
         if thread := await self._social_reading(url, how) if may_be_social else None:
             page = await self.social.as_page(thread, details=details)
         else:
             selector = "" if how.engine == "curl" else how.wait_for_selector.strip()
             source = Source(url, how.engine, selector, options, trusted)
-            page = await self.reader.load(source, how.timeout, owner=owner, fresh=how.fresh)
+            is_questioned, unused = bool(asked.sql or asked.jsonpath), ()
+            load = partial(
+                self.reader.load,
+                timeout=how.timeout,
+                owner=owner,
+                fresh=how.fresh,
+                is_questioned=is_questioned,
+            )
+            page = await load(source)
+            if asked.follow:
+                page, stopped_by = await follow(
+                    page, asked.follow, lambda url: load(source.leading_to(url)), self.reader.pager, deadline
+                )
         with self.reader.time_limit(address, how.timeout):
             page, fragment = await self.reader.inside(page, address.fragment, options)
-        warnings = ignored_by(page, how) + ignored_language(how, thread) + page.warnings
+        warnings = page.warnings + unused + ignored_by(page, how) + ignored_language(how, thread)
         page = replace(page, asked_url=str(address))
-        reading = begin(page, fragment, how.query.strip(), how.links)
+        reading = asked.put_to(begin(page, fragment, how.query.strip(), how.links))
         reason = "A query searches the whole page" if reading.query else "The URL names no section"
         warnings += ignored(how, ["only_section"] * (not reading.fragment), reason)
         return dataclasses.replace(
@@ -137,6 +161,7 @@ class Opener(msgspec.Struct, frozen=True):
             pages=how.pages.strip(),
             deadline=deadline,
             stops_with_section=how.only_section,
+            stopped_by=stopped_by,
         )
 
     def budget_for(self, how: HowToRead, caller: Caller) -> int:
@@ -149,6 +174,15 @@ class Opener(msgspec.Struct, frozen=True):
         max_tokens = self.budget_for(how, caller)
         reading = dataclasses.replace(reading, must_be_whole=max_tokens == WHOLE)
         return await self.reader.present(reading, layout, max_tokens, caller.owner)
+
+    async def value_for(self, reading: Reading, caller: Caller) -> Json | None:
+        """A program gets the answer to `sql` or `jsonpath` as a value."""
+        if not (caller.in_program and (reading.question.sql or reading.question.jsonpath)):
+            return None
+        if reading.query:
+            raise BadArguments("in a program, query cannot go with sql or jsonpath", "Filter in one of those")
+        exported = await self.reader.export(dataclasses.replace(reading, must_be_whole=True), "json")
+        return value_result(exported.text, exported.notes)
 
     async def _social_reading(self, url: str, how: HowToRead) -> SocialReading | None:
         address, settings = parse_url(url), self.reader.settings
@@ -163,6 +197,11 @@ class Opener(msgspec.Struct, frozen=True):
             return None
         target = replace(target, language=how.language or target.language)
         return await self.social.read(target, how.timeout, fresh=how.fresh)
+
+
+def _asked(how: HowToRead) -> ReadArguments:
+    """A read of several URLs asks nothing of their data."""
+    return how if isinstance(how, ReadArguments) else ReadArguments()
 
 
 def ignored_by(page: Page, how: HowToRead) -> tuple[str, ...]:
@@ -191,6 +230,8 @@ async def read_url(arguments: ViewArguments, caller: Caller, opener: Opener, vie
     else:
         opened = await opener.open(arguments, caller.owner)
     if isinstance(opened, Reading):
+        if value := await opener.value_for(opened, caller):
+            return value
         picture = opened.page.summary.picture
         opened = Shown(await opener.present(opened, as_text, arguments, caller), [picture] if picture else [])
     result = text_result(opened.text)
@@ -202,9 +243,11 @@ async def read_url(arguments: ViewArguments, caller: Caller, opener: Opener, vie
 async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: Viewer) -> Shown | Reading:
     """A plain read says what the URL is. A document that cannot be shown is given as text."""
     address, max_tokens = parse_url(how.url), how.max_tokens or opener.budget.max_tokens
-    unused = ignored(how, ["query", "target_selector", "links"], "A picture shows everything")
+    unused = ignored(
+        how, ["query", "target_selector", "links", "sql", "jsonpath", "follow"], "A picture shows everything"
+    )
     unused += ignored(how, ["engine"] * (how.engine == "curl"), "A picture may need the browser")
-    plainly = replace(how, query="", target_selector="", wait_for_selector="", engine="auto")
+    plainly = replace(how, query="", target_selector="", wait_for_selector="", engine="auto", follow=0)
     with opener.reader.time_limit(address, how.timeout):
         try:
             reading = await opener.open_url(how.url, plainly, owner, may_be_social=False)
@@ -251,6 +294,8 @@ class ScrapeArguments(ReadArguments, frozen=True, kw_only=True):
 async def scrape(arguments: ScrapeArguments, caller: Caller, opener: Opener) -> Json:
     """Read a page as JSON: its content as Markdown, text or HTML, with its links, images and metadata."""
     reading = await opener.open(arguments, caller.owner, details=True)
+    if value := await opener.value_for(reading, caller):
+        return value
     if arguments.format in ("text", "html"):
         unused = ignored(arguments, ["links"], "The format is not Markdown")
         reading = dataclasses.replace(reading, warnings=unused + reading.warnings)

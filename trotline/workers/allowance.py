@@ -21,8 +21,12 @@ _MOST_FACTOR = 20
 
 def time_factor(*inputs: bytes | memoryview) -> int:
     """A job on these inputs may take this many times the usual time."""
-    size = sum(len(each) * (_CONTAINER_WEIGHT if _CONTAINER.match(each) else 1) for each in inputs)
-    return min(1 + size // _USUAL_BYTES, _MOST_FACTOR)
+    return min(1 + sum(map(weight, inputs)) // _USUAL_BYTES, _MOST_FACTOR)
+
+
+def weight(document: bytes | memoryview) -> int:
+    """The document is as much work as this many bytes of text."""
+    return len(document) * (_CONTAINER_WEIGHT if _CONTAINER.match(document) else 1)
 
 
 class _MoreTime(Progress, frozen=True, kw_only=True):

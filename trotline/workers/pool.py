@@ -64,14 +64,22 @@ class PoolActor(Actor):
 class Workers:
     """Runs single functions in a pool, each within a time limit that grows with a large input.
 
-    The setting `limit_name` gives the usual limit.
+    The setting `limit_name` gives the usual limit. A timeout names the `work`, and gives the `advice`.
     """
 
-    def __init__(self, pool: Ref, size: int, seconds: float, limit_name: str = "parse_timeout") -> None:
+    def __init__(
+        self,
+        pool: Ref,
+        size: int,
+        seconds: float,
+        limit_name: str = "parse_timeout",
+        work: str = "parsing the content",
+        advice: str = "Try another source",
+    ) -> None:
         self._pool = pool
         self._size = size
         self._seconds = seconds
-        self._limit_name = limit_name
+        self._work, self._step = work, f"{advice}, or raise {limit_name}"
         self._job_seconds = 0.02
 
     def excess(self) -> float:
@@ -100,9 +108,8 @@ class Workers:
         self, function: object, arguments: tuple[Any, ...], returns: object, worker: WorkerProcess
     ) -> Any:
         began, job = trio.current_time(), pack_job((function, arguments))
-        seconds, step = self._seconds * time_factor(*job), f"Try another source, or raise {self._limit_name}"
         try:
-            with time_limit(seconds, "parsing the content", step):
+            with time_limit(self._seconds * time_factor(*job), self._work, self._step):
                 return await worker.run_packed(job, result_type(function, returns))
         finally:
             if not worker.is_mid_job:

@@ -18,9 +18,10 @@ from trotline.app import App
 from trotline.cache.cache import Cache
 from trotline.cache.cache import Namespace as CacheNamespace
 from trotline.cli.caller import command_line
-from trotline.cli.output import print_json, print_text
+from trotline.cli.output import print_json, print_note, print_text
 from trotline.dispatch.call import Target, ToolCall
 from trotline.dispatch.dispatcher import Dispatcher
+from trotline.dispatch.program_value import NOTES_KEY, value_result
 from trotline.document.leaves import Position
 from trotline.extract.document import Options
 from trotline.extract.formats import BY_LABEL
@@ -28,8 +29,10 @@ from trotline.failures import InvalidArgument, NotFound, TooLarge
 from trotline.fetch.messages import Response
 from trotline.fetch.urls import parse_url
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed, new_snapshot_id
+from trotline.reader.asker import question_in
 from trotline.reader.page_ranges import as_ranges
 from trotline.reader.parsing import parse
+from trotline.reader.question import Question
 from trotline.reader.reader import LeftOver, Reader
 from trotline.reader.reading import WHOLE, Reading, as_json, as_text, begin
 from trotline.tools.ignoring import ignored
@@ -49,6 +52,7 @@ class _Selection(Struct, frozen=True):
     target_selector: str
     pages: str
     fragment: str = ""
+    question: Question = Question()
 
 
 _SELECTIONS = CacheNamespace("file selection", _Selection, version=2)
@@ -62,14 +66,22 @@ async def run(app: App, options: Namespace) -> None:
         budget = asked.max_tokens or (app.settings.max_tokens if asked.query else WHOLE)
         reading, layout = await _open(app, asked, call.caller.owner), as_json if options.json else as_text
         reading = dataclasses.replace(reading, deadline=math.inf)
+        if options.csv:
+            exported = await app[Reader].export(reading, "csv")
+            return value_result(exported.text, exported.notes)
         shown = await app[Reader].present(reading, layout, budget, call.caller.owner)
         return json_result(shown) if options.json else text_result(shown)
 
+    if options.csv and (not options.sql or options.json or options.query or options.budget):
+        cause = "--csv needs --sql, and takes no --json, --query or --max-tokens"
+        raise InvalidArgument(cause, 'Try --sql "SELECT * FROM t1" --csv')
     given = {name: value for name, value in vars(options).items() if name in read_url.signature.properties}
     target = Target(read_url.name, read_url.definition, read)
     result = await app[Dispatcher].run(
         ToolCall(command_line(), target, given | {"max_tokens": options.budget})
     )
+    for note in result.get("_meta", {}).get(NOTES_KEY, ()):
+        print_note(f"Warning: {note}")
     if options.json:
         print_json(result["structuredContent"])
     else:
@@ -98,14 +110,20 @@ async def _open(app: App, asked: ReadArguments, owner: str) -> Reading:
     if cursor and earlier:
         if digest != earlier.value.digest:
             raise InvalidArgument("the file has changed since that cursor", "Start again without --cursor")
-        reading = await _resume(app, await _begin(app, file, earlier.value, asked), cursor, left)
+        reading, question = await _begin(app, file, earlier.value, asked), earlier.value.question
+        if question:  # The cursor counts in the answer, which is made again.
+            reading = dataclasses.replace(reading, question=question, query=question.query or reading.query)
+        elif asked.sql or asked.jsonpath:
+            raise InvalidArgument("that cursor continues the file's text", "Leave out --cursor")
+        reading = await _resume(app, reading, cursor, left)
         return dataclasses.replace(
             reading, warnings=reading.warnings + ignored_by_cursor(replace(asked, url=""))
         )
     selection = _Selection(file.url, digest, asked.target_selector, asked.pages, fragment)
-    reading = await _begin(app, file, selection, asked)
+    reading = asked.put_to(await _begin(app, file, selection, asked))
+    selection = replace(selection, question=question_in(reading))
     unused = ignored(
-        asked, ["engine", "wait_for_selector", "timeout", "only_section"], "This is a local file"
+        asked, ["engine", "wait_for_selector", "timeout", "only_section", "follow"], "This is a local file"
     )
     unused += ignored_by(reading.page, replace(asked, wait_for_selector=""))
     snapshot, may_be_cut = new_snapshot_id(), asked.max_tokens or asked.query

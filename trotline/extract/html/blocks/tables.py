@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from selectolax.lexbor import LexborNode
 
 from trotline.document.blocks import Block, Cell, Paragraph, Row, Table
-from trotline.document.tables import as_cell, stacked, table_of, words_of
+from trotline.document.tables import NUMBER, as_cell, stacked, table_of, words_of
 from trotline.document.text import Text, joined
 
 Rows = list[list[LexborNode]]
@@ -91,7 +91,7 @@ def table_blocks(rows: Rows, read_cell: Callable[[LexborNode], Text]) -> list[Bl
     grid = _grid(rows, read_cell)
     columns = sorted({column for row in grid for column, cell in row.items() if words_of(cell)})
     lines: list[Row] = [tuple([row.get(column, "") for column in columns]) for row in grid]
-    has_title = len(rows) > 2 and len(rows[0]) == 1 < len(rows[1]) and all(map(_is_header, rows[:2]))
+    has_title = _has_title(rows)
     title = grid[0][0] if has_title else ""
     blocks: list[Block] = [Paragraph(joined([title]), is_caption=True)] if words_of(title) else []
     count = _header_rows(rows[has_title:])
@@ -100,9 +100,23 @@ def table_blocks(rows: Rows, read_cell: Callable[[LexborNode], Text]) -> list[Bl
     if any(header):
         blocks.append(Table(header, body))
     elif body:
-        has_side_headers = rows[0] and rows[0][0].tag == "th" and rows[0][-1].tag == "td"
+        has_side_headers = all(map(_has_side_header, rows[has_title : has_title + 1 + (len(columns) > 2)]))
         blocks.append(Table(("",) * len(columns), body) if has_side_headers else table_of(body))
     return blocks
+
+
+def _has_title(rows: Rows) -> bool:
+    """A first row of one cell is a title if the next row names the columns, even without being marked so."""
+    if not (len(rows) > 2 and len(rows[0]) == 1 < len(rows[1])):
+        return False
+    is_wide = _span(rows[0][0].attrs.get("colspan")) >= len(rows[1]) > 2
+    has_names = is_wide and not any(NUMBER.fullmatch(cell.text(strip=True)) for cell in rows[1])
+    has_figures = has_names and any(NUMBER.fullmatch(cell.text(strip=True)) for cell in rows[2])
+    return has_figures or all(map(_is_header, rows[:2]))
+
+
+def _has_side_header(row: list[LexborNode]) -> bool:
+    return bool(row) and row[0].tag == "th" and row[-1].tag == "td"
 
 
 def _header_rows(rows: Rows) -> int:
@@ -110,7 +124,8 @@ def _header_rows(rows: Rows) -> int:
     count = int(_is_header(rows[0]))
     while 0 < count < min(len(rows) - 1, 4) and _is_header(row := rows[count]):
         is_grouped = any(_span(cell.attrs.get("colspan")) > 1 for cell in rows[count - 1])
-        if not _is_in_head(row) and not (is_grouped and len(row) > 1):
+        is_spanned = any(_span(cell.attrs.get("rowspan")) > count for cell in rows[0])
+        if not _is_in_head(row) and not is_spanned and not (is_grouped and len(row) > 1):
             break
         count += 1
     return count

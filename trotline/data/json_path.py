@@ -1,15 +1,24 @@
 """JSONPath, in which `=~` searches rather than matching the whole string. It must run in a worker."""
 
+import json
 import re
+from functools import reduce
 from typing import Any, NamedTuple
 
+from trotline.data.pointer import Node
 from trotline.failures import InvalidArgument
+from trotline.paging.json_parts import member_path
 
 
 class Matches(NamedTuple):
     values: list[Any]
+    places: list[tuple[int | str, ...]]
     singular: bool
     """The path names one place, so it could not have matched more."""
+
+    def nodes(self, root_path: str) -> list[Node]:
+        pairs = zip(self.places, self.values, strict=True)
+        return [Node(reduce(member_path, place, root_path), value) for place, value in pairs]
 
 
 def find_all(expression: str, root: Any, example: str = "$.items[?(@.state == 'open')].title") -> Matches:
@@ -25,7 +34,10 @@ def find_all(expression: str, root: Any, example: str = "$.items[?(@.state == 'o
 
     try:
         path = Environment().compile(expression)
-        return Matches(path.findall(root), isinstance(path, jsonpath.JSONPath) and path.singular_query())
+        # The library would parse a string as JSON.
+        found = list(path.finditer(json.dumps(root) if isinstance(root, str) else root))
+        is_singular = isinstance(path, jsonpath.JSONPath) and path.singular_query()
+        return Matches([each.obj for each in found], [each.parts for each in found], is_singular)
     except jsonpath.JSONPathError as error:
         index = error.token.index if error.token and error.token.index >= 0 else len(expression)
         problem = f"{error.args[0]} at character {index + 1}"

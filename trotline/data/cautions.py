@@ -1,0 +1,63 @@
+"""What the reader of an answer must know about the columns that it came from, and about SQL's own traps."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from trotline.data.database import About, Entry
+from trotline.data.statement import Statement
+from trotline.data.wording import identifier, literal, quoted
+
+_MOST_NOTES = 12
+_SUMS = {"sum", "total", "avg", "median"}
+_TAKES_FOR_A_NUMBER = {"cast", "max", "min", "order", "between", "total", "abs", "round", "over", *"<>+-/"}
+_MAKES_A_FRACTION = {"real", "float", "double", "avg", "total", "julianday", "number"}
+
+
+def cautions(
+    statement: Statement, read: Sequence[Entry], entries: Sequence[Entry], tables: Collection[str]
+) -> list[str]:
+    """`tables` are the names that the statement reads, which include those of totals."""
+    columns = [column for entry in read for column in entry.columns]
+    named = [column for column in columns if column.name.lower() in statement.names]
+    notes = [*_traps(statement, columns, named)]
+    notes += [note for entry in read if entry.name in tables for note in entry.notes]
+    notes += [note for column in [*named, *columns * statement.has_star] for note in column.notes]
+    for entry in read:
+        names = [column.name for column in entry.columns]
+        alike = [e.name for e in entries if e not in read and [column.name for column in e.columns] == names]
+        if alike and not entry.alias:
+            notes.append(
+                f"{', '.join(alike[:5])}{' and more' * bool(alike[5:])} may hold further rows of this kind."
+            )
+    notes = list(dict.fromkeys(notes))
+    return notes[:_MOST_NOTES] + ['sql=".schema" has more notes.'] * bool(notes[_MOST_NOTES:])
+
+
+def _traps(statement: Statement, columns: list[About], named: list[About]) -> Iterator[str]:
+    signs, numbers = statement.all("sign"), statement.all("number")
+    used = statement.words.union(signs)
+    for column in columns:
+        if column not in named and column.name in (*numbers, *statement.all("text")):
+            yield f"The query has a constant where it may mean the column {quoted(column.name)}."
+    has_fractions = used & _MAKES_A_FRACTION or any("." in number for number in numbers)
+    is_whole = "count" in used or any(column.type in ("INTEGER", "BOOLEAN") for column in named)
+    if "/" in signs and is_whole and not has_fractions:
+        yield "Dividing one whole number by another drops the remainder. Multiply by 1.0 to keep it."
+    for column in named:
+        name = identifier(column.name)
+        if column.repeats and used & _SUMS:
+            yield f"{name} has cells that are merged over several rows, and each row counts the value again."
+        if (
+            column.type == "TEXT"
+            and column.example
+            and (used & _TAKES_FOR_A_NUMBER or "*" in signs or used & _SUMS)
+        ):
+            yield f"{name} is text, such as {literal(column.example)}, which sorts and counts as no number."
+        if column.type == "DATE" and column.example and _misses_iso(statement):
+            yield f"{name} holds dates as YYYY-MM-DD, and no longer as {literal(column.example)}."
+
+
+def _misses_iso(statement: Statement) -> bool:
+    texts = [text for text in statement.all("text") if re.search(r"\d", text)]
+    is_other = any(not re.match(r"\d{4}(?:-\d|%|$)|\d\d$|[-+]\d+ \w+$", text) for text in texts)
+    return is_other or bool(statement.words & {"substr", "substring", "like"})

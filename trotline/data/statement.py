@@ -1,0 +1,56 @@
+"""What the words of an SQL statement show, without parsing it."""
+
+import re
+from functools import cached_property
+
+_TOKEN = re.compile(
+    r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))|'(?P<text>(?:[^']|'')*)'|"(?P<quoted>(?:[^"]|"")*)"
+    |`(?P<ticked>(?:[^`]|``)*)`|\[(?P<bracketed>[^\]]*)\]|(?P<number>\.?\d[\w.]*)
+    |(?P<word>(?:\w|[^\x00-\x7f])+)|(?P<sign>\S)""",
+    re.X | re.S,
+)
+_FENCED = re.compile(r"```(?:sql\w*)?\s(.*)```", re.S | re.I)
+
+
+def named_extras(sql: str) -> list[str]:
+    """Gives the tables that the SQL may name, and that a database has only on demand."""
+    return sorted(set(re.findall(r"\bt(?:\d+_text|\d{3,}(?:_totals)?)\b", sql.lower())))
+
+
+class Statement:
+    def __init__(self, sql: str) -> None:
+        self.sql = (fenced[1] if (fenced := _FENCED.fullmatch(sql.strip())) else sql).strip()
+        self._tokens = [token for token in _TOKEN.finditer(self.sql) if not token["comment"]]
+
+    def all(self, kind: str) -> list[str]:
+        return [token[kind] for token in self._tokens if token[kind] is not None]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(map(str.lower, self.all("word")))
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Gives whatever could name a table or a column, in lower case."""
+        quoted = [*(name.replace('""', '"') for name in self.all("quoted")), *self.all("ticked")]
+        return self.words | {name.lower() for name in (*quoted, *self.all("bracketed"))}
+
+    @property
+    def has_frames(self) -> bool:
+        return "over" in self.words and bool(self.words & {"rows", "range", "groups", "filter"})
+
+    @property
+    def has_star(self) -> bool:
+        """It selects every column of something."""
+        pairs = zip(self._tokens, self._tokens[1:], strict=False)
+        return any(b[0] == "*" and a[0].lower() in ("select", "distinct", ",", ".") for a, b in pairs)
+
+    @property
+    def strict(self) -> str:
+        """SQLite takes a misspelt name for a text if it is in double quotes, but not in backticks."""
+
+        def ticked(token: re.Match[str]) -> str:
+            name = token["quoted"]
+            return token[0] if name is None else "`" + name.replace('""', '"').replace("`", "``") + "`"
+
+        return _TOKEN.sub(ticked, self.sql)

@@ -1,0 +1,48 @@
+"""Names and values, as notes and schemas write them."""
+
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from functools import lru_cache
+
+from trotline.paging.text import brief
+
+_EXAMPLES = 3
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@lru_cache(maxsize=4096)
+def identifier(name: str) -> str:
+    """It has quotation marks only if SQL needs them. Only SQLite knows which words it reserves."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return quoted(name)
+    with closing(sqlite3.connect(":memory:")) as probe:
+        try:
+            is_free = probe.execute(f"SELECT {name} FROM (SELECT 7 AS {quoted(name)})").fetchone() == (7,)
+        except sqlite3.OperationalError:
+            is_free = False
+    return name if is_free else quoted(name)
+
+
+def literal(value: object, length: int = 30) -> str:
+    return "'" + brief(value, length).replace("'", "''") + "'" if isinstance(value, str) else shown(value)
+
+
+def shown(value: object) -> str:
+    """A float keeps the 15 digits that are certain, so that 0.1 + 0.2 is 0.3."""
+    if isinstance(value, bytes):
+        return f"x'{value.hex()}'"
+    return "NULL" if value is None else f"{value + 0.0:.15g}" if isinstance(value, float) else str(value)
+
+
+def examples(texts: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(texts))
+    return ", ".join([*map(literal, distinct[:_EXAMPLES]), *["…"] * (len(distinct) > _EXAMPLES)])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
