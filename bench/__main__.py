@@ -37,6 +37,7 @@ BENCHMARKS = {
     "documents": Benchmark("documents", "PDF pages a second beside MarkItDown, and long PDFs"),
     "site": Benchmark("site", "search_site on a real site, beside plain FTS5", True),
     "programs": Benchmark("programs", "Tokens that a program saves, and what an empty one costs"),
+    "first_programs": Benchmark("first_programs", "How many model-written programs are right at once"),
     "passages": Benchmark("passages", "How often an answer survives a small token budget"),
     "tokens": Benchmark("tokens", "The token estimate, beside the real count"),
     "search_faults": Benchmark("search_faults", "Searches while routes refuse, hang or answer junk", True),
@@ -48,7 +49,7 @@ BENCHMARKS = {
 
 
 def listing() -> str:
-    lines = "\n".join(f"  {name:15}{each.about}" for name, each in BENCHMARKS.items())
+    lines = "\n".join(f"  {name:16}{each.about}" for name, each in BENCHMARKS.items())
     return f"usage: python -m bench NAME [OPTION ...]\n\n{lines}\n\n`python -m bench NAME --help` says more."
 
 

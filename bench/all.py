@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
 
 RUNS = (
-    *map(Run, ("stdio", "session", "network", "gateway", "pauses", "programs")),
+    *map(Run, ("stdio", "session", "network", "gateway", "pauses", "programs", "first_programs")),
     Run("load", f"{_SWEEP} --out {{folder}}/load"),
     *map(
         Run,
