@@ -1,5 +1,6 @@
 """A tool's result as sections that can each be cut in their own way, and kept for a cursor."""
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any, Literal
@@ -7,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from trotline.paging.tokens import MAX_CHARACTERS_A_TOKEN, estimate_tokens
+from trotline_protocol import non_finite
 from trotline_protocol.jsonrpc import Json, encode
 
 _IMAGE_TOKENS = 1600
@@ -16,6 +18,7 @@ _IMAGE_BYTES_A_TOKEN = 150
 LARGEST_IMAGE = 940_000
 """An image with more base64 than this is scaled down."""
 _BYTES_A_TOKEN = _TOKENS_A_LINE = 5
+_OPENING = re.compile(r"\s*[{\[]")
 
 
 def client_weight(texts: Iterable[str]) -> int:
@@ -69,8 +72,10 @@ def parsed(text: str) -> Any:
 def snapshot_of(result: Json, max_tokens: int) -> Snapshot:
     blocks = _blocks(result)
     texts = [str(text) for block in blocks if (text := _text_of(block)) is not None]
+    quoted = [_quoted_json(text) for text in texts]
+    strict = [each.json.decode() if each else text for each, text in zip(quoted, texts, strict=True)]
     sections = []
-    for is_json, group in groupby(texts, lambda text: parsed(text) is not None):
+    for is_json, group in groupby(strict, lambda text: parsed(text) is not None):
         if not is_json:
             sections.append(Section("text", "\n".join(group)))
         else:  # many servers give each row a block of its own
@@ -87,6 +92,9 @@ def snapshot_of(result: Json, max_tokens: int) -> Snapshot:
             [wrapper] = structured
         elif structured not in shown:
             sections.append(Section("json", encode(structured).decode()))
+    if suffixes := [each.suffix for each in quoted if each]:
+        # A failure still begins with its cause.
+        sections.insert(int(bool(result.get("isError"))), Section("text", non_finite.note(suffixes[0])))
     embedded = (each["resource"] for each in blocks if isinstance(each.get("resource"), dict))
     if uris := [str(each.get("uri")) for each in embedded if each.get("text") is not None]:
         sections.append(Section("text", f"[The result holds the text of: {', '.join(uris)}]"))
@@ -105,6 +113,12 @@ def fits(result: Json, snapshot: Snapshot, max_tokens: int, client_limit: int) -
     if any(sum(each.tokens(max_tokens) for each in view) > max_tokens for view in views):
         return False
     return not client_limit or all(client_weight([each]) <= client_limit for each in (text, structured.text))
+
+
+def _quoted_json(text: str) -> non_finite.Quoted | None:
+    """JSON that has NaN or an infinity can be cut and filtered as JSON once they are strings."""
+    quoted = non_finite.quote(text.encode(errors="replace")) if _OPENING.match(text) else None
+    return quoted if quoted and parsed(quoted.json.decode()) is not None else None
 
 
 def _blocks(result: Json) -> list[Json]:

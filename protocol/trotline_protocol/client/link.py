@@ -51,6 +51,8 @@ class PendingRequest:
         self.call, self.sink, self.schema, self.shrink = call, sink, schema, shrink
         self.outcome: Envelope | Failure | bytes | None = None
         """Bytes are a reply that is still to be shrunk."""
+        self.non_finite_suffix: str | None = None
+        """It is set if the reply had NaN or an infinity, which are now strings."""
         self.succeeded = False
         self.settled = trio.Event()
         self.began = trio.current_time()

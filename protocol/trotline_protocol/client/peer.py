@@ -11,7 +11,7 @@ import trio
 
 from trotline_actors.failure import Failure, Timeout, Unavailable
 from trotline_actors.progress import Progress, progress_sink
-from trotline_protocol import jsonrpc, revisions
+from trotline_protocol import jsonrpc, non_finite, revisions
 from trotline_protocol.call import Call
 from trotline_protocol.client.callers import MAY_ASK, Callers
 from trotline_protocol.client.link import Link, PendingRequest, Shrink, Silent
@@ -99,14 +99,17 @@ class Peer:
             with pending.clock:
                 await pending.settled.wait()
             if shrink and isinstance(pending.outcome, bytes):
-                reply = jsonrpc.decode(await shrink(pending.outcome))
-                pending.outcome = (
-                    reply if isinstance(reply, Envelope) else self._malformed("it is not JSON-RPC")
-                )
+                pending.outcome = await self._shrunk(pending, pending.outcome, shrink)
             return self._result(pending, timeout)
         finally:
             self._callers.drop(pending)
             self._close(pending, modern)
+
+    async def _shrunk(self, pending: PendingRequest, frame: bytes, shrink: Shrink) -> Envelope | Failure:
+        reply = jsonrpc.decode(await shrink(frame))
+        if isinstance(reply, Rejected) and (quoted := await trio.to_thread.run_sync(non_finite.quote, frame)):
+            reply, pending.non_finite_suffix = jsonrpc.decode(await shrink(quoted.json)), quoted.suffix
+        return reply if isinstance(reply, Envelope) else self._malformed("it is not JSON-RPC")
 
     def receive(self, frame: Frame, related: PendingRequest | None) -> bool:
         if isinstance(frame, bytes):
@@ -117,7 +120,9 @@ class Peer:
                 self.signs_of_life += 1
                 pending.end(frame)
                 return True
-        message = jsonrpc.decode(frame)
+        message, suffix = jsonrpc.decode(frame), None
+        if isinstance(message, Rejected) and isinstance(frame, bytes) and (quoted := non_finite.quote(frame)):
+            message, suffix = jsonrpc.decode(quoted.json), quoted.suffix
         if isinstance(message, Rejected):
             self._unreadable(frame, message)
         members = map(jsonrpc.decode_member, message) if isinstance(message, list) else (message,)
@@ -126,7 +131,7 @@ class Peer:
             if not isinstance(member, Rejected):
                 understood = True
                 with suppress(RpcError):  # a notice that cannot be read has nobody to tell
-                    self._dispatch(member, related)
+                    self._dispatch(member, related, suffix)
         return understood
 
     def _unreadable(self, frame: Frame, rejected: Rejected) -> None:
@@ -157,7 +162,8 @@ class Peer:
         except msgspec.ValidationError as error:
             raise self._malformed(error) from None
         pending.succeeded = not result.get("isError")
-        return result
+        suffix = pending.non_finite_suffix
+        return result if suffix is None else non_finite.noted(result, suffix)
 
     def _close(self, pending: PendingRequest, modern: bool) -> None:
         del self._pending[pending.id]
@@ -169,11 +175,12 @@ class Peer:
         if abandoned and pending.method not in _NEVER_CANCELLED and not (modern and pending.exchange):
             self.link.send(jsonrpc.encode_notification("notifications/cancelled", {"requestId": pending.id}))
 
-    def _dispatch(self, message: Envelope, related: PendingRequest | None) -> None:
+    def _dispatch(self, message: Envelope, related: PendingRequest | None, suffix: str | None) -> None:
         request_id = message.id if isinstance(message.id, int | str) else None
         if message.method is None:
             self.signs_of_life += 1
-            if pending := self._find(request_id):
+            if (pending := self._find(request_id)) and pending.outcome is None:
+                pending.non_finite_suffix = suffix
                 pending.end(message)
         elif request_id is None:
             self._notice(message.method, jsonrpc.decode_params(message.params), related)
