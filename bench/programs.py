@@ -80,7 +80,7 @@ def jobs(web: Web, folder: Path) -> dict[str, tuple[Callable[[Context], object],
         "a file joined with a page": (
             join,
             f"prices = dict(re.findall(r'{fare}', await call('read_url', url='{page}')))\n"
-            f"lines = (await call('files__read_text_file', path={str(trips)!r}))['content'].splitlines()\n"
+            f"lines = (await call('files__read_text_file', path={str(trips)!r})).splitlines()\n"
             "sum(int(prices[port]) * int(count) for port, count in [line.split(',') for line in lines])",
         ),
     }

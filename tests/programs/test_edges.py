@@ -16,6 +16,12 @@ RESULTS = {
     "{'least': float('inf'), 1: [float('nan'), None]}": '{"least":Infinity,"1":[NaN,null]}',
     "from dataclasses import dataclass\n@dataclass\nclass Port:\n    depth: int\n[Port(4)]": '[{"depth":4}]',
     "async def main():\n    return bool(await call('cache_stats', name='a'))\nasyncio.run(main())": "true",
+    "d = {'b': 1, 'A': 2}\nmax(d, key=d.get), sorted(d, key=str.lower), [*map(str.upper, d)]": (
+        '["A",["A","b"],["B","A"]]'
+    ),
+    "[*filter(re.compile('a').match, ['ab', 'b'])]": '["ab"]',
+    "rows = iter([0, 1, 2])\nnext(n for n in rows if n), [*rows], next((n for n in []), 7)": "[1,[2],7]",
+    "next(f'{a}{n}' for a, ns in [('x', []), ('y', [1, 2])] for n in ns)": '"y1"',
     "async def main():\n    print(1)\nmain()": (
         '"<coroutine object main>"\n[The last expression was never awaited. Put await before it.]'
     ),
@@ -28,6 +34,18 @@ FAILURES = {
     "await call('cache_stats', a={'b': 1}.keys())": "so use list()",
     "await call('cache_stats', a=re.search('b', 'b'))": "so use group()",
     "await call('cache_stats', a={'b': float('nan')})": "one is nan",
+    "# A comment\n\nx = next(\n    n for n in [0])\nif x == 0:\n    1/x  # here": "Line 6: 1/x  # here",
+    "import io\n\nio.StringIO().write(1)": "Line 3: io.StringIO().write(1)",
+    "get = {}.get": "write lambda",
+    "import heapq": "Import only asyncio",
+    "import requests": "call('read_url'",
+    "open('tides.csv')": "only through a tool",
+    "from urllib.parse import quote\nsorted('ab', key=quote)": "in a loop or a comprehension",
+    "from urllib.parse import urlsplit\nurlsplit('//a:b').port": "port is not valid",
+    "from collections import OrderedDict": "Use dict",
+    "x = [1]\ndel x[0]": "Use pop()",
+    "re.sub('a', lambda m: 'b', 'a')": "re.finditer",
+    "for _ in range(20_000):\n    asyncio.sleep(0)": "slept too many times",
     "10 ** 5000": "too long a number",
 }
 

@@ -4,6 +4,7 @@ import json
 import keyword
 from typing import TypeVar
 
+from trotline.dispatch.program_value import wrapper_key
 from trotline.paging.tokens import estimate_tokens, fit
 from trotline_protocol.jsonrpc import Json
 
@@ -44,7 +45,8 @@ def signature(tool: Json) -> str:
         parameters.append(f"{plain}: {_type(shape, schema, 0)}{default}")
         if note := _line(_member(shape, "description", str) or "", _LONGEST_NOTE):
             notes.append(f"{name}: {note}")
-    result = f" -> {_type(output, output, 0)}" if isinstance(output, dict) else ""
+    value = _properties(output)[key] if (key := wrapper_key(output)) else output
+    result = f" -> {_type(value, output, 0)}" if isinstance(output, dict) else ""
     hints = _member(tool, "annotations", dict) or {}
     is_read_only, is_harmless = hints.get("readOnlyHint") is True, hints.get("destructiveHint") is False
     marks = ["read-only"] if is_read_only else [] if is_harmless else ["destructive"]

@@ -28,6 +28,7 @@ _ADDRESS_SPACE = 3 << 30
 @dataclasses.dataclass
 class Outcome:
     printed: list[str] = dataclasses.field(default_factory=list)
+    notes: list[str] = dataclasses.field(default_factory=list)
     value: str = ""
     error: Error | None = None
     calls: list[list[str]] = dataclasses.field(default_factory=list)
@@ -100,6 +101,7 @@ class _Execution:
         self._outcome.is_mid_step = True
         step: Step = await self._worker.run(function, (argument,))
         self._outcome.is_mid_step = False
+        self._outcome.notes += step.notes
         self._wanted += sum(wanted.sleep is None for wanted in step.calls)
         return step
 

@@ -13,12 +13,17 @@ from typing import Any, Literal
 
 import msgspec
 
-from trotline.programs.prelude import PRELUDE, unwrapped, with_own_gather
+from trotline.programs.history import History
+from trotline.programs.modules import read_module, worker_modules
+from trotline.programs.results import value_of
+from trotline.programs.rewriting import PRELUDE, rewritten, unwrapped
 from trotline.programs.values import arguments_json, result_json
 
 _FILE = "program.py"
 _LONGEST_MESSAGE = 1500
-_SUSPENSIONS_A_CALL = 4
+_SLEEPS_A_CALL, _FREE_SLEEPS = 4, 10_000
+_SUSPENSIONS = 1 << 30
+"""Each use of a module in the worker is one, so time bounds them. Calls and sleeps are counted here."""
 
 ErrorKind = Literal[
     "syntax", "unsupported", "time", "memory", "recursion", "output", "calls", "raised", "crash"
@@ -46,6 +51,8 @@ class Error(msgspec.Struct, frozen=True):
     message: str = ""
     line: int = 0
     source: str = ""
+    shapes: list[str] = []
+    """What the latest calls gave."""
 
 
 class Step(msgspec.Struct, frozen=True):
@@ -56,12 +63,16 @@ class Step(msgspec.Struct, frozen=True):
     value: str = ""
     """Its last expression, as JSON."""
     error: Error | None = None
+    notes: list[str] = []
+    """What the agent must know of the values that the program got since the last step."""
 
 
 class Answer(msgspec.Struct, frozen=True):
-    value: Any = None
-    text: str | None = None
-    """It is parsed if it is JSON."""
+    tool: str = ""
+    result: bytes = b""
+    """The tool's result, as JSON. A sleep has none."""
+    schema: dict[str, Any] | None = None
+    """The tool's output schema."""
     failure: str | None = None
 
 
@@ -77,15 +88,20 @@ class _Session:
             limits={
                 "max_feed_duration_secs": limits.seconds,
                 "max_memory": limits.memory_bytes,
-                "max_suspensions": _SUSPENSIONS_A_CALL * limits.calls + 10_000,
+                "max_suspensions": _SUSPENSIONS,
             },
             os_policy={"sleep": "call_host"},
+            external_modules=worker_modules(),
         )
         self.monty = self._stack.enter_context(checkout)
         self.pid: int = self.monty.worker_pid
         self._printed: list[str] = []
-        self._output = self._calls = 0
+        self._output = self._calls = self._sleeps = 0
         self.waiting: Any = None
+        self.history = History()
+        self.code = ""
+        self.lines: dict[int, int] | None = None
+        """If the code was rewritten, this leads from a line that runs to the line that was written."""
 
     def on_print(self, stream: str, text: str) -> None:
         self._output += len(text)
@@ -105,17 +121,19 @@ class _Session:
                 place = self._answer(place, calls)
             if isinstance(place, monty.FutureSnapshot):
                 self.waiting = place
-                return Step(self._take_printed(), calls)
+                return Step(self._take_printed(), calls, notes=self.history.take_notes())
             value = "" if (output := place.output) is None else result_json(output)
             error = Error("output") if self._output + len(value) > self._limits.output_bytes else None
         except monty.MontyError as raised:
-            error = Error("output") if self._output > self._limits.output_bytes else _explained(raised)
+            error = Error("output") if self._output > self._limits.output_bytes else _explained(raised, self)
         except _OverLimit:
             error = Error("calls")
         except (RecursionError, ValueError):
             error = Error("raised", "its last expression is nested too deeply, or has too long a number")
         self._stack.close()
-        return Step(self._take_printed(), calls, True, "" if error else value, error)
+        return Step(
+            self._take_printed(), calls, True, "" if error else value, error, self.history.take_notes()
+        )
 
     def _take_printed(self) -> str:
         text, self._printed = "".join(self._printed), []
@@ -128,10 +146,13 @@ class _Session:
             if name == "time.sleep":
                 time.sleep(seconds)
                 return place.resume({"return_value": None})
+            self._sleeps += 1
+            if self._sleeps > _SLEEPS_A_CALL * self._limits.calls + _FREE_SLEEPS:
+                return place.resume({"exception": RuntimeError("the program has slept too many times")})
             calls.append(Wanted(place.call_id, sleep=seconds))
             return place.resume({"future": ...})
         if name != "call" or place.is_os_function or place.object_id:
-            return place.resume_auto()  # With no mount and no handler, that is to refuse.
+            return place.resume_auto()  # That serves our modules, and refuses the rest.
         if (count := self._calls + 1) > self._limits.calls:
             raise _OverLimit
         self._calls = count
@@ -183,32 +204,33 @@ def start(code: str) -> Step:
     def begin() -> Any:
         _session.monty.feed_run(PRELUDE)
         return _session.monty.feed_start(
-            code, external_lookup={"call": call}, print_callback=_session.on_print
+            code, external_lookup={"call": call}, os=read_module, print_callback=_session.on_print
         )
 
-    code = with_own_gather(unwrapped(code))
+    _session.code = unwrapped(code)
+    code, _session.lines = rewritten(_session.code)
     return _session.advance(begin)
 
 
 def resume(answers: Mapping[int, Answer]) -> Step:
-    results = {
-        identity: {"return_value": _parsed(answer)}
-        if answer.failure is None
-        else {"exception": RuntimeError(answer.failure)}
-        for identity, answer in answers.items()
-    }
+    results = {identity: _settled(answer) for identity, answer in answers.items()}
     return _session.advance(lambda: _session.waiting.resume(results))
 
 
-def _parsed(answer: Answer) -> object:
-    if answer.text is None:
-        return answer.value
-    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        return msgspec.json.decode(answer.text)
-    return answer.text
+def _settled(answer: Answer) -> dict[str, object]:
+    if answer.failure is not None:
+        return {"exception": RuntimeError(answer.failure)}
+    if not answer.result:
+        return {"return_value": None}
+    try:
+        given = value_of(answer.tool, msgspec.json.decode(answer.result), answer.schema)
+    except (ValueError, RecursionError) as error:
+        return {"exception": RuntimeError(f"the value of {answer.tool} cannot be read: {error}")}
+    _session.history.add(answer.tool, given)
+    return {"return_value": given.value}
 
 
-def _explained(raised: Any) -> Error:
+def _explained(raised: Any, session: _Session) -> Error:
     import pydantic_monty as monty
 
     if not isinstance(raised, monty.MontySyntaxError | monty.MontyRuntimeError):
@@ -225,12 +247,15 @@ def _explained(raised: Any) -> Error:
         RecursionError: "recursion",
     }
     frame = next((each for each in reversed(raised.traceback()) if each.line and not _is_ours(each)), None)
-    line, source = (frame.line, (frame.source_line or "").strip()[:200]) if frame else (0, "")
+    line = 0 if not frame else session.lines.get(frame.line, 0) if session.lines else frame.line
+    source = "".join(session.code.split("\n")[line - 1 : line]).strip()[:200] if line else ""
     kind = "raised" if source.startswith("raise ") else kinds.get(type(raised.exception()), "raised")
     message = raised.display("type-msg")[:_LONGEST_MESSAGE]
     is_lacking = "Monty does not" in message or message.startswith("AttributeError: module '")
-    return Error("unsupported" if is_lacking else kind, message, line, source)
+    return Error("unsupported" if is_lacking else kind, message, line, source, session.history.shapes)
 
 
 def _is_ours(frame: Any) -> bool:
-    return str(frame.function_name).startswith("_trotline")
+    return str(frame.function_name).startswith("_trotline") or str(frame.filename).startswith(
+        ("/", "<string>")
+    )

@@ -5,14 +5,24 @@ from collections import Counter
 
 from trotline.failures import KINDS, Failure, InvalidArgument, Timeout, TooLarge, Unavailable
 from trotline.programs.execution import Outcome
+from trotline.programs.hints import way_that_works
 from trotline.programs.interpreter import Error, Limits
 from trotline.programs.values import COROUTINE
 
 _MOST_TOOLS = 12
 _UNCAUGHT = re.compile(r"RuntimeError: (?:\S+ gave an error: )?([a-z_]+): (.*)", re.S)
+_OF_SHAPE = re.compile(r"(?:Key|Type|Attribute|Index|json\.JSONDecode)Error\b")
 
 
-def output_of(outcome: Outcome) -> str:
+def success_report(outcome: Outcome) -> str:
+    return "\n".join(filter(None, [*_notes(outcome), _output_of(outcome)]))
+
+
+def _notes(outcome: Outcome) -> list[str]:
+    return [f"[Note: {note}]" for note in outcome.notes]
+
+
+def _output_of(outcome: Outcome) -> str:
     printed = "".join(outcome.printed)
     parts = [printed.removesuffix("\n")] * bool(printed) + [outcome.value] * bool(outcome.value)
     if outcome.never_awaited and not outcome.error:
@@ -29,6 +39,8 @@ def failure_report(error: Error, outcome: Outcome, limits: Limits) -> str:
     lines = [str(_failure(error, limits))]
     if error.source:
         lines.append(f"Line {error.line}: {error.source}")
+    if error.shapes and error.kind == "raised" and _OF_SHAPE.match(error.message):
+        lines.append(f"Recent values: {'; '.join(error.shapes)}.")
     lines.append(
         f"Calls that had run, and are not undone: {_calls(outcome.calls)}."
         if outcome.calls
@@ -36,7 +48,8 @@ def failure_report(error: Error, outcome: Outcome, limits: Limits) -> str:
     )
     if outcome.is_mid_step:
         lines.append("Anything that it printed since its last await is lost.")
-    if output := output_of(outcome):
+    lines += _notes(outcome)
+    if output := _output_of(outcome):
         lines += ["Printed before that:", output]
     return "\n".join(lines)
 
@@ -47,12 +60,13 @@ def _failure(error: Error, limits: Limits) -> Failure:
         return KINDS[uncaught[1]](
             f"a call failed{where}: {uncaught[2]}", "The program can catch that with try"
         )
+    step = way_that_works(error.message, error.shapes)
     match error.kind:
         case "syntax":
             return InvalidArgument(f"the program is not valid Python{where} ({error.message})", "Correct it")
         case "unsupported":
             cause = f"the interpreter runs a subset of Python, and does not support what is used{where}"
-            return InvalidArgument(f"{cause} ({error.message})", "Write it another way")
+            return InvalidArgument(f"{cause} ({error.message})", step or "Write it another way")
         case "time":
             return Timeout(
                 f"the program ran for more than {limits.seconds:g} s", "Do less, or pass a longer timeout"
@@ -71,9 +85,7 @@ def _failure(error: Error, limits: Limits) -> Failure:
             )
         case "crash":
             return Unavailable(f"the interpreter stopped ({error.message})", "Try a simpler program")
-    is_parsed_twice = error.message.startswith("TypeError: the JSON object must be str")
-    step = "A call's JSON is already parsed, so leave out json.loads" if is_parsed_twice else "Correct it"
-    return InvalidArgument(f"the program failed{where}: {error.message}", step)
+    return InvalidArgument(f"the program failed{where}: {error.message}", step or "Correct it")
 
 
 def _calls(calls: list[list[str]]) -> str:

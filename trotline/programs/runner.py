@@ -13,13 +13,16 @@ from trotline.failures import Failure, NotAllowed, Unavailable
 from trotline.programs import reports
 from trotline.programs.execution import Program, execute
 from trotline.programs.interpreter import Answer, Limits
+from trotline.programs.results import texts_of
 from trotline.programs.settings import CodeSettings, has_interpreter
 from trotline.workers.pool import Lease
 from trotline_actors.ref import Ref
-from trotline_protocol.jsonrpc import Json, RpcError
+from trotline_protocol.jsonrpc import Json, RpcError, encode
 from trotline_protocol.results import text_result
 
 CallTool = Callable[[Caller, str, Json], Awaitable[Json]]
+FindSchema = Callable[[str, Json], Awaitable[Json | None]]
+"""It gives the output schema that the result of a call follows."""
 
 _LONGEST_FAILURE = 4000
 _REPORT_SECONDS = 2
@@ -29,7 +32,9 @@ class Runner(msgspec.Struct, frozen=True):
     pool: Ref
     settings: CodeSettings
 
-    async def run(self, code: str, seconds: float | None, caller: Caller, call_tool: CallTool) -> Json:
+    async def run(
+        self, code: str, seconds: float | None, caller: Caller, call_tool: CallTool, find_schema: FindSchema
+    ) -> Json:
         """A tool's result, uncut."""
         if not has_interpreter():
             step = 'Install the extra trotline[code]: in its clone, run `pip install ".[code]"`'
@@ -60,14 +65,14 @@ class Runner(msgspec.Struct, frozen=True):
             except RpcError as error:
                 return Answer(failure=f"invalid_argument: {error.message[:_LONGEST_FAILURE]}")
             if result.get("isError"):
-                return Answer(failure=f"{name} gave an error: {_text_of(result)[:_LONGEST_FAILURE]}")
-            structured = result.get("structuredContent")
-            return Answer(text=_text_of(result)) if structured is None else Answer(structured)
+                text = "\n".join(texts_of(result))
+                return Answer(failure=f"{name} gave an error: {text[:_LONGEST_FAILURE]}")
+            return Answer(name, encode(result), await find_schema(name, arguments))
 
         outcome = await self.pool.ask(Lease(partial(execute, Program(code, limits, call, clock))))
         if outcome.error:
             return text_result(reports.failure_report(outcome.error, outcome, limits)) | {"isError": True}
-        return text_result(reports.output_of(outcome))
+        return text_result(reports.success_report(outcome))
 
 
 def _off_the_clock(
@@ -85,13 +90,3 @@ def _off_the_clock(
                 clock.deadline = min(trio.current_time() + left, latest)
 
     return asking
-
-
-def _text_of(result: Json) -> str:
-    texts = []
-    for block in content if isinstance(content := result.get("content"), list) else ():
-        if isinstance(block, dict):
-            part = resource if isinstance(resource := block.get("resource"), dict) else block
-            other = f"[{block.get('type')} {part.get('uri') or 'that a program cannot read'}]"
-            texts.append(text if isinstance(text := part.get("text"), str) else other)
-    return "\n".join(texts)

@@ -1,0 +1,1 @@
+"""Modules that run inside Monty, in its subset of Python. Trotline reads them and never imports them."""
