@@ -12,7 +12,7 @@ from tests.support.node import peer
 from tests.support.web import Web
 
 _HERE = Path(__file__).parent
-_SETS = ("first",)
+_SETS = ("first", "later")
 
 
 def is_right(server: Driver, program: dict[str, str], site: str) -> bool:
