@@ -131,9 +131,11 @@ def test_urls(url, other):
 @given(TEXT)
 def test_getters_and_text(text):
     assert_same(
-        f"import datetime, html, string, textwrap\nfrom operator import attrgetter, itemgetter\nt = {text!r}",
+        f"import datetime, heapq, html, string, textwrap\n"
+        f"from operator import attrgetter, itemgetter\nt = {text!r}",
         "(itemgetter(0)(t), itemgetter(1, -1)(t))",
         "sorted(t.split(','), key=itemgetter(0))",
+        "[heapq.nlargest(n, t, key=str.isalpha) + heapq.nsmallest(n, t) for n in (-1, 1, 3)]",
         "attrgetter('year', 'day')(datetime.date(2024, 2, 29))",
         "(html.unescape(html.escape(t)), html.escape(t), string.punctuation, string.capwords(t))",
         "(textwrap.wrap(t, 4), textwrap.dedent(t), textwrap.indent(t, '>'), textwrap.shorten(t, width=8))",

@@ -75,7 +75,7 @@ async def test_values_and_errors_through_the_official_sdk(tmp_path):
         )
         assert await client.text("run_code", code=code) == "[[2,1,0],3,3]"
         failure = await client.failure("run_code", code="(await call('count_stock', sku='A1'))['result']")
-        assert "Recent values: count_stock gave int (the value itself, so leave out ['result'])." in failure
+        assert "count_stock gave int (the value itself, with no ['result'] around it)" in failure
         code = "users = await call('list_users')\n"
         for slip in ("users[0]['town']", "users[9]", "users.items()", "json.loads(users)"):
             failure = await client.failure("run_code", code=code + slip)

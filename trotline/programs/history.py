@@ -26,7 +26,7 @@ class History:
     def add(self, tool: str, given: Given) -> None:
         value, shape = given.value, brief(shape_of(given.value), _LONGEST_SHAPE)
         sample = f" {value[:_SAMPLE]!r}{'…' * (len(value) > _SAMPLE)}" if isinstance(value, str) else ""
-        bare = f" (the value itself, so leave out [{given.wrapper!r}])" if given.wrapper else ""
+        bare = f" (the value itself, with no [{given.wrapper!r}] around it)" if given.wrapper else ""
         self._shapes.pop((tool, shape), None)
         self._shapes[tool, shape] = f"{tool[:100]} gave {shape}{sample}{bare}"
         for note in given.notes:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from trotline.programs.hints import lacks_attribute
 from trotline.programs.history import History
 from trotline.programs.modules import read_module, worker_modules
 from trotline.programs.results import value_of
@@ -252,7 +253,8 @@ def _explained(raised: Any, session: _Session) -> Error:
     kind = "raised" if source.startswith("raise ") else kinds.get(type(raised.exception()), "raised")
     message = raised.display("type-msg")[:_LONGEST_MESSAGE]
     is_lacking = "Monty does not" in message or message.startswith("AttributeError: module '")
-    return Error("unsupported" if is_lacking else kind, message, line, source, session.history.shapes)
+    kind = "unsupported" if is_lacking or lacks_attribute(message) else kind
+    return Error(kind, message, line, source, session.history.shapes)
 
 
 def _is_ours(frame: Any) -> bool:

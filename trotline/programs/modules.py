@@ -14,6 +14,7 @@ from typing import Any
 from urllib import parse
 
 _SOURCES = {
+    "/heapq.py": "heapq.py",
     "/io.py": "io.py",
     "/operator.py": "operator.py",
     "/urllib/__init__.py": "__init__.py",

@@ -31,7 +31,7 @@ _METHODS = {
     kind.__name__: {name for name, each in vars(kind).items() if isinstance(each, MethodDescriptorType)}
     for kind in (str, bytes, dict, list, set, re.Pattern)
 }
-_TAKE_A_KEY = ("sorted", "sort", "min", "max", "groupby")
+_TAKE_A_KEY = ("sorted", "sort", "min", "max", "groupby", "nlargest", "nsmallest")
 
 
 def unwrapped(code: str) -> str:
@@ -74,6 +74,16 @@ class _Idioms(ast.NodeTransformer):
                 node.args[0] = _as_function(function)
             case ast.Name("next"), [ast.GeneratorExp() as generator, *_]:
                 node.args[0] = _as_iterator(generator)
+        return node
+
+    def visit_Delete(self, node: ast.Delete) -> ast.stmt:
+        self.generic_visit(node)
+        match node.targets:
+            case [ast.Subscript(owner, key)] if not isinstance(key, ast.Slice):
+                popping = ast.Call(ast.Attribute(owner, "pop", ast.Load()), [key], [])
+                # As an expression, it could become the program's result.
+                assignment = ast.Assign([ast.Name("_trotline_deleted", ast.Store())], popping)
+                return ast.copy_location(assignment, node)
         return node
 
 

@@ -36,8 +36,8 @@ async def run_code(
     shaper: Shaper,
     budget: Budget,
 ) -> Json:
-    """Run sandboxed Python to combine calls. `await call("TOOL", **arguments)` gives the tool's declared
-    type, else parsed JSON or text; asyncio.gather works. Returns prints and the last expression."""
+    """Run sandboxed Python to combine calls. `await call("TOOL", **arguments)` gives its declared type,
+    else parsed JSON or text; asyncio.gather works. Returns prints and the last expression."""
     max_tokens = arguments.max_tokens or budget.max_tokens
     if arguments.cursor.strip():
         return await shaper.resume(arguments.cursor, max_tokens, None, caller.owner)
