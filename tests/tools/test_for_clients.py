@@ -108,18 +108,18 @@ async def test_an_ignored_argument_is_named(tmp_path, web, shared):
         (file := tmp_path / "rows.json").write_text(
             json.dumps({"content": [text("Two rows")], "structuredContent": {"rows": [1, 2]}})
         )
-        blocks = await client.texts("mcp_call", name="a__result", arguments={"file": str(file)}, sql="x")
+        blocks = await client.texts("mcp_call", name="a__result", arguments={"file": str(file)}, where="x")
         assert blocks[1:] == ["Two rows", '{"rows":[1,2]}']
         assert "memory" in str(await client.json("mcp_discover", jsonpath="$.servers", colour="red"))
-        page = await client.text("read_url", url=url, screenshot=True, jsonpath="$.a", unused=None)
-        assert page.startswith("Warning: read_url ignored the arguments 'screenshot', 'jsonpath'.\n\nTitle:")
+        page = await client.text("read_url", url=url, screenshot=True, xpath="a", unused=None)
+        assert page.startswith("Warning: read_url ignored the arguments 'screenshot', 'xpath'.\n\nTitle:")
         scraped = await client.result("scrape", url=url, screenshot=True)
         assert "'screenshot'" in scraped["structuredContent"]["ignored_arguments"]
         assert json.loads(scraped["content"][0]["text"]) == scraped["structuredContent"]
         assert "'link'" in await client.failure("read_url", link=url)
         assert "'colour'" in await client.text("memory__task_list", colour="red")
-        warning, echo = await client.texts("mcp_call", name="a__echo", arguments={"words": "[1]"}, sql="x")
-        assert "'sql'" in warning and echo == "[1]"
+        warning, echo = await client.texts("mcp_call", name="a__echo", arguments={"words": "[1]"}, where="x")
+        assert "'where'" in warning and echo == "[1]"
 
 
 async def test_a_long_call_ends_with_its_explanation_before_the_client_gives_up(tmp_path):

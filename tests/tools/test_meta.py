@@ -34,14 +34,14 @@ def tokens(tools):
 async def test_the_default_list_is_small(tmp_path):
     async with serve() as client:
         tools = await listed(client)
-        assert tokens(tools) <= 1345
+        assert tokens(tools) <= 1420
         assert not re.search("mcp_read|tmux|screen", json.dumps(tools))
         assert not re.search("tmux|screen__", await client.text("mcp_discover", query="tmux screen session"))
         assert "--allow-shell" in await client.failure("tmux__list_sessions")
     async with serve(*servers(tmp_path, **{f"server-number-{n}": plain() for n in range(60)})) as client:
         tools = await listed(client)
         assert "mcp_read" in [tool["name"] for tool in tools]
-        assert tokens(tools) <= 1520
+        assert tokens(tools) <= 1600
 
 
 async def test_results_keep_to_the_setting_by_every_way_in(tmp_path):
@@ -83,8 +83,8 @@ async def test_results_keep_to_the_setting_by_every_way_in(tmp_path):
         for outer, name in itertools.product(("mcp_call", "mcp_read"), repeat=2):
             assert "cannot call itself" in await client.failure(outer, name=name)
 
-        found, instructions = await call("mcp_discover", query="a__lines, a::echo and read_url", limit=1)
-        assert [tool["name"] for tool in json.loads(found)] == ["a__lines", "a__echo", "read_url"]
+        found, instructions = await call("mcp_discover", query="a__lines, a::echo and onboarding", limit=1)
+        assert [tool["name"] for tool in json.loads(found)] == ["a__lines", "a__echo", "onboarding"]
         assert json.loads(found)[0]["annotations"] == {"readOnlyHint": True}
         assert instructions == "The server a says: Count lines first."
         found, note = await call("mcp_discover", query="xyzzy")

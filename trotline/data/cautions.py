@@ -8,6 +8,7 @@ from trotline.data.statement import Statement
 from trotline.data.wording import identifier, literal, quoted
 
 _MOST_NOTES = 12
+_DATE_CALL = re.compile(r"(?i)\b(?:date|datetime|julianday|strftime)\s*\((?!\s*(?:'[^']*'\s*,\s*)?'now')")
 _SUMS = {"sum", "total", "avg", "median"}
 _TAKES_FOR_A_NUMBER = {"cast", "max", "min", "order", "between", "total", "abs", "round", "over", *"<>+-/"}
 _MAKES_A_FRACTION = {"real", "float", "double", "avg", "total", "julianday", "number"}
@@ -43,6 +44,9 @@ def _traps(statement: Statement, columns: list[About], named: list[About]) -> It
     is_whole = "count" in used or any(column.type in ("INTEGER", "BOOLEAN") for column in named)
     if "/" in signs and is_whole and not has_fractions:
         yield "Dividing one whole number by another drops the remainder. Multiply by 1.0 to keep it."
+    takes_dates = _DATE_CALL.search(statement.sql) and "unixepoch" not in statement.sql.lower()
+    if takes_dates and named and all(column.type != "DATE" for column in named):
+        yield "No column here holds dates. Date functions read a number as a Julian day."
     for column in named:
         name = identifier(column.name)
         if column.repeats and used & _SUMS:

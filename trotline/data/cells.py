@@ -76,7 +76,7 @@ def _as_text(value: float | bool | str | None) -> str | None:
 
 def _is_note_mark(span: Span, words: str) -> bool:
     return span.kind == "note" or (
-        span.kind == "raised" and _NOTE_MARK.fullmatch(words, span.start, span.end) is not None
+        span.kind in ("raised", "link") and _NOTE_MARK.fullmatch(words, span.start, span.end) is not None
     )
 
 

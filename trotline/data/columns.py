@@ -22,6 +22,8 @@ _NOT_KNOWN = re.compile(r"(?i)\?+|unknown|tb[acd]|not \w+|#[\w/]+[!?]|pending|mi
 _NAMES_CODES = re.compile(
     r"(?i)(?<![a-z])(?:id|code|version|release|phone|tel|fax|zip|isbn|sku|ip)$|[a-z](?-i:Id)$"
 )
+_WIDE = re.compile("[，．０-９]")
+_NARROW = str.maketrans("，．０１２３４５６７８９", ",.0123456789")
 _SAMPLE = 200
 _ENOUGH = 0.75
 """This share of a column's values must fit its type."""
@@ -73,7 +75,7 @@ def typed(cells: Cells, habits: Habits, labels: Collection[int] = ()) -> Column:
     ]
     figures = [text for text in sample if re.match(r"\W{0,3}\d", text)]
     column = None
-    if numbers or any(map(notation_of, sample)):
+    if numbers or any(notation_of(text.translate(_NARROW)) for text in sample):
         column = _Numbers(cells, texts, numbers).column(habits)
     if not column and any(map(day_of, sample)):
         column = _dates(identifier(cells.name), cells.written() if cells.is_json else texts, habits)
@@ -115,6 +117,8 @@ class _Numbers:
             pairs = [(text, value) for text, value in zip(texts, stored, strict=True) if value is not None]
             self._displays = {text: float(value) for text, value in pairs if text}
             texts = [text if value is None else "" for text, value in zip(texts, stored, strict=True)]
+        if _WIDE.search("".join(texts)):
+            texts = [text.translate(_NARROW) for text in texts]
         self._texts, self._shapes = texts, shapes_of(texts)
         self._counts = Counter(self._shapes)
         self._notations = {shape: found for shape in self._counts if (found := notation_of(shape))}
@@ -152,7 +156,8 @@ class _Numbers:
         if any(each.is_code for each in self._notations.values()):
             return True
         are_plain = not self._cells.is_json and all(map(str.isdigit, self._notations))
-        return bool(self._notations and not are_plain and _NAMES_CODES.search(self._cells.name))
+        has_figures = (self._notations and not are_plain) or (self._cells.is_json and self._displays)
+        return bool(has_figures and _NAMES_CODES.search(self._cells.name))
 
     def _count(self, test: Callable[[Notation], bool]) -> int:
         return sum(self._counts[shape] for shape, each in self._notations.items() if test(each))

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
+from typing import cast
+from unicodedata import is_normalized, normalize
 
 from trotline.data.cells import Cells, Sheet, plain_text
 from trotline.data.wording import counted
@@ -74,7 +76,7 @@ def sheet_of(table: Found, *, is_followed: bool) -> Sheet:
 
 
 def _name(cell: str | Cell) -> str:
-    return " ".join((cell if isinstance(cell, str) else plain_text(cell)).split())
+    return normalize("NFC", " ".join((cell if isinstance(cell, str) else plain_text(cell)).split()))
 
 
 def _is_spanning(row: Row, width: int) -> bool:
@@ -85,7 +87,7 @@ def _is_spanning(row: Row, width: int) -> bool:
 
 def _cells(name: str, cells: Sequence[str | Cell]) -> Cells:
     if Cell not in set(map(type, cells)):
-        return Cells(name, cells)  # type: ignore[arg-type]  # They are all strings, and a copy takes time.
+        return Cells(name, _composed(cast(Sequence[str], cells)))
     texts = [cell if isinstance(cell, str) else plain_text(cell) for cell in cells]
     stored = [None if isinstance(cell, str) else cell.value for cell in cells]
     repeats = False
@@ -94,7 +96,12 @@ def _cells(name: str, cells: Sequence[str | Cell]) -> Cells:
             for row, below in enumerate(cells[top + 1 : top + cell.down], top + 1):
                 if isinstance(below, Cell) and below.is_covered:  # A long text was not repeated.
                     texts[row], repeats = texts[row] or texts[top], repeats or bool(texts[top])
-    return Cells(name, texts, stored if stored.count(None) < len(stored) else (), repeats=repeats)
+    return Cells(name, _composed(texts), stored if stored.count(None) < len(stored) else (), repeats=repeats)
+
+
+def _composed(texts: Sequence[str]) -> Sequence[str]:
+    """A query spells an accented letter as one character, but some programs save it as two."""
+    return texts if is_normalized("NFC", "".join(texts)) else [normalize("NFC", text) for text in texts]
 
 
 def _repeats(table: Found) -> int:

@@ -17,12 +17,29 @@ _MOST_KEPT = 20_000_000
 Refuse = Callable[[str | bytes], Any]
 
 
-class _Numbers:
-    """An aggregate's step for a number must be quick, since it runs once for each row."""
+class _Aggregate:
+    """Its step runs once for each row, so values are checked a batch at a time."""
 
     def __init__(self, refuse: Refuse) -> None:
         self._refuse = refuse
-        self._values: list[float] = []
+        self._new: list[Any] = []
+        self._numbers: list[float] = []
+        self._count = 0
+
+    def step(self, value: object) -> None:
+        if value is not None:
+            self._new.append(value)
+            if len(self._new) > _BATCH:
+                self._take_new()
+
+    def _take_new(self) -> None:
+        new, self._new = self._new, []
+        if not {int, float}.issuperset(map(type, new)):
+            new = [
+                self._number(each) if isinstance(each, str | bytes) else each for each in new if each != ""
+            ]
+        self._count += len(new)
+        self._add(new)
 
     def _number(self, value: str | bytes) -> float:
         if not (isinstance(value, str) and (plain := _PLAIN.fullmatch(value))):
@@ -30,59 +47,50 @@ class _Numbers:
             raise ValueError
         return float(value) if plain[1] else int(value)
 
+    def _add(self, numbers: list[float]) -> None:
+        self._numbers += numbers
+        if self._count > _MOST_KEPT:
+            raise MemoryError
+
     def value(self) -> float | None:
+        self._take_new()
+        return self._result() if self._count else None
+
+    finalize = value
+
+    def _result(self) -> float | None:
         raise NotImplementedError
 
-    def finalize(self) -> float | None:
-        return self.value()
 
-
-class _Sum(_Numbers):
+class _Sum(_Aggregate):
     """It is exact, whereas SQLite before 3.43 lets rounding errors grow with the rows."""
 
-    def __init__(self, refuse: Refuse) -> None:
-        super().__init__(refuse)
-        self._count = 0
-
-    def step(self, value: Any) -> None:
-        if value is not None and value != "":
-            self._values.append(self._number(value) if isinstance(value, str | bytes) else value)
-            self._count += 1
-            if not self._count % _BATCH:
-                self._fold()
-
-    def _fold(self) -> float:
+    def _add(self, numbers: list[float]) -> None:
         """The sum takes the place of its parts, with what its rounding left over."""
-        if isinstance(total := sum(self._values), int) or not math.isfinite(total):
-            self._values = [total]
+        numbers += self._numbers
+        if isinstance(total := sum(numbers), int) or not math.isfinite(total):
+            self._numbers = [total]
         else:
-            total = math.fsum(self._values)
-            self._values = [total, math.fsum([*self._values, -total])]
-        return total if abs(total) < 1 << 63 else float(total)
+            total = math.fsum(numbers)
+            self._numbers = [total, math.fsum([*numbers, -total])]
 
-    def value(self) -> float | None:
-        return self._fold() if self._count else None
+    def _result(self) -> float:
+        return total if abs(total := self._numbers[0]) < 1 << 63 else float(total)
 
 
 class _Average(_Sum):
-    def value(self) -> float | None:
-        return self._fold() / self._count if self._count else None
+    def _result(self) -> float:
+        return self._numbers[0] / self._count
 
 
-class _Median(_Numbers):
-    def step(self, value: Any) -> None:
-        if value is not None and value != "":
-            self._values.append(self._number(value) if isinstance(value, str | bytes) else value)
-            if len(self._values) > _MOST_KEPT:
-                raise MemoryError
-
-    def value(self) -> float | None:
-        return statistics.median(self._values) if self._values else None
+class _Median(_Aggregate):
+    def _result(self) -> float:
+        return statistics.median(self._numbers)
 
 
-class _Deviation(_Median):
-    def value(self) -> float | None:
-        return statistics.stdev(self._values) if self._values[1:] else None
+class _Deviation(_Aggregate):
+    def _result(self) -> float | None:
+        return statistics.stdev(self._numbers) if self._count > 1 else None
 
 
 _AGGREGATES = {"sum": _Sum, "avg": _Average, "median": _Median, "stddev": _Deviation}

@@ -39,8 +39,6 @@ _BARE_UNITS = re.compile(
 _NOT_UNITS = re.compile(r"(?i)(?:[ap]\.?m|bce?|ad|ce|cr|dr|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\b"
     r"|(?:janu|febru)ary|march|april|ju(?:ne|ly)|august|(?:sept|nov|dec)ember|october")  # fmt: skip
 _LONGEST_INTEGER = 18
-_DROPPED = dict.fromkeys(map(ord, "'’ \n\u00a0\u2009\u202f"), "")
-_TO_PLAIN = {".": _DROPPED | {ord(","): ""}, ",": _DROPPED | {ord("."): "", ord(","): "."}}
 
 
 class Notation(NamedTuple):
@@ -71,13 +69,18 @@ class Notation(NamedTuple):
 
     def reader(self, mark: Mark) -> Callable[[str], int | float]:
         """Gives a function for every text in this notation."""
-        start, end, table, sign = self.start, self.end, _TO_PLAIN[mark], -1 if self.is_negative else 1
+        start, end, sign = self.start, self.end, -1 if self.is_negative else 1
         is_whole = mark not in self.digits and end - start == len(self.digits) and not self.power
-        kind = int if is_whole else float
-        if self.is_bare and self.digits == self.digits.translate(table):
+        kind, gap = (
+            int if is_whole else float,
+            next((c for c in self.digits if c != mark and not c.isdigit()), ""),
+        )
+        if self.is_bare and not gap and "," not in self.digits:
             return kind
+        if mark == "." and not self.power:
+            return lambda text: sign * kind(text[start:end].replace(gap, ""))
         power = f"e{self.power}" if self.power else ""
-        return lambda text: sign * kind(text[start:end].translate(table) + power)
+        return lambda text: sign * kind(text[start:end].replace(gap, "").replace(mark, ".") + power)
 
 
 def notation_of(text: str) -> Notation | None:

@@ -8,8 +8,10 @@ from trotline.data.cells import Cells, Sheet, Value
 from trotline.data.columns import Column, Habits, typed
 from trotline.data.totals import labels_in, totals_in
 from trotline.data.wording import counted, examples
+from trotline.document.tables import NUMBER
 
 _FOOTNOTE = re.compile(r"(?i)(?:sources?|notes?|exported|generated|printed)\b|[*†#(\[©]|.{50}|.*: ", re.S)
+_BRACKETED = re.compile(r"[(\[]\D+[)\]]")
 _MOST_FOOTNOTES = 10
 
 
@@ -28,11 +30,12 @@ class TypedTable:
 def typed_table(sheet: Sheet, habits: Habits) -> TypedTable:
     cells, notes = sheet.columns, [*sheet.notes]
     places: Sequence[int] = range(len(sheet))
-    headers, remarks = _repeated_headers(sheet), sheet.spanning | _footnotes(sheet)
+    headers, remarks = _repeated_headers(sheet), _units(sheet) | sheet.spanning | _footnotes(sheet)
     if headers or remarks:
         places = [row for row in places if row not in headers and row not in remarks]
         cells = [each.at(places) for each in cells]
-    if places and any(row < places[-1] for row in sheet.spanning):
+    # Where data comes first, such a row is as likely to describe the row above it.
+    if places and any(row < places[0] for row in sheet.spanning):
         cells = [*cells, Cells("section", _sections(sheet, places))]
     if headers:
         notes.append(f"{{table}} leaves out {counted(len(headers), 'repeated header')}.")
@@ -117,6 +120,18 @@ def _repeated_headers(sheet: Sheet) -> set[int]:
         return sum(are_names) >= max(0.75 * len(are_names), min(2, len(names)))
 
     return set(filter(is_header, rows))
+
+
+def _units(sheet: Sheet) -> dict[int, str]:
+    """Gives the first row, if it only has a word above each of some figures, or words in brackets."""
+    if len(sheet) < 3 or sheet.columns[0].is_json or not sheet.has_header:
+        return {}
+    pairs = [(cells.texts[0], cells.texts[1]) for cells in sheet.columns if cells.texts[0]]
+    are_units = all(
+        _BRACKETED.fullmatch(text) or (NUMBER.fullmatch(below) and not re.search(r"\d", text))
+        for text, below in pairs
+    )
+    return {0: " ".join(text for text, _ in pairs)} if pairs and are_units and len(sheet.columns) > 1 else {}
 
 
 def _footnotes(sheet: Sheet) -> dict[int, str]:

@@ -100,7 +100,7 @@ def totals_in(cells: Sequence[Cells], columns: Sequence[Column], labels: dict[in
         is_apart = stand_alone and (at_edge if is_word else is_statistic and len(names) > 1)
         if proven >= 0.8 * len(tried) or is_apart or (grand is not None and rows[-1] <= grand):
             totals.sure.update(dict.fromkeys(rows, text))
-        elif is_word or is_statistic or any(map(sums.is_large, tried)):
+        elif stand_alone if is_statistic else is_word or any(map(sums.is_large, tried)):
             totals.doubtful.update(dict.fromkeys(rows, text))
 
     def name_of(row: int) -> str:

@@ -48,16 +48,18 @@ def filtered_value(whole: Snapshot, wanted: Filter) -> Json:
     """A program would take anything else for the value, so a filter that cannot apply is a failure."""
     if wanted.sql and wanted.limits:
         found = answer_from(whole, wanted.sql, wanted.jsonpath, wanted.limits)
-        return value_result(dump(found.records() if found.columns else found.schema), found.notes)
+        return value_result(
+            dump(found.records() if found.columns else found.schema), _caveats(whole) + found.notes
+        )
     sections, summary = _by_path(whole, wanted.jsonpath)
     if sections is whole.sections:
         raise UnsupportedType("the result is not JSON, so jsonpath cannot select from it", "Leave it out")
-    return value_result(sections[0].text, [summary] * (sections[0].text == "[]"))
+    return value_result(sections[0].text, _caveats(whole) + [summary] * (sections[0].text == "[]"))
 
 
 def filtered(whole: Snapshot, wanted: Filter) -> tuple[list[Section], str]:
     """Gives the matches, and a sentence on how many there are."""
-    sections, summaries, query = whole.sections, [], wanted.query
+    sections, summaries, query = whole.sections, _caveats(whole), wanted.query
     if wanted.sql and wanted.limits:
         found = answer_from(whole, wanted.sql, wanted.jsonpath, wanted.limits)
         sections = [Section("text", MARKDOWN.write(leaves_of(as_blocks(found))))]
@@ -69,6 +71,10 @@ def filtered(whole: Snapshot, wanted: Filter) -> tuple[list[Section], str]:
         sections, summary = _by_query(sections, query)
         summaries.append(summary)
     return sections, " ".join(summaries)
+
+
+def _caveats(whole: Snapshot) -> list[str]:
+    return [whole.caveat.strip("[]")] if whole.caveat else []
 
 
 def _by_path(whole: Snapshot, jsonpath: str) -> tuple[list[Section], str]:

@@ -51,6 +51,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     """The one key under which the structured content repeated the text."""
     source: str = ""
     """If these are only the matches of a filter, the snapshot of the whole."""
+    caveat: str = ""
+    """It says how values were changed. A section says so too, but a filter drops that."""
 
 
 def unpack(packed: msgspec.Raw) -> Snapshot:
@@ -92,15 +94,15 @@ def snapshot_of(result: Json, max_tokens: int) -> Snapshot:
             [wrapper] = structured
         elif structured not in shown:
             sections.append(Section("json", encode(structured).decode()))
-    if suffixes := [each.suffix for each in quoted if each]:
+    if caveat := next((non_finite.note(each.suffix) for each in quoted if each), ""):
         # A failure still begins with its cause.
-        sections.insert(int(bool(result.get("isError"))), Section("text", non_finite.note(suffixes[0])))
+        sections.insert(int(bool(result.get("isError"))), Section("text", caveat))
     embedded = (each["resource"] for each in blocks if isinstance(each.get("resource"), dict))
     if uris := [str(each.get("uri")) for each in embedded if each.get("text") is not None]:
         sections.append(Section("text", f"[The result holds the text of: {', '.join(uris)}]"))
     others = [Section("block", encode(block).decode()) for block in blocks if _text_of(block) is None]
     go_first = sum(each.tokens(max_tokens) for each in others) <= max_tokens // 2
-    return Snapshot(others + sections if go_first else sections + others, wrapper)
+    return Snapshot(others + sections if go_first else sections + others, wrapper, caveat=caveat)
 
 
 def fits(result: Json, snapshot: Snapshot, max_tokens: int, client_limit: int) -> bool:

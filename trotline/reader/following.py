@@ -61,11 +61,7 @@ async def follow(
     elif glance.next_page:
         note += ", as many as follow allows. The listing goes on at Next Page."
     else:
-        note += (
-            f". The last, {pages[-1].url}, links to no next page."
-            if pages[1:]
-            else ", which links to no next page."
-        )
+        note += ", and found no link to a further one."
     joined = (
         await pager.run(_size(pages), _joined, pages, "" if is_loop else glance.next_page)
         if pages[1:] or is_loop

@@ -179,8 +179,9 @@ def _matching(reading: Reading, matches: Matches, writer: PlainWriter, budget: i
     excerpt = Excerpt(writer.write(shown.leaves), reading.warnings, "", shown.leaves, shown.summary)
     if shown.rest.match >= shown.left.count or not reading.resumable:
         return excerpt
-    if not matches.total and shown.left.rows:
-        leaf = split_once(reading.page.document.blocks, matches.size)[1][min(shown.left.rows)].leaf
+    if not matches.total:
+        last = max(shown.left.rows or shown.left.found)
+        leaf = split_once(reading.page.document.blocks, matches.size)[1][last].leaf
         excerpt = excerpt._replace(warnings=reading.warnings + table_hint(reading.page, leaf))
     cursor = str(Cursor(MATCHES, reading.matches_id, shown.rest))
     return excerpt._replace(cursor=cursor, left=None if matches.total else shown.left)

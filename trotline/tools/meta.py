@@ -174,6 +174,7 @@ async def _forward(
         unlisted=True,
         only_reads=only_reads,
         filter=wanted,
+        uncut=caller.in_program,
     )
 
 

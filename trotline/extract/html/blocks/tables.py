@@ -165,7 +165,7 @@ def _grid(rows: Rows, read_cell: Callable[[LexborNode], Text]) -> list[dict[int,
                 if len(text.words) <= _LONGEST_REPEATED
                 else _COVERED
             )
-            beside = below if cell.tag == "th" and len(row) > 1 else _COVERED
+            beside = below if cell.tag == "th" and (len(row) > 1 or column) else _COVERED
             for slots in grid[top : top + down]:
                 for offset in range(across):
                     slots.setdefault(column + offset, beside if offset else below)
