@@ -35,6 +35,11 @@ def recognise(data: bytes, content_type: str, url: str, max_unpacked_bytes: int)
     form = media.form_of(text, media_type, name)
     if not (text := printable(text)).strip():
         raise UnsupportedType("the content is empty", "Check the URL, or try another source")
+    if media.may_be_specification(text, form):
+        from trotline.extract.openapi.loading import specification_in
+
+        if value := specification_in(text):
+            return BY_LABEL["openapi"], Body(data, url, "openapi", text, value)
     return BY_LABEL.get(form, SOURCE_CODE), Body(data, url, form, text)
 
 

@@ -106,6 +106,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """It is an archive or a message, and a fragment reads one of the files that it lists."""
     data: str = ""
     """The blocks describe this JSON, if they were made from data that they do not hold as it was written."""
+    is_api: bool = False
+    """It is an API's specification. Each operation and each named schema has a heading of level 3."""
 
     @property
     def markdown(self) -> str:
@@ -121,6 +123,8 @@ class Body(msgspec.Struct, frozen=True):
     """The format's name, or the language of source code."""
     text: str = ""
     """Empty for a binary format."""
+    value: Any = None
+    """The text stands for this, if it had to be loaded to tell its format."""
 
 
 class Options(msgspec.Struct, frozen=True):

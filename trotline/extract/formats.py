@@ -53,6 +53,7 @@ FORMATS = (
     Format("xhtml", "html.page:read_xhtml"),
     Format("markdown", "markdown:read_markdown", ("md", "mdx")),
     Format("text", "text:read_text", ("txt",)),
+    Format("openapi", "openapi.specification:read_openapi"),
     Format("json", "data:read_json"),
     Format("xml", "data:read_xml", ("rss", "atom")),
 )

@@ -26,6 +26,8 @@ _FEED = re.compile(_PROLOGUE + r"(?:<!DOCTYPE[^>]*>\s*)?<(?:rss|feed|rdf:RDF)[\s
 _JSON = re.compile(r'\s*(?:\{\s*(?:"[^"\n]*"\s*:|\}\s*$)|\[\s*(?:\{\s*"|[\["]|[-\d.,\s]*\]\s*$))')
 _NOTEBOOK = re.compile(r'"(?:cells|worksheets)"\s*:\s*\[')
 _NOTEBOOK_VERSION = re.compile(r'"nbformat"\s*:\s*\d')
+_API_IN_JSON = re.compile(r'"(?:openapi|swagger)"\s*:\s*"?[23]\.')
+_API_IN_YAML = re.compile(r"""\n["']?(?:openapi|swagger)["']? *:\s*["']?[23]\.""")
 _EXCEL = re.compile(r"application/(?:vnd\.|x-)?(?:ms-?)?excel")
 """What Windows calls a CSV file. A real workbook is binary, and never gets this far."""
 _UNLABELLED = re.compile(
@@ -38,14 +40,15 @@ _BINARY_LABEL = re.compile(
 """Programs export HTML and plain text under these types. What really is of one never gets this far."""
 _TEXTUAL = re.compile(
     r"text/.*|application/(?:.*\+)?(?:x-)?(?:json\w*|ndjson|xml|xhtml|(?:java|ecma|type)script|ya?ml|toml|sql"
-    r"|sh|shellscript|python|perl|ruby|(?:httpd-)?php|(?:la)?tex|bibtex|csv|markdown|graphql|subrip)"
+    r"|sh|shellscript|python|perl|ruby|(?:httpd-)?php|(?:la)?tex|bibtex|csv|markdown|graphql|subrip"
+    r"|(?:vnd\.oai\.)?openapi)"
 )
 _FORMS = {
     **{label: each.name for label, each in BY_LABEL.items() if not (each.signature or each.is_container)},
     **{name: name for name in ("css", "toml", "yaml")},
     **{name: name for name in ("c", "cpp", "go", "java", "javascript", "lua", "php", "python", "sh", "sql")},
     **{name: name for name in ("diff", "ini", "jsonl", "jsx", "swift", "tex", "tsx")},
-    "yml": "yaml",
+    **dict.fromkeys(("yml", "openapi", "vnd.oai.openapi"), "yaml"),
     "py": "python",
     "js": "javascript",
     "mjs": "javascript",
@@ -96,6 +99,13 @@ def form_of(text: str, media_type: str, name: str) -> str:
     if is_unlabelled and _SOME_HTML.match(head):
         return "html"
     return "csv" if _EXCEL.fullmatch(media_type) or name.endswith(".xls") else "text"
+
+
+def may_be_specification(text: str, form: str) -> bool:
+    """Only loading it can tell whether the key that names OpenAPI's version is at the top level."""
+    if form not in ("json", "yaml", "text", "html") or text[:4096].lstrip().startswith("<"):
+        return False
+    return bool(_API_IN_JSON.search(text) if _JSON.match(text[:4096]) else _API_IN_YAML.search(f"\n{text}"))
 
 
 def _is_notebook(text: str) -> bool:

@@ -1,0 +1,1 @@
+"""OpenAPI and Swagger specifications, and the pages that display them."""
