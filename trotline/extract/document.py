@@ -108,6 +108,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The blocks describe this JSON, if they were made from data that they do not hold as it was written."""
     is_api: bool = False
     """It is an API's specification. Each operation and each named schema has a heading of level 3."""
+    siblings: tuple[str, ...] = ()
+    """The page displays other specifications at these addresses."""
 
     @property
     def markdown(self) -> str:

@@ -16,10 +16,12 @@ from trotline.fetch.messages import Request, Response
 from trotline.fetch.statuses import status_failure
 from trotline.fetch.urls import parse_url
 from trotline.reader import jina
+from trotline.reader.api_pages import may_show_api
 from trotline.reader.jina import JinaSettings
 from trotline.reader.page import Page
 from trotline.reader.parsing import is_challenge, parse, refresh_target, with_inlined_frames
 from trotline.reader.source import Source
+from trotline.reader.specifications import Specifications
 from trotline.workers.pool import Workers
 from trotline_actors.progress import report_progress
 from trotline_actors.tasks import open_plain_nursery, time_limit
@@ -87,6 +89,7 @@ class Downloader:
         self._fetcher = fetcher
         self._workers = workers
         self._browser = browser
+        self._specifications = Specifications(fetcher, workers, max_unpacked_bytes)
         self._reader_slots = trio.CapacityLimiter(settings.reader_concurrency)
 
     async def download(
@@ -167,6 +170,33 @@ class Downloader:
             return await self._after_refusal(source, headers, response)
         if response.status == 304 and conditions:
             return Download(response, None)
+        if not source.wants_the_page and may_show_api(response):
+            return await self._by_specification(source, headers, response, stubs)
+        return await self._extracted(source, headers, response, stubs)
+
+    async def _by_specification(
+        self, source: Source, headers: _Headers, response: Response, stubs: list[Response]
+    ) -> Download:
+        shown = await self._specifications.displayed_by(source, response, fresh=freshness.NO_CACHE in headers)
+        if shown.page:  # The page's own validators say nothing of another file.
+            others = (*stubs, *shown.others)
+            return Download(response, shown.page, can_revalidate=not others, others=others)
+        try:
+            download = await self._extracted(source, headers, response, stubs)
+        except Failure as failure:
+            if not shown.has_failed:
+                raise
+            raise type(failure)(f"{failure.cause.rstrip('.')}. {shown.warning}", failure.next_step) from None
+        assert download.page
+        page = replace(download.page, warnings=(*filter(None, [shown.warning]), *download.page.warnings))
+        if shown.has_failed:
+            return Download(_stale(download.response), page, others=download.others, is_partial=True)
+        return dataclasses.replace(download, page=page)
+
+    async def _extracted(
+        self, source: Source, headers: _Headers, response: Response, stubs: list[Response]
+    ) -> Download:
+        may_render = source.engine == "auto"
         try:
             page = await self._parse(source, response)
         except (NeedsBrowser, NotFound) as failure:
@@ -206,8 +236,9 @@ class Downloader:
             if response.status != 200 or not (target := refresh_target(response)):
                 break
             stubs.append(response)
-            trusted = _is_trusted(source, target)
-            response = await self._fetcher.fetch(Request(target, headers=headers, trusted=trusted))
+            response = await self._fetcher.fetch(
+                Request(target, headers=headers, trusted=source.trusts(target))
+            )
         return [*stubs, response]
 
     async def _after_refusal(self, source: Source, headers: _Headers, refusal: Response) -> Download:
@@ -283,14 +314,10 @@ def _stale(response: Response) -> Response:
     return replace(response, headers=response.headers | {"cache-control": control})
 
 
-def _is_trusted(source: Source, address: str) -> bool:
-    return source.trusted and parse_url(address).origin.host == parse_url(source.url).origin.host
-
-
 def _frame_of(source: Source, address: str) -> Source:
     return Source(
         address,
         "curl" if source.engine == "curl" else "auto",
         options=replace(source.options, target_selector=""),
-        trusted=_is_trusted(source, address),
+        trusted=source.trusts(address),
     )

@@ -15,6 +15,7 @@ from trotline.paging.tokens import estimate_tokens
 from trotline.ranking.passages import Candidate
 from trotline.reader.assembly import Selection
 from trotline.reader.passages import Passage, split_once
+from trotline.reader.window import Window
 
 WEAKEST_SHARE = 0.3
 """A passage with less than this share of the best one's score matches only if it has every word."""
@@ -43,6 +44,8 @@ class Matches(msgspec.Struct, frozen=True, omit_defaults=True):
     """If the query is a name, each definition of it starts and ends here, best first."""
     total: str = ""
     """Once the first part has been given, this says how many matches there were."""
+    window: Window | None = None
+    """The passages are those of these sections, if not of the whole document."""
 
     @property
     def count(self) -> int:
@@ -74,7 +77,7 @@ class Shown(NamedTuple):
 def show_matches(
     blocks: tuple[Block, ...], matches: Matches, place: Place, writer: PlainWriter, budget: int
 ) -> Shown:
-    leaves, passages = split_once(blocks, matches.size)
+    leaves, passages = split_once(matches.window.of(blocks) if matches.window else blocks, matches.size)
     most = place.match + budget // _LEAST_ROW_TOKENS + 1
     listed = list(islice(_in_page_order(matches, passages), place.match, most))
     rows = [replace(passages[n], start=start) for start, n in listed if n in matches.rows]
@@ -111,7 +114,8 @@ def _first_part(
     given = {n: {start.row for start in shown if start.leaf == passages[n].leaf} for n in matches.rows}
     rows = {n: [*filterfalse(given[n].__contains__, own)] for n, own in matches.rows.items()}
     total = _count_from(matches, passages, 0)
-    left = Matches(matches.size, found=found, rows=rows, total=_total(total, matches, passages))
+    summary = _total(total, matches, passages)
+    left = Matches(matches.size, found=found, rows=rows, total=summary, window=matches.window)
     count = total - _count_from(left, passages, 0)
     return Shown(chosen, f"{left.total}; {count if left.count else 'all'} shown", left, Place())
 

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from trotline.document.blocks import Table
+from trotline.document.blocks import Block, Table
 from trotline.document.leaves import Leaf
 from trotline.document.writers.plain import PLAIN
 from trotline.extract.document import Document
@@ -21,6 +21,7 @@ from trotline.ranking.records import Records
 from trotline.ranking.terms import terms
 from trotline.reader.matches import WEAKEST_SHARE, Matches, count_of
 from trotline.reader.names import as_name, find_definitions
+from trotline.reader.operations import Answer, find_operation
 from trotline.reader.passages import Passage, is_log, is_long_table, split_once
 
 _MOST_CANDIDATES = 400
@@ -46,6 +47,8 @@ class Keywords(NamedTuple):
 
 
 def match_passages(document: Document, query: str, size: int) -> Matches:
+    if document.is_api and (answer := find_operation(document.blocks, query)):
+        return _of_sections(document.blocks, answer, size)
     leaves, passages = split_once(document.blocks, size)
     keywords, rows, exact_rows = _with_rows(leaves, passages, query, document.metadata.language)
     scores, weakest = keywords.scores, max(keywords.scores, default=0) * WEAKEST_SHARE
@@ -62,6 +65,22 @@ def match_passages(document: Document, query: str, size: int) -> Matches:
         for n, each in ((n, passages[n]) for n in sorted(order[:_MOST_CANDIDATES]))
     }
     return replace(matches, scores=best | {n: scores[n] for n in candidates}, candidates=candidates)
+
+
+def _of_sections(blocks: tuple[Block, ...], answer: Answer, size: int) -> Matches:
+    """All of the sections match, and nothing else does. The query's other words choose what comes first."""
+    leaves, passages = split_once(answer.window.of(blocks), size)
+    found = [n for n, each in enumerate(passages) if each.text]
+    tables = {n: leaves[each.leaf].block for n, each in enumerate(passages) if not each.text}
+    rows = {n: [*range(len(table.rows))] for n, table in tables.items() if isinstance(table, Table)}
+    exact = count_of(found, passages) + sum(map(len, rows.values()))
+    matches = Matches(size, {}, found, rows, exact, window=answer.window)
+    if answer.rest and any(own := keyword_scores(passages, answer.rest).scores):
+        scores = [max(own[n], own[n if each.lead is None else each.lead]) for n, each in enumerate(passages)]
+        weakest = max(scores) * WEAKEST_SHARE
+        return replace(matches, scores={n: scores[n] for n in found if scores[n] > weakest})
+    starts = [n for n, each in enumerate(passages) if not n or each.above[:1] != passages[n - 1].above[:1]]
+    return replace(matches, defined=[*pairwise([*starts, len(passages)])])
 
 
 def _with_rows(

@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from trotline.extract.document import Options
+from trotline.fetch.urls import parse_url
 
 Engine = Literal["auto", "curl", "browser"]
 Format = Literal["markdown", "text", "html", "json"]
@@ -17,3 +18,11 @@ class Source(msgspec.Struct, frozen=True):
     options: Options = Options()
     trusted: bool = False
     """A person typed the URL, so the address guard lets its host through."""
+
+    @property
+    def wants_the_page(self) -> bool:
+        """The caller asks for the page as it is, and not for a specification that it displays."""
+        return bool(self.engine == "browser" or self.options.target_selector or self.wait_for_selector)
+
+    def trusts(self, address: str) -> bool:
+        return self.trusted and parse_url(address).origin.host == parse_url(self.url).origin.host

@@ -2,32 +2,43 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from itertools import islice
 
 import msgspec
 
-from trotline.document.leaves import Leaf, leaves_of
+from trotline.document.blocks import Block, remark
+from trotline.document.leaves import Leaf, Position, leaves_of
+from trotline.document.writers.markdown import MARKDOWN
 from trotline.document.writers.plain import PLAIN
 from trotline.extract.content import extract
 from trotline.extract.document import Document, Options
 from trotline.failures import Failure, NeedsBrowser
 from trotline.fetch.messages import Response
+from trotline.paging.blocks import Cutter
 from trotline.ranking.languages import guess_language, is_foreign
 from trotline.ranking.terms import terms
+from trotline.reader.api_pages import may_show_api
+from trotline.reader.operations import OPERATION_LEVEL, sections_of
 from trotline.reader.page import Page
 from trotline.reader.passages import Passage, rejoined, split_passages
+from trotline.reader.sections import anchors_to
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import Lead, leads_to
 from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
 
 MOST_PIECES = 4096
+API_TERM = "_api"
+"""It ends the terms of a specification's title. No query has it, since no other term has an underscore."""
 _PIECE_CHARACTERS = 1000
 _LONGEST_UNIT = 2000
 _PASSAGE_TOKENS = 240
 _SUMMARY_CHARACTERS = 700
+_OPENING_TOKENS = 220
+_SUMMARY_WEIGHT = 3
+_MORE = Leaf(remark("… continues at this url"))
 
 
 class Piece(msgspec.Struct, frozen=True, array_like=True):
@@ -62,6 +73,8 @@ def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> Index
     leads, may_index = _links(response, site)
     if not may_index:
         return IndexedPage(leads=leads, problem="noindex")
+    if may_show_api(response) and _shows_api(response):
+        return IndexedPage(leads=leads, problem=NeedsBrowser.kind, needs_reader=True)
     content_type = response.headers.get("content-type", "")
     try:
         document = extract(response.body, content_type, response.url, Options(), max_unpacked_bytes)
@@ -73,9 +86,17 @@ def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> Index
 
 def entry_of_page(page: Page, response: Response, site: Site) -> IndexedPage:
     leads, may_index = _links(response, site)
-    return (
-        _entry(page.document, page.url, leads) if may_index else IndexedPage(leads=leads, problem="noindex")
-    )
+    if not may_index:
+        return IndexedPage(leads=leads, problem="noindex")
+    siblings = leads_to(((address, "") for address in page.document.siblings), site)
+    return _entry(page.document, page.url, [*leads, *siblings])
+
+
+def _shows_api(response: Response) -> bool:
+    from trotline.extract.openapi.viewers import viewer_in
+
+    viewer = viewer_in(response.text, response.url, {})
+    return viewer is not None and not viewer.is_article
 
 
 def _links(response: Response, site: Site) -> tuple[list[Lead], bool]:
@@ -126,13 +147,14 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
     language = guess_language(plain) if is_foreign(plain) else "en"
     headings = [" ".join(leaf.text.words.split()) for leaf in leaves if leaf.level]
     title = (document.metadata.title or next(iter(headings), "") or url.rpartition("/")[2])[:200]
-    groups = list(islice(_grouped(split_passages(leaves, _PASSAGE_TOKENS, _PIECE_CHARACTERS)), MOST_PIECES))
-    pieces = [_piece(group, leaves, language) for group in groups]
-    opening = " ".join(each.text for group in groups[:2] for each in group)[: _SUMMARY_CHARACTERS // 2]
+    found = _api_pieces(document.blocks, language) if document.is_api else _pieces(leaves, language)
+    kept = list(islice(found, MOST_PIECES))
+    pieces = [piece for piece, _ in kept]
+    opening = " ".join(text for _, text in kept[:2])[: _SUMMARY_CHARACTERS // 2]
     return IndexedPage(
         leads=leads,
         title=title,
-        title_terms=" ".join(terms(title, language)),
+        title_terms=" ".join([*terms(title, language), *[API_TERM] * document.is_api]),
         language=language,
         pieces=pieces,
         summary=f"{title}. {opening} {'; '.join(headings[1:])}"[:_SUMMARY_CHARACTERS],
@@ -147,6 +169,33 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
 
 def _digest(text: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def _pieces(leaves: Sequence[Leaf], language: str) -> Iterator[tuple[Piece, str]]:
+    """Each comes with its text."""
+    for group in _grouped(split_passages(leaves, _PASSAGE_TOKENS, _PIECE_CHARACTERS)):
+        yield _piece(group, leaves, language), " ".join(each.text for each in group)
+
+
+def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece, str]]:
+    """An operation or a schema is one piece, which shows its start and is found by any of its words."""
+    stems = cache(partial(terms, language=language))
+    for section in sections_of(blocks):
+        leaves = leaves_of(blocks[section.start : section.end])
+        if section.level < OPERATION_LEVEL:
+            yield from _pieces(leaves, language) if leaves[1:] else ()
+            continue
+        opening = Cutter(leaves[1:] or leaves, MARKDOWN).take(Position(), _OPENING_TOKENS)
+        title = f"{section.title} {section.summary} {section.identity}"
+        words = dict.fromkeys(term for word in set(PLAIN.write(leaves).split()) for term in stems(word))
+        # Long operations must not lose to short ones, so a word counts once unless it is in the title.
+        text_terms = " ".join([*terms(section.summary, language) * _SUMMARY_WEIGHT, *sorted(words)])
+        shown = pack([*opening.leaves, *[_MORE] * bool(opening.rest)])
+        anchor = anchors_to(leaves[:1]).get(0, "")
+        yield (
+            Piece(anchor, section.title[:300], shown, " ".join(terms(title, language)), text_terms),
+            opening.text,
+        )
 
 
 def _grouped(passages: Sequence[Passage]) -> Iterator[list[Passage]]:

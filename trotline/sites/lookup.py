@@ -13,6 +13,7 @@ from trotline.ranking.bm25 import Bm25
 from trotline.ranking.languages import without_common_words
 from trotline.ranking.terms import terms
 from trotline.sites import vectors
+from trotline.sites.entries import API_TERM
 from trotline.sites.frontier import any_of, quoted, unstored
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
 from trotline.sites.unstored import Held
@@ -86,8 +87,10 @@ def look_up(
     scorer = _Scorer({word: spread[word] for word in words if word in spread}, count, length / (count or 1))
     scores = scorer.with_pages(matching)
     chosen, per_page = list[int](), dict[int, int]()
+    apis = {piece >> PIECE_BITS for piece, title, _, _ in matching if title.endswith(API_TERM)}
     for piece in sorted(scores, key=lambda piece: -scores[piece]):
-        if len(chosen) < most and per_page.get(page := piece >> PIECE_BITS, 0) < _PIECES_OF_A_PAGE:
+        page = piece >> PIECE_BITS  # Each operation of a specification is as good as a page.
+        if len(chosen) < most and (page in apis or per_page.get(page, 0) < _PIECES_OF_A_PAGE):
             per_page[page] = per_page.get(page, 0) + 1
             chosen.append(piece)
     cosines = vectors.cosines(file, scope, model, vector, per_page) if vector else {}

@@ -51,10 +51,16 @@ def security_of(context: Context, operation: Node) -> str:
 
 def scheme_blocks(context: Context) -> Iterator[Block]:
     root, rows, scopes = context.root, list[tuple[str, Text, Text]](), dict[tuple[str, str, Text], None]()
-    schemes = (*root.at("components").at("securitySchemes").entries(), *root.at("securityDefinitions").entries())
+    schemes = (
+        *root.at("components").at("securitySchemes").entries(),
+        *root.at("securityDefinitions").entries(),
+    )
     for key, each in schemes:
         name, scheme = one_line(key), context.references.resolved(each)
-        facts = [scheme.line("type"), *other_facts(scheme, ("type", "description", "flows", "scopes", "$ref"))]
+        facts: list[Text | str] = [
+            scheme.line("type"),
+            *other_facts(scheme, ("type", "description", "flows", "scopes", "$ref")),
+        ]
         if "$ref" in scheme.fields:
             facts.append(context.references.unresolved(scheme.text("$ref")))
         flows = [*scheme.at("flows").entries(with_extensions=False)]

@@ -55,7 +55,7 @@ def response_blocks(context: Context, operation: Node) -> Iterator[Block]:
         status, response = one_line(key), context.references.resolved(each)
         room = _RESPONSE_ROOM if status.startswith("2") else _ERROR_ROOM
         contents = _contents(context, response, _media_types(context, operation, "produces"), home, room)
-        texts = [response.line("summary"), context.prose.cell(response.text("description"))]
+        texts: list[Text | str] = [response.line("summary"), context.prose.cell(response.text("description"))]
         labels = [content.label for content in contents] + other_facts(response, _OF_A_RESPONSE)
         if "$ref" in response.fields:
             labels.append(context.references.unresolved(response.text("$ref")))

@@ -27,12 +27,16 @@ def fact(key: str, node: Node) -> Text:
     if key == "pattern" and isinstance(node.value, str):
         return joined(["pattern ", marked("code", printable(node.value).replace("\n", r"\n"))])
     value = literal(node.value)
-    return Text(f"{one_line(key)} {value}") if len(value) <= _LONGEST_VALUE else link_to(node.pointer, one_line(key))
+    return (
+        Text(f"{one_line(key)} {value}")
+        if len(value) <= _LONGEST_VALUE
+        else link_to(node.pointer, one_line(key))
+    )
 
 
 def other_facts(node: Node, shown: Container[str]) -> list[Text]:
     """So no keyword is lost for being rare or new. Extensions are left to the specification's pointers."""
-    keys = (key for key in node.fields if key not in shown and not key.startswith("x-"))
+    keys = [key for key in node.fields if key not in shown and not key.startswith("x-")]
     return [text for key in keys if (text := fact(key, node.at(key))).words]
 
 

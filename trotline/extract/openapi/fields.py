@@ -57,18 +57,22 @@ class Fields:
                 inner, each.more = inner[:_MOST_SHARED_FIELDS], [*sources]
             each.inner, count = inner, count + len(inner)
             opened.add(sources)
-            waiting += inner
+            waiting += (one for one in inner if one.shape.sources)
         return [*self._below(top, home)]
 
     def description(self, shape: Shape, home: str, name: str = "") -> Text:
         """A title is given where it says more than the field's name, and an example only at home."""
         title = shape.first("title")
-        is_telling = _letters(title) != _letters(name.rpartition(".")[2]) and not shape.sources
+        is_telling = (
+            bool(title) and not shape.sources and _letters(title) != _letters(name.rpartition(".")[2])
+        )
         texts = [shape.first("description") or title * is_telling]
         if shape.items and not (items := self._shapes.of(shape.items)).sources:
             texts.append(items.first("description"))
-        own = (example_in(part) for part in shape.parts if f"{part.pointer}/".startswith(f"{home}/"))
-        return listed([*map(self._prose.cell, dict.fromkeys(texts)), next(filter(None, own), "")], " ")
+        examples = [example_in(part) for part in shape.parts if f"{part.pointer}/".startswith(f"{home}/")]
+        if len(texts) == 1 and not any(examples):
+            return self._prose.cell(texts[0])
+        return listed([*map(self._prose.cell, dict.fromkeys(texts)), next(filter(None, examples), "")], " ")
 
     def _inside(self, outer: _Field) -> tuple[tuple[str, ...], list[_Field]]:
         """Gives the fields one level in, and their sources. Lists and plain choices are looked through."""
@@ -76,15 +80,17 @@ class Fields:
         for _ in range(_MOST_WRAPPERS + 1):
             if not shape.sources:
                 break
-            required = set(shape.required)
+            required = set(shape.required())
             inner = [
                 _Field(_name(name, kind, key), self._shapes.of(nodes), key in required, depth)
-                for (kind, key), nodes in shape.members().items()
+                for (kind, key), nodes in shape.members.items()
             ]
-            options = [self._shapes.of([each]) for _, own in shape.choices for each in own]
+            options = self._shapes.options(shape)
             if options and self._labels.has_options_below(shape):
                 names = (f"{name} (option {n})".lstrip() for n in range(1, len(options) + 1))
-                inner += [_Field(label, each, depth=depth) for label, each in zip(names, options, strict=True)]
+                inner += [
+                    _Field(label, each, depth=depth) for label, each in zip(names, options, strict=True)
+                ]
             if inner:
                 if shape.items and (items := self._shapes.of(shape.items)).sources:
                     inner.append(_Field(f"{name}[]", items, depth=depth))
@@ -104,7 +110,11 @@ class Fields:
             yield each.name, label, description
             yield from self._below(each, home)
         if outer.more:
-            yield "…", joined(["more fields in ", joined(map(self._labels.link, outer.more), " and ")]), Text()
+            yield (
+                "…",
+                joined(["more fields in ", joined(map(self._labels.link, outer.more), " and ")]),
+                Text(),
+            )
 
 
 def _name(outer: str, kind: str, key: str) -> str:

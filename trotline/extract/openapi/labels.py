@@ -7,22 +7,40 @@ from trotline.document.text import Text, joined, marked
 from trotline.extract.openapi.facts import fact, literal, other_facts
 from trotline.extract.openapi.nodes import Node, References, link_to, schema_name
 from trotline.extract.openapi.prose import listed
-from trotline.extract.openapi.shapes import Shape, Shapes
+from trotline.extract.openapi.shapes import ANNOTATIONS, Shape, Shapes
+from trotline.extract.text import one_line
+from trotline.extract.values import dump
 
 _MOST_VALUES = 40
 _MOST_OPTIONS = 12
 _DEEPEST = 3
+_SHORT_SCHEMA = 80
+"""No value in so few characters is long enough to become a link."""
 _SHOWN_ELSEWHERE = frozenset(
-    """$ref allOf oneOf anyOf type nullable format enum required properties patternProperties items prefixItems
-    additionalProperties discriminator default description title example examples xml $schema $id $anchor $defs
-    definitions $comment""".split()  # noqa: SIM905
+    """$ref allOf oneOf anyOf type nullable format enum required properties patternProperties items
+    prefixItems additionalProperties discriminator default description title example examples xml $schema $id
+    $anchor $defs definitions $comment""".split()  # noqa: SIM905
 )
+
+
+def _likeness(shape: Shape, home: str) -> object:
+    """Shapes that share this have the same label. Most fields are one of a few short, plain schemas."""
+    if len(shape.parts) == 1 and not (shape.sources or shape.void):
+        written = dump({key: value for key, value in shape.parts[0].value.items() if key not in ANNOTATIONS})
+        if len(written) <= _SHORT_SCHEMA:
+            return written
+    return shape, home * any(f"{part.pointer}/".startswith(f"{home}/") for part in shape.parts)
+
+
+def _has_described_options(shape: Shape) -> bool:
+    return any(each.fields.get("description") for _, own in shape.choices for each in own)
 
 
 class Labels:
     def __init__(self, references: References, shapes: Shapes, anchors: Mapping[str, str]) -> None:
         """`anchors` has the fragment of each named schema, by its pointer."""
         self._references, self._shapes, self._anchors = references, shapes, anchors
+        self._known: dict[tuple[object, bool, bool], Text] = {}
 
     def link(self, pointer: str, words: str = "object") -> Text:
         if anchor := self._anchors.get(pointer):
@@ -34,28 +52,30 @@ class Labels:
 
         What is written inside `home` is given in full, since no other section has it.
         """
-        kind, facts = self._described(shape, home, is_open, 0)
-        return listed([kind, "required" * is_required, *facts], "; ")
+        if (key := (_likeness(shape, home), is_open, is_required)) not in self._known:
+            kind, facts = self._described(shape, home, is_open, 0)
+            self._known[key] = listed([kind, "required" * is_required, *facts], "; ")
+        return self._known[key]
 
     def has_options_below(self, shape: Shape) -> bool:
         """Options get rows if a list of their types could not say all about them."""
-        options = [self._shapes.of([each]) for _, own in shape.choices for each in own]
-        structured = sum(bool(each.sources) for each in options) + bool(shape.members() or shape.items)
-        return structured > 1 or any(each.parts[0].fields.get("description") for each in options)
+        options = self._shapes.options(shape)
+        structured = sum(bool(each.sources) for each in options) + bool(shape.members or shape.items)
+        return structured > 1 or _has_described_options(shape)
 
     def _inline(self, shape: Shape, home: str, is_open: bool, depth: int) -> Text:
         kind, facts = self._described(shape, home, is_open, depth)
         return joined([kind, " (", joined(facts, "; "), ")"]) if facts else kind
 
     def _described(self, shape: Shape, home: str, is_open: bool, depth: int) -> tuple[Text, list[Text]]:
-        types = shape.types
+        types = shape.types()
         is_nullable = "null" in (types or ())
         names = [each for each in types or () if each not in ("", "null")]
         is_deep = depth > _DEEPEST or (depth and any(map(schema_name, shape.sources)) and not is_open)
         is_linked = shape.sources and (is_deep or not (is_open or self._is_told_by_type(shape)))
         facts = [self._references.unresolved(each) for each in shape.unresolved]
         if is_linked:
-            words = " or ".join(names) or ("object" if shape.members() else "schema")
+            words = " or ".join(names) or ("object" if shape.members else "schema")
             kinds = [joined([self.link(each, words) for each in shape.sources], " and ")]
         else:
             kinds, options = self._kinds(shape, names, home, is_open, depth)
@@ -64,21 +84,23 @@ class Labels:
             kinds = [facts.pop(0)] if facts else []
         elif not kinds and types != ["null"]:
             kinds = [Text("no value is valid" if types == [] else "any")]
-        kind = listed([*kinds, "null" * is_nullable], " or ")
+        is_choice = shape.choices and not (is_linked or names)  # A later null would read as an option's.
+        kind = listed(
+            ["null", *kinds] if is_nullable and is_choice else [*kinds, "null" * is_nullable], " or "
+        )
         facts += self._facts(shape, home, is_linked=bool(is_linked))
         return (kind, facts) if kind.words or not facts else (facts[0], facts[1:])
 
     def _is_told_by_type(self, shape: Shape) -> bool:
         """A list or a choice needs no link of its own, since its items and options have theirs."""
         options = sum(len(own) for _, own in shape.choices)
-        is_described = any(each.fields.get("description") for _, own in shape.choices for each in own)
-        return not (shape.members() or is_described) and options <= _MOST_OPTIONS
+        return not (shape.members or _has_described_options(shape)) and options <= _MOST_OPTIONS
 
     def _kinds(
         self, shape: Shape, names: list[str], home: str, is_open: bool, depth: int
     ) -> tuple[list[Text], list[Text]]:
         """Gives the types, and the choices that narrow them."""
-        names = names or ["array"] * bool(shape.items) or ["object"] * bool(shape.members())
+        names = names or ["array"] * bool(shape.items) or ["object"] * bool(shape.members)
         kinds = []
         for name in names:
             if name == "array" and shape.items:
@@ -104,15 +126,15 @@ class Labels:
     def _facts(self, shape: Shape, home: str, *, is_linked: bool) -> list[Text]:
         facts = [self._values(shape, home)] if shape.each("enum") else []
         facts += [fact("default", each) for each in shape.each("default")[:1]]
-        if shape.first("format") and not shape.types:
+        if shape.first("format") and not shape.types():
             facts.append(fact("format", shape.each("format")[0]))
         for part in shape.parts:
             facts += other_facts(part, _SHOWN_ELSEWHERE)
             facts += [Text("required")] * (part.fields.get("required") is True)
         if not is_linked:
-            known = {name for _, name in shape.members()}
-            if missing := [name for name in shape.required if name not in known]:
-                facts.append(Text(f"requires {', '.join(missing)}"))
+            known = {name for _, name in shape.members}
+            if missing := [name for name in shape.required() if name not in known]:
+                facts.append(Text(one_line(f"requires {', '.join(missing)}")))
             if any(each.value is False for each in shape.each("additionalProperties")):
                 facts.append(Text("no other fields"))
             facts += map(self._discriminator, shape.each("discriminator")[:1])

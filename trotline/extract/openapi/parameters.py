@@ -54,7 +54,10 @@ def rows_of(context: Context, name: str, node: Node, home: str) -> Iterator[tupl
     inner = context.fields.rows(shape, home, _ROOM, name)
     is_required = node.fields.get("required") is True or node.text("in") == "path"
     label = context.labels.of(shape, home, is_open=bool(inner), is_required=is_required)
-    own, of_schema = context.prose.cell(node.text("description")), context.fields.description(shape, home, name)
+    own, of_schema = (
+        context.prose.cell(node.text("description")),
+        context.fields.description(shape, home, name),
+    )
     description = listed([own, Text() if of_schema.words in own.words else of_schema], " ")
     if of_schema.words.startswith(own.words):
         description = of_schema

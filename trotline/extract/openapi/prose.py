@@ -12,6 +12,8 @@ from trotline.extract.markdown import markdown_blocks
 from trotline.extract.text import printable
 
 _MARKUP = re.compile(r"[\n`*\[<\\~]|&#?\w+;|(?<!\w)_|^(?:[-+>#]|\d+[.)] )")
+_ALL_HTML = re.compile(r"<(?:p|div|ul|ol|h[1-6])>(?!.*\n\n[^\s<]).*>", re.S)
+"""Generators write whole descriptions in HTML, whose tags the Markdown reader would keep."""
 
 
 class Prose:
@@ -32,9 +34,15 @@ class Prose:
         description = printable(description).strip()
         if not _MARKUP.search(description):
             return [Paragraph(Text(description))] if description else []
+        if _ALL_HTML.fullmatch(description):
+            from trotline.extract.html.fragments import fragment_blocks
+
+            return [*mapped(fragment_blocks(description, self._url), placed)]
         return [*mapped(markdown_blocks(description, self._url), placed)]
 
     def _cell(self, description: str) -> Text:
+        if description.isprintable() and not _MARKUP.search(description):
+            return Text(description.strip())
         leaves = leaves_of(self.blocks(description))
         return joined([_as_line(number, leaf) for number, leaf in enumerate(leaves)], "\n")
 
@@ -45,7 +53,9 @@ def _bold(text: Text) -> Paragraph:
 
 
 def _as_line(number: int, leaf: Leaf) -> Text:
-    marks = [f"{scope.label or '-'} " for scope in leaf.within if (scope.kind, scope.start) == ("item", number)]
+    marks = [
+        f"{scope.label or '-'} " for scope in leaf.within if (scope.kind, scope.start) == ("item", number)
+    ]
     if isinstance(block := leaf.block, Table):
         text = joined([joined(row, "; ") for row in (block.header, *block.rows)], "\n")
     elif isinstance(block, Code):

@@ -12,7 +12,12 @@ from trotline.extract.openapi.context import Context, line
 from trotline.extract.openapi.facts import other_facts
 from trotline.extract.openapi.fields import table_of
 from trotline.extract.openapi.nodes import Node
-from trotline.extract.openapi.operations import documentation_link, heading_of, operation_blocks, operations_in
+from trotline.extract.openapi.operations import (
+    documentation_link,
+    heading_of,
+    operation_blocks,
+    operations_in,
+)
 from trotline.extract.text import one_line
 from trotline.extract.values import dump
 

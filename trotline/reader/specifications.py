@@ -1,0 +1,63 @@
+"""Fetches what it takes to read a page from the specification that it displays."""
+
+from typing import NamedTuple
+
+import trio
+
+from trotline.failures import Failure
+from trotline.fetch import freshness
+from trotline.fetch.fetcher import Fetcher
+from trotline.fetch.messages import Request, Response
+from trotline.fetch.statuses import status_failure
+from trotline.reader.api_pages import next_step
+from trotline.reader.page import Page
+from trotline.reader.source import Source
+from trotline.workers.pool import Workers
+from trotline_actors.progress import report_progress
+from trotline_actors.tasks import time_limit
+
+_ACCEPT = ("Accept", "application/json,application/yaml;q=0.9,*/*;q=0.8")
+
+
+class Displayed(NamedTuple):
+    page: Page | None
+    others: tuple[Response, ...]
+    """The page's text depends on these too."""
+    warning: str = ""
+    """Without a page, this goes with whatever the page itself gives."""
+    has_failed: bool = False
+
+
+class Specifications(NamedTuple):
+    fetcher: Fetcher
+    workers: Workers
+    max_unpacked_bytes: int
+
+    async def displayed_by(self, source: Source, response: Response, *, fresh: bool) -> Displayed:
+        """The steps end, since each needs another of the few files that a page can name."""
+        fetched, address = dict[str, Response](), ""
+        self.workers.expect(response.body)
+        try:
+            while (
+                step := await self.workers.run(next_step, response, fetched, self.max_unpacked_bytes)
+            ).needs:
+                address = step.needs
+                fetched[address] = await self._fetch(source, address, fresh)
+        except Failure as failure:
+            where = f"{address}: " if address else ""
+            warning = f"The page's API specification could not be read ({where}{failure.cause.rstrip('.')})."
+            return Displayed(None, tuple(fetched.values()), warning, has_failed=True)
+        return Displayed(step.page, tuple(fetched.values()), step.warning)
+
+    async def _fetch(self, source: Source, address: str, fresh: bool) -> Response:
+        report_progress("Downloading the specification")
+        headers = (_ACCEPT, freshness.NO_CACHE) if fresh else (_ACCEPT,)
+        # Half of the time is kept, so that a slow specification cannot lose the page.
+        with time_limit(max(0, trio.current_effective_deadline() - trio.current_time()) / 2, "fetching it"):
+            response = await self.fetcher.fetch(
+                Request(address, headers=headers, trusted=source.trusts(address))
+            )
+        if response.status != 200:
+            raise status_failure(response)
+        self.workers.expect(response.body)
+        return response
