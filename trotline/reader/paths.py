@@ -9,7 +9,8 @@ _MOST_VARIABLES_IN_A_STEP = 3
 
 
 def without_variables(path: str) -> str:
-    return _VARIABLE.sub("", path)
+    """Braces keep their places, since what a variable is called changes nothing."""
+    return _VARIABLE.sub("{}", path)
 
 
 def templates_for(path: str, templates: Collection[str], servers: str) -> Iterator[list[str]]:
@@ -27,7 +28,7 @@ def templates_for(path: str, templates: Collection[str], servers: str) -> Iterat
 
 
 def _steps(path: str) -> list[str]:
-    return _VARIABLE.sub("{}", path).strip("/").split("/")
+    return without_variables(path).strip("/").split("/")
 
 
 def _fit(template: list[str], steps: list[str]) -> int:

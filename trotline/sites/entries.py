@@ -26,12 +26,11 @@ from trotline.reader.passages import Passage, rejoined, split_passages
 from trotline.reader.sections import anchors_to
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import Lead, leads_to
+from trotline.sites.operations import API_TERM, name_terms
 from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
 
 MOST_PIECES = 4096
-API_TERM = "_api"
-"""It ends the terms of a specification's title. No query has it, since no other term has an underscore."""
 _PIECE_CHARACTERS = 1000
 _LONGEST_UNIT = 2000
 _PASSAGE_TOKENS = 240
@@ -186,14 +185,15 @@ def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece,
             yield from _pieces(leaves, language) if leaves[1:] else ()
             continue
         opening = Cutter(leaves[1:] or leaves, MARKDOWN).take(Position(), _OPENING_TOKENS)
-        title = f"{section.title} {section.summary} {section.identity}"
+        title = terms(f"{section.title} {section.summary} {section.identity}", language)
+        title += name_terms(section.title, section.identity, section.summary) if section.method else []
         words = dict.fromkeys(term for word in set(PLAIN.write(leaves).split()) for term in stems(word))
         # Long operations must not lose to short ones, so a word counts once unless it is in the title.
         text_terms = " ".join([*terms(section.summary, language) * _SUMMARY_WEIGHT, *sorted(words)])
         shown = pack([*opening.leaves, *[_MORE] * bool(opening.rest)])
         anchor = anchors_to(leaves[:1]).get(0, "")
         yield (
-            Piece(anchor, section.title[:300], shown, " ".join(terms(title, language)), text_terms),
+            Piece(anchor, section.title[:300], shown, " ".join(title), text_terms),
             opening.text,
         )
 

@@ -13,9 +13,9 @@ from trotline.ranking.bm25 import Bm25
 from trotline.ranking.languages import without_common_words
 from trotline.ranking.terms import terms
 from trotline.sites import vectors
-from trotline.sites.entries import API_TERM
 from trotline.sites.frontier import any_of, quoted, unstored
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
+from trotline.sites.operations import API_TERM, name_terms
 from trotline.sites.unstored import Held
 from trotline.storage.database import Transaction
 
@@ -73,7 +73,7 @@ def look_up(
     languages = dict.fromkeys(
         [*language_of(file, scope), *(held[path].entry.language for path in paths.values())]
     )
-    words, table = query_terms(query, [*languages] or ["en"]), f"text_{scope.host}"
+    words, table = [*query_terms(query, [*languages] or ["en"]), *name_terms(query)], f"text_{scope.host}"
     count, length = file.row("SELECT pieces, terms FROM hosts WHERE id = ?", scope.host)
     rows = (file.row(f"SELECT term, doc FROM terms_{scope.host} WHERE term = ?", word) for word in words)
     spread: dict[str, int] = dict(filter(None, rows))

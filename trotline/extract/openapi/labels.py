@@ -80,16 +80,16 @@ class Labels:
         else:
             kinds, options = self._kinds(shape, names, home, is_open, depth)
             facts += options
-        if not kinds and not is_nullable and (facts or shape.each("enum") or shape.each("const")):
-            kinds = [facts.pop(0)] if facts else []
+        facts += self._facts(shape, home, is_linked=bool(is_linked))
+        if types == []:
+            kinds = [Text("no value is valid")]
         elif not kinds and types != ["null"]:
-            kinds = [Text("no value is valid" if types == [] else "any")]
+            kinds = [facts.pop(0) if facts and not is_nullable else Text("any")]
         is_choice = shape.choices and not (is_linked or names)  # A later null would read as an option's.
         kind = listed(
             ["null", *kinds] if is_nullable and is_choice else [*kinds, "null" * is_nullable], " or "
         )
-        facts += self._facts(shape, home, is_linked=bool(is_linked))
-        return (kind, facts) if kind.words or not facts else (facts[0], facts[1:])
+        return kind, facts
 
     def _is_told_by_type(self, shape: Shape) -> bool:
         """A list or a choice needs no link of its own, since its items and options have theirs."""

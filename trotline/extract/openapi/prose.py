@@ -12,6 +12,7 @@ from trotline.extract.markdown import markdown_blocks
 from trotline.extract.text import printable
 
 _MARKUP = re.compile(r"[\n`*\[<\\~]|&#?\w+;|(?<!\w)_|^(?:[-+>#]|\d+[.)] )")
+_CODE = re.compile(r"(?<!`)`([^`\s](?:[^`\n]*[^`\s])?)`(?!`)")
 _ALL_HTML = re.compile(r"<(?:p|div|ul|ol|h[1-6])>(?!.*\n\n[^\s<]).*>", re.S)
 """Generators write whole descriptions in HTML, whose tags the Markdown reader would keep."""
 
@@ -32,8 +33,8 @@ class Prose:
             return [Paragraph(Text(PLAIN.block(block))) if isinstance(block, PageBreak) else block]
 
         description = printable(description).strip()
-        if not _MARKUP.search(description):
-            return [Paragraph(Text(description))] if description else []
+        if (text := _simple(description)) is not None:
+            return [Paragraph(text)] if description else []
         if _ALL_HTML.fullmatch(description):
             from trotline.extract.html.fragments import fragment_blocks
 
@@ -41,10 +42,18 @@ class Prose:
         return [*mapped(markdown_blocks(description, self._url), placed)]
 
     def _cell(self, description: str) -> Text:
-        if description.isprintable() and not _MARKUP.search(description):
-            return Text(description.strip())
+        if description.isprintable() and (text := _simple(description.strip())) is not None:
+            return text
         leaves = leaves_of(self.blocks(description))
         return joined([_as_line(number, leaf) for number, leaf in enumerate(leaves)], "\n")
+
+
+def _simple(description: str) -> Text | None:
+    """Most descriptions are one line with no markup but code, and the parser is far slower."""
+    parts = _CODE.split(description)
+    if _MARKUP.search(".".join(parts[::2])):
+        return None
+    return joined([marked("code", part) if n % 2 else part for n, part in enumerate(parts)])
 
 
 def _bold(text: Text) -> Paragraph:
