@@ -102,6 +102,8 @@ def swagger(settings, before=""):
             "{\n// url: 'old.json',\npresets: [A.b, c.slice(1)], on() { x({url: 'no'}) }, url: '/a/b.json'}"
         ),
         swagger(r'{url: "\u002Fa/b.json", ...more}', "const more = {deepLinking: true};"),
+        swagger("Object.assign({url: 'b.json'}, {deepLinking: true})"),
+        swagger("{url: 'b.json'}", "function initSwaggerUi() {}"),
         swagger("{url}", "let url = window.location.origin + '/a/' + `b.json`"),
         swagger("{url: `${location.origin}/a/b.json`}"),
         swagger("c", """var c = JSON.parse('{"urls":[{"url":"b.json"}]}'); c.presets = [P];"""),
@@ -130,6 +132,8 @@ def test_a_viewer_names_its_specification(html):
         ),
         f'<div id="redoc"><div class="redoc-wrap">{"Text. " * 500}</div></div><script>'
         f"const state = {json.dumps({'spec': {'data': SMALL}})}; Redoc.hydrate(state, container);</script>",
+        f'<div id="redoc"><div class="redoc">{"Text. " * 500}</div></div><script type="module">'
+        f'import {{ hydrate }} from "/redoc.standalone.js"; hydrate({json.dumps(SMALL)}, {{}})</script>',
         f'<script id="api-reference" type="application/json">{json.dumps(SMALL)}</script>',
     ],
 )

@@ -10,7 +10,7 @@ from trotline.document.blocks import Block, Item, List, Paragraph, paragraph
 from trotline.document.text import marked
 from trotline.extract.content import extract
 from trotline.extract.document import Document, Options
-from trotline.failures import NeedsBrowser, UnsupportedType
+from trotline.failures import UnsupportedType
 from trotline.fetch.messages import Response
 from trotline.reader.page import Page
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from trotline.extract.openapi.viewers import Offer, Viewer
 
 _SIGNS = (
-    *(b"swagger-ui", b"SwaggerU", b"<redoc", b"Redoc.", b"redoc-", b"<rapi-doc", b"<elements-api"),
+    *(b"swagger-ui", b"SwaggerU", b"<redoc", b"Redoc.", b"redoc-", b"redoc.", b"<rapi-doc", b"<elements-api"),
     *(b'id="api-reference"', b"id='api-reference'", b"createApiReference"),
 )
 _MOST_NAMED = 5
@@ -53,7 +53,9 @@ def next_step(response: Response, fetched: dict[str, Response], max_unpacked_byt
     if viewer.needs:
         return Step(viewer.needs)
     if not viewer.offers:
-        raise NeedsBrowser("only the page's scripts can work out its address", "Look for it in the page")
+        return Step(
+            warning="The page displays an API, but only its scripts know the specification's address."
+        )
     offer = viewer.offers[0]
     if offer.address and offer.address not in fetched:
         return Step(offer.address)
@@ -79,7 +81,7 @@ def _as_displayed(document: Document, viewer: "Viewer", url: str) -> Document:
     if others:
         names = ", ".join(each.name or each.address for each in others[:_MOST_NAMED])
         more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
-        warnings.append(f"The page also offers {names}{more}, whose addresses are at #top.")
+        warnings.append(f"The page also offers {names}{more}; #top has the addresses.")
         added += [paragraph("The page's other specifications:"), _listing(others, url)]
     return replace(
         document,

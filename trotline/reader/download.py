@@ -17,6 +17,7 @@ from trotline.fetch.statuses import status_failure
 from trotline.fetch.urls import parse_url
 from trotline.reader import jina
 from trotline.reader.api_pages import may_show_api
+from trotline.reader.frames import read_frames
 from trotline.reader.jina import JinaSettings
 from trotline.reader.page import Page
 from trotline.reader.parsing import is_challenge, parse, refresh_target, with_inlined_frames
@@ -24,15 +25,12 @@ from trotline.reader.source import Source
 from trotline.reader.specifications import Specifications
 from trotline.workers.pool import Workers
 from trotline_actors.progress import report_progress
-from trotline_actors.tasks import open_plain_nursery, time_limit
 
 _Headers = tuple[tuple[str, str], ...]
 
 ACCEPT = ("Accept", "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8")
 _MAX_REFRESHES = 3
-_MAX_FRAMES = 3
 _FRAME_LEVELS = 2
-_FRAME_SECONDS = 15.0
 HAS_MORE = "The page loads more as it is scrolled, so this is only its first part."
 _UNFINISHED = "The page had not finished loading, so some of its text may be missing."
 _REQUEST_FAILED = "One of the page's own requests failed ({}), so its text may be incomplete or wrong."
@@ -122,26 +120,13 @@ class Downloader:
         page = download.page
         if not page or not levels or not page.summary.frames:
             return download
-        outcomes: dict[str, Download | Failure] = {}
-        # Half of the time is kept, so that a slow frame cannot lose the page.
-        seconds = min(_FRAME_SECONDS, max(0, trio.current_effective_deadline() - trio.current_time()) / 2)
-
-        async def read(address: str) -> None:
-            try:
-                with time_limit(seconds, "reading it"):
-                    frame = _frame_of(source, address)
-                    outcomes[address] = await self._with_frames(frame, headers, {}, levels - 1)
-            except Failure as failure:
-                outcomes[address] = failure
-
-        addresses = page.summary.frames[:_MAX_FRAMES]
-        async with open_plain_nursery() as nursery:
-            for address in addresses:
-                nursery.start_soon(read, address)
+        outcomes = await read_frames(
+            source, page.summary.frames, lambda frame: self._with_frames(frame, headers, {}, levels - 1)
+        )
         frames, others, warnings = {}, [*download.others], [*page.warnings]
         is_partial = download.is_partial
-        for address in addresses:
-            if isinstance(outcome := outcomes[address], Failure):
+        for address, outcome in outcomes.items():
+            if isinstance(outcome, Failure):
                 warnings.append(f"A frame could not be read ({outcome.kind}), so only its address is given.")
                 if isinstance(outcome, Timeout | Unavailable | Busy | HttpError):
                     others.append(_stale(download.response))
@@ -184,7 +169,7 @@ class Downloader:
         try:
             download = await self._extracted(source, headers, response, stubs)
         except Failure as failure:
-            if not shown.has_failed:
+            if not shown.warning:
                 raise
             raise type(failure)(f"{failure.cause.rstrip('.')}. {shown.warning}", failure.next_step) from None
         assert download.page
@@ -312,12 +297,3 @@ def _provisional(response: Response, page: Page, *warnings: str) -> Download:
 def _stale(response: Response) -> Response:
     control = f"no-cache, {response.headers.get('cache-control', '')}"
     return replace(response, headers=response.headers | {"cache-control": control})
-
-
-def _frame_of(source: Source, address: str) -> Source:
-    return Source(
-        address,
-        "curl" if source.engine == "curl" else "auto",
-        options=replace(source.options, target_selector=""),
-        trusted=source.trusts(address),
-    )

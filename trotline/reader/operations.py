@@ -69,7 +69,7 @@ def sections_of(blocks: Sequence[Block]) -> Iterator[Section]:
             each.text.words if isinstance(each, Paragraph) else "" for each in blocks[start + 1 : end][:2]
         ]
         first, second, *_ = [*(words * (not words.endswith(":")) for words in opening), "", ""]
-        summary, _, rest = first.partition("Security: ")[0].partition("operationId ")
+        summary, _, rest = re.split(r"Security: |Tags: ", first)[0].partition("operationId ")
         identity = f"{rest} ".partition(". ")[0].strip()
         summary = summary.removeprefix("Deprecated.").strip() or second.partition(". ")[0][:200] or identity
         yield section._replace(method=operation[1], path=operation[2], summary=summary, identity=identity)

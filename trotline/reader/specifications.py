@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-import trio
-
 from trotline.failures import Failure
 from trotline.fetch import freshness
 from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.statuses import status_failure
 from trotline.reader.api_pages import next_step
+from trotline.reader.frames import spare_seconds
 from trotline.reader.page import Page
 from trotline.reader.source import Source
 from trotline.workers.pool import Workers
@@ -52,8 +51,7 @@ class Specifications(NamedTuple):
     async def _fetch(self, source: Source, address: str, fresh: bool) -> Response:
         report_progress("Downloading the specification")
         headers = (_ACCEPT, freshness.NO_CACHE) if fresh else (_ACCEPT,)
-        # Half of the time is kept, so that a slow specification cannot lose the page.
-        with time_limit(max(0, trio.current_effective_deadline() - trio.current_time()) / 2, "fetching it"):
+        with time_limit(spare_seconds(), "fetching it"):
             response = await self.fetcher.fetch(
                 Request(address, headers=headers, trusted=source.trusts(address))
             )

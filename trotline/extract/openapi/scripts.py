@@ -33,7 +33,7 @@ class Script:
 
     def arguments(self, function: str) -> list[Any] | None:
         """Gives those of the first call of the function, which is a pattern."""
-        if not (call := re.search(rf"(?:{function})\s*\(", self._code)):
+        if not (call := re.search(rf"(?<![\w$])(?:{function})\s*\(", self._code)):
             return None
         self._at = call.end()
         return self._list(")")
@@ -113,6 +113,8 @@ class Script:
         if self._peek() == "(":
             self._take()
             arguments = self._list(")", before)
+            if names == ["Object", "assign"]:
+                return {k: v for each in arguments if isinstance(each, dict) for k, v in each.items()}
             is_json = names == ["JSON", "parse"] and arguments and isinstance(arguments[0], str)
             return _loaded(arguments[0]) if is_json else UNKNOWN
         return self._at_path(".".join(names), start if before is None else before)

@@ -16,9 +16,12 @@ from trotline.extract.values import dump
 CHOICE = "urls.primaryName"
 """Swagger UI has this in a page's query to choose among several specifications."""
 
-_MOUNTS = "redoc, rapi-doc, rapi-doc-mini, elements-api, div[id^=swagger i], div[id^=redoc i], div.swagger-ui"
+_MOUNTS = (
+    "redoc, rapi-doc, rapi-doc-mini, elements-api, div[id^=swagger-ui i], div[id^=redoc i], div.swagger-ui"
+)
 _A_PLACEHOLDER = 60
 """An element that waits for a viewer has fewer characters, and an article's section on one has more."""
+_REDOC_MODULE = re.compile(r"""from\s*["'][^"'\n]*redoc""")
 _LIBRARY = re.compile(r"(?i)bundle|standalone|preset|jquery|\.min\.js|@scalar|web-components|rapidoc")
 _SETUP = re.compile(r"(?i)init|swagger|redoc|config|index|docs?\b|script")
 _MOST_SCRIPTS = 3
@@ -94,7 +97,7 @@ def _setup_scripts(tree: LexborHTMLParser, base: str) -> list[str]:
 
 def _own_text(tree: LexborHTMLParser) -> str:
     """This empties the tree. A prebuilt viewer has the specification's text inside its element."""
-    selector = f"{_NOT_ITS_OWN}, redoc, rapi-doc, elements-api, #redoc:has(.redoc-wrap), [hidden]"
+    selector = f"{_NOT_ITS_OWN}, redoc, rapi-doc, elements-api, #redoc:has(.redoc-wrap, .redoc), [hidden]"
     for node in reversed(tree.css(f"body :is({selector})")):
         node.decompose()
     return one_line(tree.body.text(separator=" ")) if tree.body else ""
@@ -127,7 +130,8 @@ def _in_code(code: str, url: str) -> dict[str, Any] | None:
         if arguments := script.arguments(r"Redoc\.hydrate"):
             state = _mapping(_mapping(arguments[0]).get("spec"))
             return {"spec": state.get("data"), "url": state.get("url")}
-        if arguments := script.arguments(r"Redoc\.init|\.loadSpec"):
+        imported = "|init|hydrate" * bool(_REDOC_MODULE.search(code))
+        if arguments := script.arguments(rf"Redoc\.init|loadSpec{imported}"):
             return {"url" if isinstance(arguments[0], str) else "spec": arguments[0]}
         if arguments := script.arguments(r"setAttribute(?=\s*\(\s*.spec-url)"):
             return {"url": arguments[-1]}
