@@ -30,6 +30,8 @@ BENCHMARKS = {
     "lookups": Benchmark("lookups", "How often a query for a term gives its definition"),
     "training": Benchmark("training.main_content", "Retrains the main-content scorer, and scores it"),
     "tables": Benchmark("tables", "Whether labelled tables on real pages are kept"),
+    "sums": Benchmark("sums", "Sums by SQL over real tables, beside an independent calculation"),
+    "questions": Benchmark("questions", "Tokens for five questions to data, and SQL beside csv and sqlite3"),
     "rows": Benchmark("rows", "A query on a CSV file of 200,000 rows, beside the csv module"),
     "workbooks": Benchmark("workbooks", "A workbook of 200,000 rows read to its end, beside openpyxl"),
     "pdf_tables": Benchmark("pdf_tables", "Table F1 on labelled PDFs"),
@@ -37,6 +39,7 @@ BENCHMARKS = {
     "documents": Benchmark("documents", "PDF pages a second beside MarkItDown, and long PDFs"),
     "site": Benchmark("site", "search_site on a real site, beside plain FTS5", True),
     "programs": Benchmark("programs", "Tokens that a program saves, and what an empty one costs"),
+    "first_programs": Benchmark("first_programs", "How many model-written programs are right at once"),
     "passages": Benchmark("passages", "How often an answer survives a small token budget"),
     "tokens": Benchmark("tokens", "The token estimate, beside the real count"),
     "search_faults": Benchmark("search_faults", "Searches while routes refuse, hang or answer junk", True),
@@ -48,7 +51,7 @@ BENCHMARKS = {
 
 
 def listing() -> str:
-    lines = "\n".join(f"  {name:15}{each.about}" for name, each in BENCHMARKS.items())
+    lines = "\n".join(f"  {name:16}{each.about}" for name, each in BENCHMARKS.items())
     return f"usage: python -m bench NAME [OPTION ...]\n\n{lines}\n\n`python -m bench NAME --help` says more."
 
 

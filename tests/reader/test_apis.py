@@ -91,6 +91,14 @@ async def test_one_small_answer_has_the_parameters_and_a_cursor_has_the_rest(web
         assert "made_by.name" in rest and re.findall("### (.*)", rest) == [TARGET]
 
 
+async def test_a_pointer_gives_what_the_sections_leave_out(web):
+    web.serve("/tugs", SMALL | {"paths": {"/tugs/{id}": {"get": {"x-cost": 1.5}}}})
+    async with app(NO_BROWSER, allow_private=True) as services:
+        for url in (f"{web.base}/tugs", web.serve("/", swagger("{url: '/tugs'}"))):
+            pointer = re.search(r"left out; read (#\S+)\]", await call(services, url=url))[1]
+            assert re.search(r'"x-cost": ?1.5', await call(services, url=url + pointer))
+
+
 def swagger(settings, before=""):
     return f"{MOUNT}<script>{before}\nwindow.ui = SwaggerUIBundle({settings})</script>"
 

@@ -3,6 +3,8 @@
 import dataclasses
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
+from typing import Self
 
 import trio
 from msgspec.structs import replace
@@ -20,7 +22,8 @@ from trotline.reader.api_pages import may_show_api
 from trotline.reader.frames import read_frames
 from trotline.reader.jina import JinaSettings
 from trotline.reader.page import Page
-from trotline.reader.parsing import is_challenge, parse, refresh_target, with_inlined_frames
+from trotline.reader.parser import Parser
+from trotline.reader.parsing import is_challenge, refresh_target, with_inlined_frames
 from trotline.reader.source import Source
 from trotline.reader.specifications import Specifications
 from trotline.workers.pool import Workers
@@ -75,20 +78,20 @@ class Download:
 
 class Downloader:
     def __init__(
-        self,
-        settings: JinaSettings,
-        fetcher: Fetcher,
-        workers: Workers,
-        browser: Browser,
-        max_unpacked_bytes: int,
+        self, settings: JinaSettings, fetcher: Fetcher, workers: Workers, browser: Browser, parser: Parser
     ) -> None:
-        self._max_unpacked_bytes = max_unpacked_bytes
+        self._parser = parser
         self._settings = settings
         self._fetcher = fetcher
         self._workers = workers
         self._browser = browser
-        self._specifications = Specifications(fetcher, workers, max_unpacked_bytes)
         self._reader_slots = trio.CapacityLimiter(settings.reader_concurrency)
+
+    def remembering(self, lifetime: float, *, however_small: bool) -> Self:
+        """Gives a downloader that does not parse the same bytes twice."""
+        other = copy(self)
+        other._parser = self._parser.remembering(lifetime, however_small=however_small)
+        return other
 
     async def download(
         self,
@@ -162,7 +165,8 @@ class Downloader:
     async def _by_specification(
         self, source: Source, headers: _Headers, response: Response, stubs: list[Response]
     ) -> Download:
-        shown = await self._specifications.displayed_by(source, response, fresh=freshness.NO_CACHE in headers)
+        specifications = Specifications(self._fetcher, self._workers, self._parser)
+        shown = await specifications.displayed_by(source, response, fresh=freshness.NO_CACHE in headers)
         if shown.page:  # The page's own validators say nothing of another file.
             others = (*stubs, *shown.others)
             return Download(response, shown.page, can_revalidate=not others, others=others)
@@ -221,9 +225,8 @@ class Downloader:
             if response.status != 200 or not (target := refresh_target(response)):
                 break
             stubs.append(response)
-            response = await self._fetcher.fetch(
-                Request(target, headers=headers, trusted=source.trusts(target))
-            )
+            trusted = source.leading_to(target).trusted
+            response = await self._fetcher.fetch(Request(target, headers=headers, trusted=trusted))
         return [*stubs, response]
 
     async def _after_refusal(self, source: Source, headers: _Headers, refusal: Response) -> Download:
@@ -278,11 +281,10 @@ class Downloader:
     async def _parse(self, source: Source, response: Response) -> Page:
         if 200 <= response.status < 300:
             report_progress("Extracting")
-            self._workers.expect(response.body)
-            return await self._workers.run(parse, response, source.options, self._max_unpacked_bytes)
+            return await self._parser.page(response, source.options)
         if response.status in (400, 405, 406, 503) and response.body:  # challenges hide behind these too
             try:
-                await self._workers.run(parse, response, source.options, self._max_unpacked_bytes)
+                await self._parser.page(response, source.options)
             except Failure as failure:
                 if isinstance(failure, Blocked):
                     raise

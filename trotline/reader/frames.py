@@ -46,5 +46,5 @@ def _frame_of(source: Source, address: str) -> Source:
         address,
         "curl" if source.engine == "curl" else "auto",
         options=replace(source.options, target_selector=""),
-        trusted=source.trusts(address),
+        trusted=source.leading_to(address).trusted,
     )

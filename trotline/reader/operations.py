@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from trotline.document.blocks import Block, Heading, Paragraph, Table
-from trotline.document.leaves import leaves_of
+from trotline.document.leaves import Leaf, leaves_of
 from trotline.document.tables import words_of
 from trotline.ranking.bm25 import bm25
 from trotline.ranking.languages import without_common_words
@@ -114,7 +114,7 @@ def _by_path(blocks: Sequence[Block], sections: list[Section], asked: re.Match[s
     by_path: dict[str, list[Section]] = {}
     for each in (each for each in sections if each.path.startswith("/")):
         by_path.setdefault(each.path, []).append(each)
-    servers = " ".join(_texts(blocks[: sections[0].end]))
+    servers = " ".join(texts_in(leaves_of(blocks[: sections[0].end])))
     groups = templates_for(asked["path"], by_path, servers)
     found = [[each for path in paths for each in by_path[path]] for paths in groups if paths]
     for group in found:
@@ -151,7 +151,8 @@ def _ranked(blocks: Sequence[Block], sections: Sequence[Section], query: str) ->
     order = sorted(range(len(sections)), key=lambda n: -scores[n])[: _MOST_RIVALS + 1]
     best, missing = sections[order[0]], asked.difference(loose[order[0]])
     if not scores[order[0]] or (
-        missing.difference(terms(" ".join(_texts(blocks[best.start : best.end])))) and _has_all(blocks, asked)
+        missing.difference(terms(" ".join(texts_in(leaves_of(blocks[best.start : best.end])))))
+        and _has_all(blocks, asked)
     ):
         return []
     return [sections[n] for n in order if scores[n] >= _RIVAL_SHARE * scores[order[0]]]
@@ -161,8 +162,9 @@ def _telling_title(section: Section) -> str:
     return without_common_words(section.summary or section.title, "en")
 
 
-def _texts(blocks: Sequence[Block]) -> Iterator[str]:
-    for leaf in leaves_of(blocks):
+def texts_in(leaves: Sequence[Leaf]) -> Iterator[str]:
+    """Gives the words of each leaf, or of each of its rows."""
+    for leaf in leaves:
         if isinstance(leaf.block, Table):
             yield from (" ".join(map(words_of, row)) for row in leaf.block.rows)
         else:
@@ -172,5 +174,5 @@ def _texts(blocks: Sequence[Block]) -> Iterator[str]:
 def _has_all(blocks: Sequence[Block], wanted: set[str]) -> bool:
     """Looking for the letters first spares stemming the whole specification."""
     starts = [term[: max(len(term) - 1, 3)] for term in wanted]
-    texts = (text for text in set(_texts(blocks)) if all(map(text.lower().__contains__, starts)))
+    texts = (text for text in set(texts_in(leaves_of(blocks))) if all(map(text.lower().__contains__, starts)))
     return any(wanted.issubset(terms(text)) for text in texts)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from trotline.extract.document import Options
 from trotline.fetch.urls import parse_url
@@ -24,5 +25,7 @@ class Source(msgspec.Struct, frozen=True):
         """The caller asks for the page as it is, and not for a specification that it displays."""
         return bool(self.engine == "browser" or self.options.target_selector or self.wait_for_selector)
 
-    def trusts(self, address: str) -> bool:
-        return self.trusted and parse_url(address).origin.host == parse_url(self.url).origin.host
+    def leading_to(self, url: str) -> "Source":
+        """Gives a further page, to be read in the same way. Trust does not pass to another host."""
+        is_trusted = self.trusted and parse_url(url).origin.host == parse_url(self.url).origin.host
+        return replace(self, url=url, trusted=is_trusted)

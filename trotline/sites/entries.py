@@ -8,25 +8,23 @@ from itertools import islice
 
 import msgspec
 
-from trotline.document.blocks import Block, remark
-from trotline.document.leaves import Leaf, Position, leaves_of
-from trotline.document.writers.markdown import MARKDOWN
+from trotline.document.blocks import Block
+from trotline.document.leaves import Leaf, leaves_of
 from trotline.document.writers.plain import PLAIN
 from trotline.extract.content import extract
 from trotline.extract.document import Document, Options
 from trotline.failures import Failure, NeedsBrowser
 from trotline.fetch.messages import Response
-from trotline.paging.blocks import Cutter
 from trotline.ranking.languages import guess_language, is_foreign
 from trotline.ranking.terms import terms
-from trotline.reader.api_pages import may_show_api
-from trotline.reader.operations import OPERATION_LEVEL, sections_of
+from trotline.reader.api_pages import may_show_api, next_step
+from trotline.reader.operations import OPERATION_LEVEL, sections_of, texts_in
 from trotline.reader.page import Page
 from trotline.reader.passages import Passage, rejoined, split_passages
 from trotline.reader.sections import anchors_to
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import Lead, leads_to
-from trotline.sites.operations import API_TERM, name_terms
+from trotline.sites.operations import API_TERM, name_terms, opening_of
 from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
 
@@ -35,9 +33,8 @@ _PIECE_CHARACTERS = 1000
 _LONGEST_UNIT = 2000
 _PASSAGE_TOKENS = 240
 _SUMMARY_CHARACTERS = 700
-_OPENING_TOKENS = 220
+_FIRST_LEAVES = 200
 _SUMMARY_WEIGHT = 3
-_MORE = Leaf(remark("… continues at this url"))
 
 
 class Piece(msgspec.Struct, frozen=True, array_like=True):
@@ -72,7 +69,7 @@ def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> Index
     leads, may_index = _links(response, site)
     if not may_index:
         return IndexedPage(leads=leads, problem="noindex")
-    if may_show_api(response) and _shows_api(response):
+    if may_show_api(response) and ((step := next_step(response, {})).needs or step.offers):
         return IndexedPage(leads=leads, problem=NeedsBrowser.kind, needs_reader=True)
     content_type = response.headers.get("content-type", "")
     try:
@@ -89,13 +86,6 @@ def entry_of_page(page: Page, response: Response, site: Site) -> IndexedPage:
         return IndexedPage(leads=leads, problem="noindex")
     siblings = leads_to(((address, "") for address in page.document.siblings), site)
     return _entry(page.document, page.url, [*leads, *siblings])
-
-
-def _shows_api(response: Response) -> bool:
-    from trotline.extract.openapi.viewers import viewer_in
-
-    viewer = viewer_in(response.text, response.url, {})
-    return viewer is not None and not viewer.is_article
 
 
 def _links(response: Response, site: Site) -> tuple[list[Lead], bool]:
@@ -142,7 +132,8 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
     if document.picture or not document.blocks:
         return IndexedPage(leads=leads, problem="unsupported_type")
     leaves = leaves_of(document.blocks)
-    plain = PLAIN.write(leaves)
+    # A specification repeats its shared schemas, so its own text is far shorter and changes whenever they do.
+    plain = PLAIN.write(leaves[:_FIRST_LEAVES]) + document.data if document.is_api else PLAIN.write(leaves)
     language = guess_language(plain) if is_foreign(plain) else "en"
     headings = [" ".join(leaf.text.words.split()) for leaf in leaves if leaf.level]
     title = (document.metadata.title or next(iter(headings), "") or url.rpartition("/")[2])[:200]
@@ -158,7 +149,7 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
         pieces=pieces,
         summary=f"{title}. {opening} {'; '.join(headings[1:])}"[:_SUMMARY_CHARACTERS],
         digest=_digest(title + plain),
-        rough_digest=_digest(without_numbers(title + plain)),
+        rough_digest=_digest(title + plain if document.is_api else without_numbers(title + plain)),
         is_cut=len(pieces) == MOST_PIECES
         or document.is_partial
         or document.holds_files
@@ -184,18 +175,13 @@ def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece,
         if section.level < OPERATION_LEVEL:
             yield from _pieces(leaves, language) if leaves[1:] else ()
             continue
-        opening = Cutter(leaves[1:] or leaves, MARKDOWN).take(Position(), _OPENING_TOKENS)
         title = terms(f"{section.title} {section.summary} {section.identity}", language)
         title += name_terms(section.title, section.identity, section.summary) if section.method else []
-        words = dict.fromkeys(term for word in set(PLAIN.write(leaves).split()) for term in stems(word))
+        words = {term for text in set(texts_in(leaves)) for term in stems(text)}
         # Long operations must not lose to short ones, so a word counts once unless it is in the title.
         text_terms = " ".join([*terms(section.summary, language) * _SUMMARY_WEIGHT, *sorted(words)])
-        shown = pack([*opening.leaves, *[_MORE] * bool(opening.rest)])
-        anchor = anchors_to(leaves[:1]).get(0, "")
-        yield (
-            Piece(anchor, section.title[:300], shown, " ".join(title), text_terms),
-            opening.text,
-        )
+        shown, anchor = [*opening_of(leaves[1:] or leaves)], anchors_to(leaves[:1]).get(0, "")
+        yield Piece(anchor, section.title[:300], pack(shown), " ".join(title), text_terms), section.summary
 
 
 def _grouped(passages: Sequence[Passage]) -> Iterator[list[Passage]]:

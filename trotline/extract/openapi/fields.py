@@ -37,6 +37,8 @@ class Fields:
     def __init__(self, shapes: Shapes, labels: Labels, prose: Prose) -> None:
         self._shapes, self._labels, self._prose = shapes, labels, prose
         self._copied = 0
+        self._shared: dict[object, tuple[list[tuple[str, Text, Text]], int]] = {}
+        """Many operations have the same table. Each is kept with the characters that it copies."""
 
     def rows(self, shape: Shape, home: str, room: int, name: str = "") -> list[tuple[str, Text, Text]]:
         """Each has a field's name, type and description. There are none if a link must stand for them.
@@ -44,6 +46,16 @@ class Fields:
         What is written inside `home` is always opened, and the shape's own fields nearly always. Other shared
         schemas are opened, outermost first, while the table has fewer rows than `room`. None is opened twice.
         """
+        if self._copied >= _MOST_COPIED or any(f"{each}/".startswith(f"{home}/") for each in shape.sources):
+            return self._rows(shape, home, room, name)
+        if (key := (shape.sources, tuple(shape.required()), room, name)) not in self._shared:
+            before, rows = self._copied, self._rows(shape, home, room, name)
+            self._shared[key], self._copied = (rows, self._copied - before), before
+        rows, size = self._shared[key]
+        self._copied += size
+        return rows
+
+    def _rows(self, shape: Shape, home: str, room: int, name: str) -> list[tuple[str, Text, Text]]:
         top = _Field(name, shape)
         waiting, opened, count = deque([top]), set[tuple[str, ...]](), 0
         while waiting:
