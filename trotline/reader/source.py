@@ -20,6 +20,11 @@ class Source(msgspec.Struct, frozen=True):
     trusted: bool = False
     """A person typed the URL, so the address guard lets its host through."""
 
+    @property
+    def wants_the_page(self) -> bool:
+        """The caller asks for the page as it is, and not for a specification that it displays."""
+        return bool(self.engine == "browser" or self.options.target_selector or self.wait_for_selector)
+
     def leading_to(self, url: str) -> "Source":
         """Gives a further page, to be read in the same way. Trust does not pass to another host."""
         is_trusted = self.trusted and parse_url(url).origin.host == parse_url(self.url).origin.host

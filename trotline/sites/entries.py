@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from itertools import islice
 
 import msgspec
 
+from trotline.document.blocks import Block
 from trotline.document.leaves import Leaf, leaves_of
 from trotline.document.writers.plain import PLAIN
 from trotline.extract.content import extract
@@ -16,10 +17,14 @@ from trotline.failures import Failure, NeedsBrowser
 from trotline.fetch.messages import Response
 from trotline.ranking.languages import guess_language, is_foreign
 from trotline.ranking.terms import terms
+from trotline.reader.api_pages import may_show_api, next_step
+from trotline.reader.operations import OPERATION_LEVEL, sections_of, texts_in
 from trotline.reader.page import Page
 from trotline.reader.passages import Passage, rejoined, split_passages
+from trotline.reader.sections import anchors_to
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import Lead, leads_to
+from trotline.sites.operations import API_TERM, name_terms, opening_of
 from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
 
@@ -28,6 +33,8 @@ _PIECE_CHARACTERS = 1000
 _LONGEST_UNIT = 2000
 _PASSAGE_TOKENS = 240
 _SUMMARY_CHARACTERS = 700
+_FIRST_LEAVES = 200
+_SUMMARY_WEIGHT = 3
 
 
 class Piece(msgspec.Struct, frozen=True, array_like=True):
@@ -62,6 +69,8 @@ def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> Index
     leads, may_index = _links(response, site)
     if not may_index:
         return IndexedPage(leads=leads, problem="noindex")
+    if may_show_api(response) and ((step := next_step(response, {})).needs or step.offers):
+        return IndexedPage(leads=leads, problem=NeedsBrowser.kind, needs_reader=True)
     content_type = response.headers.get("content-type", "")
     try:
         document = extract(response.body, content_type, response.url, Options(), max_unpacked_bytes)
@@ -73,9 +82,10 @@ def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> Index
 
 def entry_of_page(page: Page, response: Response, site: Site) -> IndexedPage:
     leads, may_index = _links(response, site)
-    return (
-        _entry(page.document, page.url, leads) if may_index else IndexedPage(leads=leads, problem="noindex")
-    )
+    if not may_index:
+        return IndexedPage(leads=leads, problem="noindex")
+    siblings = leads_to(((address, "") for address in page.document.siblings), site)
+    return _entry(page.document, page.url, [*leads, *siblings])
 
 
 def _links(response: Response, site: Site) -> tuple[list[Lead], bool]:
@@ -122,22 +132,24 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
     if document.picture or not document.blocks:
         return IndexedPage(leads=leads, problem="unsupported_type")
     leaves = leaves_of(document.blocks)
-    plain = PLAIN.write(leaves)
+    # A specification repeats its shared schemas, so its own text is far shorter and changes whenever they do.
+    plain = PLAIN.write(leaves[:_FIRST_LEAVES]) + document.data if document.is_api else PLAIN.write(leaves)
     language = guess_language(plain) if is_foreign(plain) else "en"
     headings = [" ".join(leaf.text.words.split()) for leaf in leaves if leaf.level]
     title = (document.metadata.title or next(iter(headings), "") or url.rpartition("/")[2])[:200]
-    groups = list(islice(_grouped(split_passages(leaves, _PASSAGE_TOKENS, _PIECE_CHARACTERS)), MOST_PIECES))
-    pieces = [_piece(group, leaves, language) for group in groups]
-    opening = " ".join(each.text for group in groups[:2] for each in group)[: _SUMMARY_CHARACTERS // 2]
+    found = _api_pieces(document.blocks, language) if document.is_api else _pieces(leaves, language)
+    kept = list(islice(found, MOST_PIECES))
+    pieces = [piece for piece, _ in kept]
+    opening = " ".join(text for _, text in kept[:2])[: _SUMMARY_CHARACTERS // 2]
     return IndexedPage(
         leads=leads,
         title=title,
-        title_terms=" ".join(terms(title, language)),
+        title_terms=" ".join([*terms(title, language), *[API_TERM] * document.is_api]),
         language=language,
         pieces=pieces,
         summary=f"{title}. {opening} {'; '.join(headings[1:])}"[:_SUMMARY_CHARACTERS],
         digest=_digest(title + plain),
-        rough_digest=_digest(without_numbers(title + plain)),
+        rough_digest=_digest(title + plain if document.is_api else without_numbers(title + plain)),
         is_cut=len(pieces) == MOST_PIECES
         or document.is_partial
         or document.holds_files
@@ -147,6 +159,29 @@ def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
 
 def _digest(text: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def _pieces(leaves: Sequence[Leaf], language: str) -> Iterator[tuple[Piece, str]]:
+    """Each comes with its text."""
+    for group in _grouped(split_passages(leaves, _PASSAGE_TOKENS, _PIECE_CHARACTERS)):
+        yield _piece(group, leaves, language), " ".join(each.text for each in group)
+
+
+def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece, str]]:
+    """An operation or a schema is one piece, which shows its start and is found by any of its words."""
+    stems = cache(partial(terms, language=language))
+    for section in sections_of(blocks):
+        leaves = leaves_of(blocks[section.start : section.end])
+        if section.level < OPERATION_LEVEL:
+            yield from _pieces(leaves, language) if leaves[1:] else ()
+            continue
+        title = terms(f"{section.title} {section.summary} {section.identity}", language)
+        title += name_terms(section.title, section.identity, section.summary) if section.method else []
+        words = {term for text in set(texts_in(leaves)) for term in stems(text)}
+        # Long operations must not lose to short ones, so a word counts once unless it is in the title.
+        text_terms = " ".join([*terms(section.summary, language) * _SUMMARY_WEIGHT, *sorted(words)])
+        shown, anchor = [*opening_of(leaves[1:] or leaves)], anchors_to(leaves[:1]).get(0, "")
+        yield Piece(anchor, section.title[:300], pack(shown), " ".join(title), text_terms), section.summary
 
 
 def _grouped(passages: Sequence[Passage]) -> Iterator[list[Passage]]:

@@ -15,6 +15,7 @@ from trotline.ranking.terms import terms
 from trotline.sites import vectors
 from trotline.sites.frontier import any_of, quoted, unstored
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
+from trotline.sites.operations import API_TERM, name_terms
 from trotline.sites.unstored import Held
 from trotline.storage.database import Transaction
 
@@ -72,7 +73,7 @@ def look_up(
     languages = dict.fromkeys(
         [*language_of(file, scope), *(held[path].entry.language for path in paths.values())]
     )
-    words, table = query_terms(query, [*languages] or ["en"]), f"text_{scope.host}"
+    words, table = [*query_terms(query, [*languages] or ["en"]), *name_terms(query)], f"text_{scope.host}"
     count, length = file.row("SELECT pieces, terms FROM hosts WHERE id = ?", scope.host)
     rows = (file.row(f"SELECT term, doc FROM terms_{scope.host} WHERE term = ?", word) for word in words)
     spread: dict[str, int] = dict(filter(None, rows))
@@ -86,8 +87,10 @@ def look_up(
     scorer = _Scorer({word: spread[word] for word in words if word in spread}, count, length / (count or 1))
     scores = scorer.with_pages(matching)
     chosen, per_page = list[int](), dict[int, int]()
+    apis = {piece >> PIECE_BITS for piece, title, _, _ in matching if title.endswith(API_TERM)}
     for piece in sorted(scores, key=lambda piece: -scores[piece]):
-        if len(chosen) < most and per_page.get(page := piece >> PIECE_BITS, 0) < _PIECES_OF_A_PAGE:
+        page = piece >> PIECE_BITS  # Each operation of a specification is as good as a page.
+        if len(chosen) < most and (page in apis or per_page.get(page, 0) < _PIECES_OF_A_PAGE):
             per_page[page] = per_page.get(page, 0) + 1
             chosen.append(piece)
     cosines = vectors.cosines(file, scope, model, vector, per_page) if vector else {}
