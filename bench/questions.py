@@ -25,6 +25,7 @@ import openpyxl
 
 from bench.driver import drive
 from bench.report import Report
+from tests.support.openapi import TARGET, TARGET_PARAMETERS, specification
 from tests.support.web import Web
 from trotline.paging.tokens import estimate_tokens
 
@@ -117,6 +118,10 @@ def questions(web: Web) -> dict[str, tuple[list[dict], list[str]]]:
         "a listing over ten pages": (
             [pages | schema, pages | {"sql": BY_PORT}],
             ["Read 10 pages", *as_rows(fares_by(rows[:500], lambda row: row[2]).items())],
+        ),
+        "an endpoint's parameters in 10 MB": (
+            [{"url": web.serve("/api.json", specification(10_000_000)), "query": TARGET, "max_tokens": 450}],
+            [f"| {name} |" for name in TARGET_PARAMETERS],
         ),
     }
 

@@ -196,6 +196,18 @@ async def test_a_page_is_read_from_its_specification(web):
         assert (await call(services, url=url, target_selector="h1")).endswith("Content:\n# Tides")
 
 
+async def test_a_viewer_s_own_fragment_opens_its_section_and_the_page_can_be_seen(web):
+    web.serve("/api.json", specification(20_000))
+    url = web.serve("/docs", f"{MOUNT}<script>SwaggerUIBundle({{url: '/api.json'}})</script>")
+    async with app(NO_BROWSER, allow_private=True) as services:
+        text = await call(services, url=f"{url}#/bookings/{TARGET_ID}", only_section=True)
+        assert "Content:\n### GET /harbours/{harbour}/berths/{berth}/bookings" in text.replace("`", "")
+        assert "Content:\n# Harbour API" in await call(services, url=f"{url}#/")
+        assert '"title":"Harbour API"' in await call(services, url=f"{url}#/info")
+        with pytest.raises(NeedsBrowser):
+            await call(services, url=url, view="image")
+
+
 async def test_the_specification_limits_the_page_s_reuse(web):
     url = web.serve("/", swagger("{url: '/tugs'}"), cache_control="max-age=600", etag="1")
     async with app(NO_BROWSER, allow_private=True) as services:

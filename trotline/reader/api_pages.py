@@ -93,4 +93,4 @@ def as_displayed(specification: Page, step: Step, url: str) -> Page:
         warnings=(*warnings, *document.warnings),
         siblings=tuple(each.displayed_at for each in others),
     )
-    return replace(Page.of(url, document), form=specification.form)
+    return replace(Page.of(url, document), form=specification.form, is_displayed=True)

@@ -65,6 +65,8 @@ class Page(msgspec.Struct, frozen=True, dict=True):
     asked_url: str = ""
     """The caller gave this address, so a cursor goes with it as well as with `url`."""
     answered: Answered | None = None
+    is_displayed: bool = False
+    """Its address is that of a web page, which displays this document."""
     version: int = 1
     """An earlier version of the document must be migrated before it is read."""
 
@@ -96,6 +98,10 @@ class Page(msgspec.Struct, frozen=True, dict=True):
     def is_html(self) -> bool:
         """A page of an unknown format may be."""
         return self.form in ("", "html", "xhtml")
+
+    @property
+    def is_web_page(self) -> bool:
+        return self.is_html or self.is_displayed
 
     @property
     def has_data(self) -> bool:

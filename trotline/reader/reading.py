@@ -1,6 +1,7 @@
 """A page with what is wanted of it, and its text within a budget. Pure, so that a worker can do it."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -38,6 +39,10 @@ _NO_MATCH = "Nothing matches the query, so the page is given in order."
 _ONLY_OUTLINE = "Nothing matches the query, so only the outline is given."
 _ONLY_START = "Nothing matches the query, so only the start is given."
 _OUTLINE_LEAD = "Ask in other words, add a #fragment to the URL, or pass the cursor to read from the top."
+_INTO_A_SPECIFICATION = re.compile(
+    r"/(?:paths|components|info|servers|tags|webhooks|definitions|parameters|responses|security\w*|x-[\w-]+"
+    r"|openapi|swagger|host|basePath|schemes|consumes|produces|externalDocs|jsonSchemaDialect)(?:/|$)"
+)
 _SHORT_PAGE = 400
 _START_TOKENS = 200
 
@@ -108,8 +113,10 @@ Layout = Callable[[Reading, int], tuple[Any, Excerpt]]
 def begin(page: Page, fragment: str = "", query: str = "", links: Links = "inline") -> Reading:
     """A reading that starts at the top of the page, or at the section that the fragment names."""
     fragment = fragment.partition(":~:")[0]
-    question = Question(pointer=fragment if fragment.startswith("/") else "")
-    if query or fragment == "top" or fragment.startswith(("/", "!")):
+    # Swagger UI names an operation by a fragment such as /pets/listPets.
+    is_section = page.form == "openapi" and not _INTO_A_SPECIFICATION.match(fragment)
+    question = Question(pointer=fragment if fragment.startswith("/") and not is_section else "")
+    if query or fragment in ("top", "/") or (fragment.startswith(("/", "!")) and not is_section):
         fragment = ""
     return Reading(page, query, fragment, question, page.warnings, links=links)
 
@@ -179,7 +186,7 @@ def _matching(reading: Reading, matches: Matches, writer: PlainWriter, budget: i
     excerpt = Excerpt(writer.write(shown.leaves), reading.warnings, "", shown.leaves, shown.summary)
     if shown.rest.match >= shown.left.count or not reading.resumable:
         return excerpt
-    if not matches.total:
+    if not (matches.total or matches.window):
         last = max(shown.left.rows or shown.left.found)
         leaf = split_once(reading.page.document.blocks, matches.size)[1][last].leaf
         excerpt = excerpt._replace(warnings=reading.warnings + table_hint(reading.page, leaf))

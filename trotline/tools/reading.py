@@ -257,7 +257,7 @@ async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: 
             return await viewer.pdf(
                 dataclasses.replace(reading, warnings=reading.warnings + unused), max_tokens
             )
-        if not reading or (reading.page.is_html and "#" not in reading.page.url):
+        if not reading or (reading.page.is_web_page and "#" not in reading.page.url):
             source = Source(how.url, wait_for_selector=how.wait_for_selector)
             return await viewer.web_page(source, how.pages.strip(), unused, max_tokens, fresh=how.fresh)
     reading = await opener.open_url(how.url, how, owner)
