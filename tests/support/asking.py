@@ -23,7 +23,7 @@ def ask(content, sql, kind="csv", limits=LIMITS):
     """The content is rows, or a document of that kind."""
     content = as_csv(content) if isinstance(content, list) else content
     if kind == "json":
-        return answer(json_database([load(content, "json")], "$", named_extras(sql)), sql, limits)
+        return answer(json_database([load(content, "json")], None, named_extras(sql)), sql, limits)
     data = content if isinstance(content, bytes) else content.encode()
     form, body = recognise(data, f"text/{kind}; charset=utf-8", "https://example.com/", 1 << 30)
     return answer(document_database(form.read(body, Options()), form.name, named_extras(sql)), sql, limits)

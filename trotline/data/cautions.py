@@ -8,10 +8,11 @@ from trotline.data.statement import Statement
 from trotline.data.wording import identifier, literal, quoted
 
 _MOST_NOTES = 12
+_INCLUDES_A_DAY = re.compile(r"(?i)(?:(?<!>)=|>|between|in\s*\()\s*'\d{4}-")
 _DATE_CALL = re.compile(r"(?i)\b(?:date|datetime|julianday|strftime)\s*\((?!\s*(?:'[^']*'\s*,\s*)?'now')")
 _SUMS = {"sum", "total", "avg", "median"}
 _TAKES_FOR_A_NUMBER = {"cast", "max", "min", "order", "between", "total", "abs", "round", "over", *"<>+-/"}
-_MAKES_A_FRACTION = {"real", "float", "double", "avg", "total", "julianday", "number"}
+_MAKES_A_FRACTION = {"real", "float", "double", "avg(", "total(", "round(", "julianday(", "stddev("}
 
 
 def cautions(
@@ -40,13 +41,21 @@ def _traps(statement: Statement, columns: list[About], named: list[About]) -> It
     for column in columns:
         if column not in named and column.name in (*numbers, *statement.all("text")):
             yield f"The query has a constant where it may mean the column {quoted(column.name)}."
-    has_fractions = used & _MAKES_A_FRACTION or any("." in number for number in numbers)
+    fractions = _MAKES_A_FRACTION | {column.name.lower() for column in named if column.type == "REAL"}
     is_whole = "count" in used or any(column.type in ("INTEGER", "BOOLEAN") for column in named)
-    if "/" in signs and is_whole and not has_fractions:
+    if is_whole and any(
+        fractions.isdisjoint(tokens)
+        and not any(re.fullmatch(r"\d*\.\d+|\d+\.|\d+e\d+", each) for each in tokens)
+        for tokens in statement.divisions()
+    ):
         yield "Dividing one whole number by another drops the remainder. Multiply by 1.0 to keep it."
     takes_dates = _DATE_CALL.search(statement.sql) and "unixepoch" not in statement.sql.lower()
     if takes_dates and named and all(column.type != "DATE" for column in named):
         yield "No column here holds dates. Date functions read a number as a Julian day."
+    if re.search(r"(?i)strftime\s*\([^()]*\)\s*(?:[=<>!]+|between|in)\s*\(?\s*\d", statement.sql):
+        yield "strftime gives text, which equals no number. Compare it with text in quotes."
+    texts = {text.lower() for text in statement.all("text")}
+    has_days = any(re.fullmatch(r"\d{4}-\d\d-\d\d", text) for text in texts)
     for column in named:
         name = identifier(column.name)
         if column.repeats and used & _SUMS:
@@ -57,6 +66,10 @@ def _traps(statement: Statement, columns: list[About], named: list[About]) -> It
             and (used & _TAKES_FOR_A_NUMBER or "*" in signs or used & _SUMS)
         ):
             yield f"{name} is text, such as {literal(column.example)}, which sorts and counts as no number."
+        if column.type == "BOOLEAN" and texts & {"true", "false"}:
+            yield f"{name} holds 1 and 0, so compare it with TRUE or FALSE, without quotes."
+        if column.has_times and has_days and not takes_dates and _INCLUDES_A_DAY.search(statement.sql):
+            yield f"{name} has times, which come after their bare day. Compare date({name})."
         if column.type == "DATE" and column.example and _misses_iso(statement):
             yield f"{name} holds dates as YYYY-MM-DD, and no longer as {literal(column.example)}."
 

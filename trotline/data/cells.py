@@ -1,12 +1,15 @@
 """A table as columns of plain texts and stored values, whatever it was read from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
+from trotline.data.wording import counted
 from trotline.document.text import Span, Text
 from trotline.document.writers.plain import PLAIN
 
+MOST_COLUMNS = 1990
+"""SQLite takes 2,000."""
 Value = int | float | str | None
 _NOTE_MARK = re.compile(r"(?:\s*(?:\[[^\[\]]{1,20}\]|[*†‡§¶]+))+\s*")
 _NINES = bytes.maketrans(b"12345678", b"99999999")
@@ -51,6 +54,21 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.columns[0].texts)
+
+
+def notes_on_pages(parts: Sequence[Sequence[Hashable]], pages_with_it: int, page_count: int) -> list[str]:
+    """The parts hold the rows that a table has on each of a listing's pages."""
+    seen, repeats, notes = set[Hashable](), 0, []
+    for part in parts:
+        repeats += sum(row in seen for row in part)
+        seen.update(part)
+    if pages_with_it < page_count:
+        notes.append(f"{{table}} has rows from only {pages_with_it} of the {page_count} pages. See .schema.")
+    if repeats:
+        notes.append(
+            f"{{table}} has {counted(repeats, 'row')} that an earlier page has too. Each counts again."
+        )
+    return notes
 
 
 def plain_text(cell: Text) -> str:

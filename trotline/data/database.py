@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import msgspec
 
-from trotline.data.cells import Sheet
+from trotline.data.cells import MOST_COLUMNS, Sheet
 from trotline.data.columns import Column, Habits
 from trotline.data.tables import TypedTable, distinct, typed_table
 from trotline.data.wording import counted, identifier, literal, quoted
@@ -18,7 +18,6 @@ from trotline.paging.text import brief
 
 MOST_AT_ONCE = 99
 """A later table is loaded only for a query that names it."""
-_MOST_COLUMNS = 1990
 _SAMPLE_ROWS = 3
 _ROWS_A_STATEMENT = 50
 _OWN_NAME = re.compile(r"t(\d{1,9})(_text|_totals)?")
@@ -34,6 +33,7 @@ class About(msgspec.Struct, frozen=True, omit_defaults=True):
     notes: list[str] = []
     example: str = ""
     repeats: bool = False
+    has_times: bool = False
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -74,8 +74,8 @@ def build(sheets: dict[int, Sheet], count: int, habits: Habits, extras: Collecti
     entries, aliases = [], _aliases(sheets)
     with closing(sqlite3.connect(":memory:")) as connection:
         for number, sheet in sheets.items():
-            if len(sheet.columns) > _MOST_COLUMNS:
-                raise TooLarge(f"a table has more than {_MOST_COLUMNS} columns", "Use query")
+            if len(sheet.columns) > MOST_COLUMNS:
+                raise TooLarge(f"a table has more than {MOST_COLUMNS} columns", "Use query")
             name, table = f"t{number}", typed_table(sheet, habits)
             _store(connection, name, table)
             if f"{name}_text" in extras:
@@ -140,7 +140,7 @@ def _entry(name: str, alias: str, sheet: Sheet, table: TypedTable) -> Entry:
         return [note.replace("{table}", name) for note in notes]
 
     columns = [
-        About(own, each.type, named(each.notes), each.example, own in table.repeating)
+        About(own, each.type, named(each.notes), each.example, own in table.repeating, each.has_times)
         for own, each in zip(table.names, table.columns, strict=True)
     ]
     rows = islice(zip(*(column.values for column in table.columns), strict=True), _SAMPLE_ROWS)

@@ -62,6 +62,14 @@ class Day(NamedTuple):
     """Those who write dates with points put the day first."""
 
 
+def is_real(iso: str) -> bool:
+    """Databases write 0000-00-00 for a missing date."""
+    try:
+        return bool(datetime.fromisoformat(iso))
+    except ValueError:
+        return False
+
+
 def day_of(text: str) -> Day | None:
     """Gives None for a text that is not one date."""
     if len(text) > 80:

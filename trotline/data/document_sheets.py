@@ -7,11 +7,10 @@ from itertools import chain, zip_longest
 from typing import cast
 from unicodedata import is_normalized, normalize
 
-from trotline.data.cells import Cells, Sheet, plain_text
-from trotline.data.wording import counted
+from trotline.data.cells import Cells, Sheet, notes_on_pages, plain_text
 from trotline.document.blocks import Cell, Heading, PageBreak, Paragraph, Row, Table
 from trotline.document.leaves import Leaf
-from trotline.document.tables import words_of
+from trotline.document.tables import NUMBER, PERIOD, words_of
 
 
 @dataclass
@@ -22,6 +21,7 @@ class Found:
     heading: str
     parts: dict[int, Table] = field(default_factory=dict)
     """Each is known by the number of its leaf."""
+    pages: int = 1
 
     @property
     def header(self) -> Row:
@@ -51,28 +51,43 @@ def tables_among(leaves: Sequence[Leaf], *, is_followed: bool) -> list[Found]:
             if not earlier:
                 tables.append(Found(caption or heading, heading, {number: block}))
                 by_header[header, on_page[header]] = tables[-1]
-            elif not (is_followed and block in earlier.parts.values()):  # Each page may show the same table.
-                earlier.parts[number] = block
+            else:
+                earlier.pages += 1
+                if not (is_followed and block in earlier.parts.values()):  # Each page may show the same one.
+                    earlier.parts[number] = block
         caption = block.text.words if isinstance(block, Paragraph) and block.is_caption else ""
     return tables
 
 
-def sheet_of(table: Found, *, is_followed: bool) -> Sheet:
+def sheet_of(table: Found, page_count: int) -> Sheet:
+    """The count is 0 unless the pages are those of a listing."""
     rows = list(chain.from_iterable(part.rows for part in table.parts.values()))
-    names = list(map(_name, table.header))
+    names, notes = list(map(_name, table.header)), list[str]()
+    if not any(names) and _begins_with_a_year(rows):
+        names, notes = list(map(_name, rows.pop(0))), ["{table} takes its first row as its header."]
+    if page_count:
+        notes += notes_on_pages([part.rows for part in table.parts.values()], table.pages, page_count)
     columns = list(zip_longest(*rows, fillvalue=""))
-    sheet = Sheet([], table.title, has_header=any(names))
+    sheet = Sheet([], table.title, has_header=any(names), notes=notes)
     for n, (name, cells) in enumerate(zip_longest(names, columns), 1):
         sheet.columns.append(_cells(name or f"c{n}", cells or [""] * len(rows)))
     if len(names) > 1 and columns and Cell in set(map(type, columns[0])):
         sheet.spanning = {
             n: sheet.columns[0].texts[n] for n, row in enumerate(rows) if _is_spanning(row, len(names))
         }
-    if is_followed and (count := _repeats(table)):
-        sheet.notes.append(
-            f"{{table}} has {counted(count, 'row')} that an earlier page has too. Each counts again."
-        )
     return sheet
+
+
+def _begins_with_a_year(rows: list[Row]) -> bool:
+    """A year above figures that are no years names their column."""
+    first = [words_of(cell) for cell in rows[0]] if rows[1:] else []
+    figures = [n for n, words in enumerate(first) if NUMBER.fullmatch(words)]
+    below = (words_of(row[n]) for row in rows[1:50] for n in figures if n < len(row))
+    return (
+        bool(figures)
+        and all(PERIOD.fullmatch(first[n]) for n in figures)
+        and not any(map(PERIOD.fullmatch, below))
+    )
 
 
 def _name(cell: str | Cell) -> str:
@@ -102,11 +117,3 @@ def _cells(name: str, cells: Sequence[str | Cell]) -> Cells:
 def _composed(texts: Sequence[str]) -> Sequence[str]:
     """A query spells an accented letter as one character, but some programs save it as two."""
     return texts if is_normalized("NFC", "".join(texts)) else [normalize("NFC", text) for text in texts]
-
-
-def _repeats(table: Found) -> int:
-    seen, count = set[Row](), 0
-    for part in table.parts.values():
-        count += sum(row in seen for row in part.rows)
-        seen.update(part.rows)
-    return count

@@ -17,7 +17,7 @@ _INDEX = re.compile(r"\[\d+\]")
 
 def matching(nodes: Iterable[Node], query: str) -> tuple[list[str], bool]:
     """Gives a line with its path for each value, and whether they are only the closest."""
-    units = [unit for node in nodes for unit in _units(node, 0 if node.path == "$" else _LONGEST_MEMBER)]
+    units = [unit for node in nodes for unit in _units(node)]
     records = Records(
         [f"{_INDEX.sub('', path)} {_ESCAPED_SPACE.sub(' ', text)}" for path, text in units], query
     )
@@ -25,18 +25,22 @@ def matching(nodes: Iterable[Node], query: str) -> tuple[list[str], bool]:
     return [": ".join(units[n]) for n in exact or records.closest()], not exact
 
 
-def _units(node: Node, longest: int) -> Iterator[tuple[str, str]]:
+def _units(node: Node, *, is_row: bool = False) -> Iterator[tuple[str, str]]:
     path, value = node
     if not (isinstance(value, dict | list) and value):
         yield path, dump(value)
-    elif len(text := dump(value)) <= longest and (longest == _LONGEST_ROW or not _holds_rows(value)):
+    elif path != "$" and _is_short(text := dump(value), value, is_row):
         yield path, text
     elif isinstance(value, list):
         for index, member in enumerate(value):
-            yield from _units(Node(f"{path}[{index}]", member), _LONGEST_ROW)
+            yield from _units(Node(f"{path}[{index}]", member), is_row=True)
     else:
         for key, member in value.items():
-            yield from _units(Node(member_path(path, key), member), _LONGEST_MEMBER)
+            yield from _units(Node(member_path(path, key), member))
+
+
+def _is_short(text: str, value: object, is_row: bool) -> bool:
+    return len(text) <= _LONGEST_ROW if is_row else len(text) <= _LONGEST_MEMBER and not _holds_rows(value)
 
 
 def _holds_rows(value: object) -> bool:

@@ -145,6 +145,10 @@ class _Run:
             cause = f"the query would add up {literal(self._no_numbers[0])}, which is text"
             step = "number(x) reads one number from a text, whatever its unit, and gives NULL for any other."
             return InvalidArgument(cause, f"{step} {tables}")
+        if "user-defined" in said:
+            said = (
+                "a pattern is not valid" if "regexp" in self._statement.words else "a number is out of range"
+            )
         if said.removeprefix("no such column: ") in self._statement.all("quoted"):
             tables = f"Text goes in single quotes. {tables}"
         return InvalidArgument(f"the sql failed: {said}", tables)

@@ -1,7 +1,9 @@
 """What the words of an SQL statement show, without parsing it."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 _TOKEN = re.compile(
     r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))|'(?P<text>(?:[^']|'')*)'|"(?P<quoted>(?:[^"]|"")*)"
@@ -10,6 +12,17 @@ _TOKEN = re.compile(
     re.X | re.S,
 )
 _FENCED = re.compile(r"```(?:sql\w*)?\s(.*)```", re.S | re.I)
+
+_ENDS_A_TERM = {*"+-,<>=|;", *"select where and or by when then else as from having on order group".split()}  # noqa: SIM905
+
+
+def _operand(tokens: Iterable[str], opening: str, closing: str, ends: set[str]) -> Iterator[str]:
+    depth = 0
+    for token in tokens:
+        depth += (token == opening) - (token == closing)
+        if depth < 0 or (not depth and token.rstrip("(") in ends):
+            return
+        yield token
 
 
 def named_extras(sql: str) -> list[str]:
@@ -42,8 +55,16 @@ class Statement:
     @property
     def has_star(self) -> bool:
         """It selects every column of something."""
-        pairs = zip(self._tokens, self._tokens[1:], strict=False)
+        pairs = pairwise(self._tokens)
         return any(b[0] == "*" and a[0].lower() in ("select", "distinct", ",", ".") for a, b in pairs)
+
+    def divisions(self) -> Iterator[set[str]]:
+        """Gives the tokens of each division's two operands, in lower case. A call has its bracket."""
+        texts = [(token[token.lastgroup or 0]).lower() for token in self._tokens]
+        texts = [f"{a}(" if b == "(" and a.isidentifier() else a for a, b in pairwise([*texts, ""])]
+        for at in [at for at, token in enumerate(self._tokens) if token["sign"] == "/"][:100]:
+            left = _operand(reversed(texts[:at]), ")", "(", _ENDS_A_TERM)
+            yield {*left, *_operand(texts[at + 1 :], "(", ")", _ENDS_A_TERM | {"*", "/"})}
 
     @property
     def strict(self) -> str:

@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from trotline.data.cells import Cells, Sheet, Value
-from trotline.data.columns import Column, Habits, typed
-from trotline.data.totals import labels_in, totals_in
+from trotline.data.column_types import typed
+from trotline.data.columns import Column, Habits
+from trotline.data.total_labels import labels_in
+from trotline.data.totals import Totals
 from trotline.data.wording import counted, examples
 from trotline.document.tables import NUMBER
 
-_FOOTNOTE = re.compile(r"(?i)(?:sources?|notes?|exported|generated|printed)\b|[*†#(\[©]|.{50}|.*: ", re.S)
+_FOOTNOTE = re.compile(
+    r"(?i)(?:sources?|notes?|quelle|fuente|fonte|exported|generated|printed|last updated)\b|[*†#(\[©]|.{70}",
+    re.S,
+)
 _BRACKETED = re.compile(r"[(\[]\D+[)\]]")
 _MOST_FOOTNOTES = 10
 
@@ -53,7 +58,8 @@ def typed_table(sheet: Sheet, habits: Habits) -> TypedTable:
     if (agreed := _habits_of(columns, habits)) != habits:
         for n in [n for n, column in enumerate(columns) if column.is_ambiguous]:
             columns[n] = typed(cells[n], agreed, own_labels[n])
-    sure, doubtful = totals_in(cells, columns, labels)
+    found = Totals(columns, labels, is_json=cells[0].is_json)
+    sure, doubtful = found.sure, found.doubtful
     totals = [
         tuple(
             c.texts[row] or None if t.values[row] is None else t.values[row]
@@ -123,15 +129,16 @@ def _repeated_headers(sheet: Sheet) -> set[int]:
 
 
 def _units(sheet: Sheet) -> dict[int, str]:
-    """Gives the first row, if it only has a word above each of some figures, or words in brackets."""
-    if len(sheet) < 3 or sheet.columns[0].is_json or not sheet.has_header:
+    """Gives the first row, if it is a rule, or has only units above figures and words in brackets."""
+    if len(sheet) < 2 or sheet.columns[0].is_json or not sheet.has_header:
         return {}
     pairs = [(cells.texts[0], cells.texts[1]) for cells in sheet.columns if cells.texts[0]]
-    are_units = all(
+    are_units = any(NUMBER.fullmatch(below) for _, below in pairs) and all(
         _BRACKETED.fullmatch(text) or (NUMBER.fullmatch(below) and not re.search(r"\d", text))
         for text, below in pairs
     )
-    return {0: " ".join(text for text, _ in pairs)} if pairs and are_units and len(sheet.columns) > 1 else {}
+    is_rule = pairs and all(re.fullmatch(r"[-=+:| ]{3,}", text) for text, _ in pairs)
+    return {0: " ".join(text for text, _ in pairs)} if is_rule or (are_units and sheet.columns[1:]) else {}
 
 
 def _footnotes(sheet: Sheet) -> dict[int, str]:

@@ -1,5 +1,6 @@
 """Names and values, as notes and schemas write them."""
 
+import math
 import re
 import sqlite3
 from collections.abc import Iterable
@@ -33,10 +34,13 @@ def literal(value: object, length: int = 30) -> str:
 
 
 def shown(value: object) -> str:
-    """A float keeps the 15 digits that are certain, so that 0.1 + 0.2 is 0.3."""
-    if isinstance(value, bytes):
-        return f"x'{value.hex()}'"
-    return "NULL" if value is None else f"{value + 0.0:.15g}" if isinstance(value, float) else str(value)
+    """A float loses only the noise of binary arithmetic, so that 0.1 + 0.2 is 0.3."""
+    if isinstance(value, float):
+        short = f"{value + 0.0:.14g}"
+        return (
+            short if not abs(float(short) - value) > 3 * math.ulp(value) else repr(value).removesuffix(".0")
+        )
+    return "NULL" if value is None else f"x'{value.hex()}'" if isinstance(value, bytes) else str(value)
 
 
 def examples(texts: Iterable[str]) -> str:

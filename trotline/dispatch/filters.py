@@ -13,7 +13,7 @@ from trotline.dispatch.rows import answer_from
 from trotline.document.leaves import leaves_of
 from trotline.document.text import Text
 from trotline.document.writers.markdown import MARKDOWN
-from trotline.extract.values import dump
+from trotline.extract.values import dump, load
 from trotline.failures import UnsupportedType
 from trotline.paging.json_parts import member_path
 from trotline.paging.sections import Section, Snapshot, parsed
@@ -78,14 +78,14 @@ def _caveats(whole: Snapshot) -> list[str]:
 
 
 def _by_path(whole: Snapshot, jsonpath: str) -> tuple[list[Section], str]:
-    values = [parsed(each.text) for each in whole.sections if each.kind != "block"]
-    if not (roots := [value for value in values if value is not None]):
+    texts = [each.text for each in whole.sections if each.kind != "block"]
+    if not (roots := [load(text, "json") for text in texts if parsed(text) is not None]):
         return whole.sections, "The result is not JSON, so jsonpath was not applied. Use query."
     for root in _roots(roots, whole.wrapper):
         found, _, singular = find_all(jsonpath, root)
         if found:
             count = f"{len(found)} values" if len(found) > 1 else "1 value"
-            return [_json(found[0] if singular else found)], f"The jsonpath matched {count}."
+            return [Section("json", dump(found[0] if singular else found))], f"The jsonpath matched {count}."
     root = roots[0]
     shape = f"has the keys {brief(', '.join(root))}" if isinstance(root, dict) else f"has {len(root)} rows"
     return [_json([])], f"The jsonpath matched nothing. $ {shape}."

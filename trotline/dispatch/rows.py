@@ -2,14 +2,13 @@
 
 import ast
 import json
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from trotline.data.database import Database
-from trotline.data.json_path import find_all
 from trotline.data.limits import Limits
 from trotline.data.query import Answer, answer
+from trotline.data.selection import select
 from trotline.data.sources import document_database, json_database
 from trotline.data.statement import named_extras
 from trotline.extract.document import Body, Options
@@ -22,24 +21,29 @@ _MOST_WRAPPINGS = 3
 
 
 def answer_from(whole: Snapshot, sql: str, jsonpath: str, limits: Limits) -> Answer:
-    """Structured content comes last among the sections, and is the surer source where there are two."""
-    texts = [section.text for section in whole.sections if section.kind != "block"]
-    for text in reversed(texts):
-        if (database := _database(_unwrapped(text), jsonpath, named_extras(sql))).entries:
-            return answer(database, sql, limits)
-    where = "in what jsonpath selects" if jsonpath else "in the result"
-    raise NotFound(f"there are no rows of JSON or CSV {where}", "Read it without sql")
-
-
-def _database(value: Any, jsonpath: str, extras: Sequence[str]) -> Database:
-    if isinstance(value, str):
-        return document_database(
-            read_text(Body(b"", "", "text", printable(value)), Options()), "text", extras
+    """A result may hold a status or some prose too, so the part with most rows is asked, and JSON first."""
+    values = [_unwrapped(section.text) for section in whole.sections if section.kind != "block"]
+    databases, problem, extras = [], None, named_extras(sql)
+    for root in reversed([value for value in values if not isinstance(value, str)]):
+        try:
+            databases.append(
+                json_database([root], select([root], "", jsonpath) if jsonpath else None, extras)
+            )
+        except NotFound as failure:
+            problem = failure
+    texts = [each for each in values if isinstance(each, str) and not each.startswith(("[", "{"))]
+    if not (jsonpath or any(_most_rows(each) > 1 for each in databases)):
+        documents = (read_text(Body(b"", "", "text", printable(text)), Options()) for text in texts)
+        databases += filter(_most_rows, (document_database(each, "text", extras) for each in documents))
+    if not (databases := [each for each in databases if each.entries]):
+        raise problem or NotFound(
+            f"the result has no rows of JSON{' or CSV' * (not jsonpath)}", "Read it without sql"
         )
-    if jsonpath:
-        found = find_all(jsonpath, value)
-        return json_database(found.values, jsonpath, extras, are_rows=not found.singular)
-    return json_database([value], "$", extras)
+    return answer(max(databases, key=_most_rows), sql, limits)
+
+
+def _most_rows(database: Database) -> int:
+    return max((entry.row_count for entry in database.entries), default=0)
 
 
 def _unwrapped(value: Any) -> Any:
@@ -61,5 +65,11 @@ def _parsed(text: str) -> Any:
         with suppress(UnsupportedType):
             return load(text, "json")
         with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-            return load(json.dumps(ast.literal_eval(text)), "json")
+            rows = ast.literal_eval(text)
+            if isinstance(rows, list):  # A cursor's tuples have no header.
+                rows = [
+                    {f"c{n}": v for n, v in enumerate(row, 1)} if isinstance(row, tuple) else row
+                    for row in rows
+                ]
+            return load(json.dumps(rows), "json")
     return text

@@ -1,20 +1,19 @@
 """What the asker has a worker do: build a page's database, query it, or select from its JSON. Pure."""
 
 import gc
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
 from trotline.data.database import Database
-from trotline.data.json_path import find_all
 from trotline.data.json_search import matching
 from trotline.data.limits import Limits
-from trotline.data.pointer import Node, resolve, shape_of
+from trotline.data.pointer import shape_of
 from trotline.data.query import Answer, answer
+from trotline.data.selection import select
 from trotline.data.sources import document_database, json_database
 from trotline.data.statement import named_extras
 from trotline.data.writing import as_blocks, as_csv
@@ -23,7 +22,7 @@ from trotline.document.text import Text
 from trotline.extract.document import Document
 from trotline.extract.text import printable
 from trotline.extract.values import SYNTAXES, dump, load
-from trotline.failures import InvalidArgument, NotFound, UnsupportedType
+from trotline.failures import NotFound, UnsupportedType
 from trotline.reader.page import Answered, Page
 from trotline.reader.question import Question
 from trotline.workers.wire import pack
@@ -39,7 +38,7 @@ class Exported(msgspec.Struct, frozen=True):
 
 
 class _Prepared(msgspec.Struct, frozen=True):
-    database: msgspec.Raw
+    database: Database
     next_page: str
 
 
@@ -48,15 +47,20 @@ def prepare(page: Page, question: Question) -> msgspec.Raw:
     with _no_collection():
         extras = named_extras(question.sql)
         if question.jsonpath or question.pointer or page.form in SYNTAXES:
-            nodes, is_one = _selected(page, question)
-            path = nodes[0].path if is_one else question.jsonpath
-            database = json_database([node.value for node in nodes], path, extras, are_rows=not is_one)
+            roots = _roots(page)
+            selection = (
+                select(roots, question.pointer, question.jsonpath)
+                if question.jsonpath or question.pointer
+                else None
+            )
+            database = json_database(roots, selection, extras)
         else:
             database = document_database(page.document, page.form, extras)
     if not database.entries:
         step = "Read it without sql" + (", or try target_selector=body" if page.is_html else "")
         raise NotFound(f"there is no table to query. {' '.join(page.summary.warnings)}".strip(), step)
-    return msgspec.Raw(pack(pack(_Prepared(msgspec.Raw(pack(database)), page.document.next_page))))
+    # As one string of bytes it is skipped at once, where its tables would have to be walked.
+    return msgspec.Raw(pack(pack(_Prepared(database, page.document.next_page))))
 
 
 @contextmanager
@@ -87,16 +91,15 @@ def export_rows(
 
 def _answer(prepared: msgspec.Raw, question: Question, limits: Limits) -> tuple[Answer, str]:
     parts = msgspec.msgpack.decode(msgspec.msgpack.decode(prepared, type=memoryview), type=_Prepared)
-    found = answer(msgspec.msgpack.decode(parts.database, type=Database), question.sql, limits)
+    found = answer(parts.database, question.sql, limits)
     return found._replace(notes=[_GOES_ON] * bool(parts.next_page) + found.notes), parts.next_page
 
 
 def selection_page(page: Page, question: Question) -> Page:
-    nodes, is_one = _selected(page, question)
-    next_page, notes = page.document.next_page, [] if nodes else [_why_nothing(page, question)]
+    selection = select(_roots(page), question.pointer, question.jsonpath)
+    nodes, notes, next_page = selection.nodes, selection.notes, page.document.next_page
     if not question.query:
-        text = printable(dump(nodes[0].value if is_one and not nodes[1:] else [node.value for node in nodes]))
-        answered = Answered(question.checksum, "value", len(nodes))
+        text, answered = printable(dump(selection.value)), Answered(question.checksum, "value", len(nodes))
         return _holding(page, "jsonpath", (code_block(text, "json"),), notes, next_page, answered)
     lines, are_closest = matching(nodes, question.query)
     if nodes and are_closest:
@@ -109,11 +112,8 @@ def selection_page(page: Page, question: Question) -> Page:
 
 
 def export_value(page: Page, question: Question) -> Exported:
-    nodes, is_one = _selected(page, question)
-    notes = [_GOES_ON] * bool(page.document.next_page) + ([] if nodes else [_why_nothing(page, question)])
-    return Exported(
-        dump(nodes[0].value if is_one and not nodes[1:] else [node.value for node in nodes]), notes
-    )
+    selection = select(_roots(page), question.pointer, question.jsonpath)
+    return Exported(dump(selection.value), [_GOES_ON] * bool(page.document.next_page) + selection.notes)
 
 
 def _holding(
@@ -136,28 +136,3 @@ def _roots(page: Page) -> list[Any]:
             "jsonpath needs a JSON or YAML document, and this is neither", "Use query or sql"
         )
     return [load(f"{block.text.words}\n", page.form) for block in document.blocks if isinstance(block, Code)]
-
-
-def _selected(page: Page, question: Question) -> tuple[list[Node], bool]:
-    """Gives the values, and whether the question names just one in each root."""
-    nodes = [resolve(root, question.pointer) for root in _roots(page)]
-    if not question.jsonpath:
-        return nodes, True
-    found = [(node, find_all(question.jsonpath, node.value)) for node in nodes]
-    nodes = [each for node, own in found for each in own.nodes(node.path)]
-    is_one = found[0][1].singular
-    if is_one and not nodes:
-        raise NotFound(
-            _why_nothing(page, question).replace("The", "the", 1), "Correct the path, or use query"
-        )
-    return nodes, is_one
-
-
-def _why_nothing(page: Page, question: Question) -> str:
-    """It describes the last place that the path still finds."""
-    path, root = question.jsonpath, resolve(_roots(page)[0], question.pointer).value
-    for end in reversed([step.start() for step in re.finditer(r"[.\[]", path)][:20]):
-        with suppress(InvalidArgument):
-            if end > 1 and (values := find_all(path[:end], root).values):
-                return f"The jsonpath matches nothing. {path[:end]} {shape_of(values[0])}."
-    return f"The jsonpath matches nothing. $ {shape_of(root)}."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from trotline.data.document_sheets import tables_among
-from trotline.data.json_sheets import row_counts
+from trotline.data.json_sheets import tables_in
 from trotline.data.wording import counted
 from trotline.document.blocks import Code, Table, code_block
 from trotline.document.leaves import Leaf, Position
@@ -55,7 +55,9 @@ def json_cut(page: Page, start: Position, writer: PlainWriter, budget: int) -> J
 
 
 def json_hint(page: Page) -> str:
-    counts = row_counts([load(page.leaves[0].text.words, "json")])
+    counts = {
+        each.first.path: each.row_count for each in tables_in([load(page.leaves[0].text.words, "json")])
+    }
     if not counts or max(counts.values()) < _LONG_TABLE:
         return "jsonpath or query selects from the whole."
     path = max(counts, key=counts.__getitem__)

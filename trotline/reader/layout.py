@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from trotline.paging.tokens import fit
+from trotline.paging.tokens import estimate_tokens, fit
 from trotline.reader.page import Page
 from trotline_protocol.jsonrpc import Json
 
@@ -27,12 +27,17 @@ class Notices(NamedTuple):
 
 def header(page: Page, notices: Notices, max_tokens: int) -> str:
     metadata = page.summary.metadata
-    # An answer is not to be believed without its notes, so they may take more of the budget.
-    share = 2 if page.answered else 5
-    return header_of(page.url, metadata.title, metadata.published, notices, max_tokens, share)
+    room = max_tokens // 5
+    if page.answered:  # An answer is not to be believed without its notes, so they get more of the budget.
+        room = max(room, max_tokens // 2 - 30)
+        if estimate_tokens(" ".join(notices.warnings)) > room:
+            notices = notices._replace(warnings=("Raise max_tokens to see every warning.", *notices.warnings))
+    return header_of(page.url, metadata.title, metadata.published, notices, max_tokens, room)
 
 
-def header_of(url: str, title: str, published: str, notices: Notices, max_tokens: int, share: int = 5) -> str:
+def header_of(
+    url: str, title: str, published: str, notices: Notices, max_tokens: int, warning_tokens: int = 0
+) -> str:
     """Long values are shortened, so that the header cannot use up a small budget."""
     values = {
         "URL Source": one_line(url, max_tokens // 3),
@@ -40,7 +45,7 @@ def header_of(url: str, title: str, published: str, notices: Notices, max_tokens
         "Cached": notices.cached,
         "Matches": notices.matches,
         "Next Page": one_line(notices.next_page, max_tokens // 4),
-        "Warning": one_line(" ".join(notices.warnings), max_tokens // share),
+        "Warning": one_line(" ".join(notices.warnings), warning_tokens or max_tokens // 5),
         "Next Cursor": notices.next_cursor,
     }
     title = f"Title: {one_line(title, min(80, max_tokens // 8))}"

@@ -10,6 +10,7 @@ import trio
 from trotline import __version__
 from trotline.cache.cache import Cache, Namespace
 from trotline.extract.document import Options
+from trotline.extract.next_link import COUNTING_HEADERS
 from trotline.fetch import freshness
 from trotline.fetch.messages import Response
 from trotline.reader.page import Page
@@ -41,7 +42,7 @@ class Parser:
         if not self.lifetime or weight(response.body) < self.least_weight:
             return await work()
         digest = await trio.to_thread.run_sync(lambda: sha256(response.body).digest())
-        headers = [response.headers.get(name) for name in ("content-type", "link")]
+        headers = [response.headers.get(name) for name in ("content-type", "link", *COUNTING_HEADERS)]
         privacy = freshness.may_store(response), freshness.is_private(response)
         return await self._once((digest, response.url, response.status, headers, privacy, options), work)
 

@@ -11,7 +11,7 @@ from trotline.extract.content import recognise
 from trotline.extract.document import Body, Options
 from trotline.extract.formats import Format
 from trotline.extract.frames import inline_frames
-from trotline.extract.next_link import next_link
+from trotline.extract.next_link import way_on
 from trotline.extract.values import SYNTAXES
 from trotline.failures import NeedsBrowser, NoText, UnsupportedType
 from trotline.fetch.freshness import is_private, may_store
@@ -36,9 +36,8 @@ def parse(response: Response, options: Options, max_unpacked_bytes: int) -> Page
     document = form.read(body, options)
     if form.name in ("json", "csv") or body.form == "jsonl":
         text = body.text if form.name == "json" else ""
-        document = replace(
-            document, next_page=next_link(response.headers.get("link", ""), text, response.url)
-        )
+        next_page, warnings = way_on(response.headers, text, response.url)
+        document = replace(document, next_page=next_page, warnings=document.warnings + warnings)
     page = Page.of(response.url, document, response.status, may_store=may_store(response))
     return _keeping(replace(page, form=_name(form, body), is_private=is_private(response)), response.body)
 

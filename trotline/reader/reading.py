@@ -140,6 +140,8 @@ def lay_out(layout: Layout, reading: Reading, max_tokens: int) -> Laid:
     _check_place(reading)
     # A later part of a PDF may have pages without text, of which the first knew nothing.
     warnings = (*(document.warnings if document.pages or not reading.resumed else ()), *reading.warnings)
+    if reading.page.answered:  # Each part needs them, and first those on how much was read.
+        warnings = (*reading.warnings, *document.warnings)
     warnings = warnings if reading.resumable else (NO_CURSOR, *warnings)
     if reading.fragment and (section := find_section(leaves, reading.fragment)):
         start, end = section, section_end(leaves, section.leaf) if reading.stops_with_section else None
