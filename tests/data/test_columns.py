@@ -32,6 +32,14 @@ def column(*cells, name="v", sql="SELECT {} FROM t1"):
         ("1.234.567|2.000", [1234567, 2000], "v reads '1.234.567' as 1234567."),
         ("1,234|5", [1234, 5], "v is ambiguous: it reads '1,234' as 1234."),
         ("1.234|5", [1.234, 5], "v is ambiguous: it reads '1.234' as 1.234."),
+        ("3.597|732|58", [3597, 732, 58], "v is ambiguous: it reads '3.597' as 3597."),
+        ("3.9|3.10|3.1", [3.9, 3.1, 3.1], "v reads '3.1', '3.10' as the same number."),
+        ("5.50|+7.25", [5.5, 7.25], "v reads '+7.25' as 7.25."),
+        ("TRUE|false|", [1, 0, None], ""),
+        ("2019.04.19.|2019-04-20 12:34:56 +0000", ["2019-04-19", "2019-04-20 12:34:56+00:00"], ""),
+        ("2026-01-01T09:00|2026-01-01 10:00", ["2026-01-01 09:00", "2026-01-01 10:00"], ""),
+        ("2026-01-31T23:30:00-05:00|", ["2026-01-31T23:30:00-05:00", None], "v has time zones."),
+        ("2026-01-01|2026-01-02|2026-01-03|0000-00-00", [*(f"2026-01-0{n}" for n in "123"), None], "1 cell"),
         ("$1,200.50|-$3|$-4|US$ 5|6|$ -", [1200.5, -3, -4, 5, 6, None], "v is in $."),
         ("12,50 €|3,- €", [12.5, 3], "v reads '12,50 €' as 12.5. v is in €."),
         ("(1,200.5)|7", [-1200.5, 7], "v reads '(1,200.5)' as -1200.5."),
@@ -94,6 +102,8 @@ def test_what_a_number_would_change_stays_text(cells):
 def test_a_name_can_show_that_figures_are_codes():
     assert column("3.10", "3.1", name="Python version")[0] == ["3.10", "3.1"]
     assert column("10", "9", name="Order id")[0] == [10, 9]
+    assert column(*["20005"] * 9, "20005-1234", name="PostalCode")[0][-1] == "20005-1234"
+    assert column("9.50", "10.25", name="Amount per SKU")[0] == [9.5, 10.25]
 
 
 def test_text_is_never_added_up_or_ranked_without_a_word():
@@ -101,6 +111,8 @@ def test_text_is_never_added_up_or_ranked_without_a_word():
         column("$1,200", "€5", sql="SELECT sum({}) FROM t1")
     assert "v is text" in column("$1,200", "€5", sql="SELECT max({}) FROM t1")[1]
     assert column("$1,200", "€5", "x", sql="SELECT sum(number({})) FROM t1")[0] == [1205]
+    assert column("128Mi", "512Mi", sql="SELECT max(number({})) FROM t1") == ([512], "")
+    assert "v is text" in column("01", "9000", sql="SELECT k FROM t1 WHERE t1.{} < 500")[1]
 
 
 def test_a_cell_that_did_not_fit_can_be_read_as_it_was_written():

@@ -32,6 +32,23 @@ def test_objects_by_key_and_a_lone_object_are_tables():
     assert ask('{"k":"a","n":1}', "SELECT * FROM t1", "json").rows == [("a", 1)]
 
 
+@pytest.mark.parametrize(
+    ("text", "path", "count"),
+    [
+        ('{"total_count":0,"slow":false,"items":[],"facets":[{"n":1}]}', "", 0),
+        ('{"errors":[],"items":[{"n":1},{"n":2}]}', "", 2),
+        ('{"ids":[1,2,3,4]}', "", 4),
+        ('{"prices":[[1,2.5],[2,3.5],[3,4.5]]}', "", 3),
+        ('{"prices":[[1,2.5],[2,3.5],[3,4.5]]}', "$.prices[*]", 3),
+        ('[{"lines":[{"n":1},{"n":2}]},{"lines":[{"n":3}]}]', "$[*].lines", 3),
+        ('[{"n":1}]', "$[?@.n > 5]", 0),
+        ('[{"id":100,"k":"a"},{"id":200,"k":"b"},{"id":300,"k":null}]', "", 3),
+    ],
+)
+def test_rows_are_counted_as_they_are(text, path, count):
+    assert ask(text, "SELECT count(*) FROM t1", "json", path=path).rows == [(count,)]
+
+
 def test_values_keep_their_meaning():
     text = """{"orders":[
         {"id":"17","version":1.10,"big":123456789012345678901,"note":"","paid":true,"by":{"name":"-"},"tags":["x","y"]},
@@ -45,9 +62,21 @@ def test_values_keep_their_meaning():
     assert ask(text, "SELECT value FROM t1, json_each(tags)", "json").rows == [("x",), ("y",)]
 
 
-@pytest.mark.parametrize("more", ['"total_count":90', '"has_more":true', '"meta":{"next_cursor":"abc"}'])
+@pytest.mark.parametrize(
+    "more",
+    [
+        '"total_count":90',
+        '"has_more":true',
+        '"meta":{"paging":{"total":"90"}}',
+        '"meta":{"next_cursor":"abc"}',
+    ],
+)
 def test_one_page_of_rows_says_that_it_is_one(more):
     assert "may be only a part" in ask(f'{{"items":[{{"n":1}}],{more}}}', "SELECT n FROM t1", "json").notes[0]
+    assert (
+        "only a part"
+        in ask(f'{{"items":[{{"n":1}}],{more}}}', "SELECT n FROM t1", "json", path="$.items").notes[0]
+    )
     assert not ask('{"items":[{"n":1}],"total":1,"next":null}', "SELECT n FROM t1", "json").notes
 
 

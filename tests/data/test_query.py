@@ -62,6 +62,7 @@ def test_an_error_describes_the_tables(sql):
         ("```sql\nSELECT median(n), avg(n > 2), stddev(1) FROM t1;\n```", [(4, 2 / 3, 0)]),
         ("SELECT sum(n) OVER (ORDER BY n), median(n) OVER () FROM t1", [(2, 4), (6, 4), (13, 4)]),
         ("SELECT sum(n) OVER (ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING) FROM t1", [(None,), (7,), (9,)]),
+        ("SELECT year(Day), month(Day), day(Day) FROM t1 LIMIT 1", [(2026, 1, 13)]),
         ("SELECT lower(Port) FROM t1 WHERE Port REGEXP '^.v'", [("évora",)]),
         ("SELECT sum(DISTINCT n / n), sum(NULL) FROM t1", [(1, None)]),
         (ENDLESS + "SELECT sum(0.1) FROM (SELECT x FROM c LIMIT 100000)", [(10000,)]),
@@ -77,6 +78,10 @@ def test_functions(sql, rows):
         ("SELECT sum(2025) FROM t1", 'may mean the column "2025"'),
         ("SELECT n / 2 FROM t1", "drops the remainder"),
         ("SELECT n FROM t1 WHERE Day > '1/1/2026'", "Day holds dates as YYYY-MM-DD"),
+        ("SELECT round(n / n * 100.0), sum(n) AS total FROM t1", "drops the remainder"),
+        ('SELECT 1.0 * n / n, CAST(n AS REAL) / n, sum("Unit price") / count(*) FROM t1', ""),
+        ("SELECT n FROM t1 WHERE strftime('%Y', Day) >= 2026", "strftime gives text"),
+        ("SELECT n FROM t1 WHERE Day BETWEEN 2025 AND 2026", "Try year(Day)"),
         ("SELECT date(n) FROM t1", "No column here holds dates"),
         ("SELECT n / 2.0, date('now') FROM t1 WHERE Day > '2026-01-01'", ""),
     ],
@@ -84,6 +89,19 @@ def test_functions(sql, rows):
 def test_sqls_own_traps_get_a_word(sql, note):
     notes = " ".join(ask(ROWS, sql).notes)
     assert note in notes and bool(note) == bool(notes)
+
+
+def test_a_bare_day_or_a_quoted_truth_gets_a_word():
+    rows = [("At", "ok"), ("2026-01-31 10:00", "true")]
+    assert "Compare date(At)" in ask(rows, "SELECT 1 FROM t1 WHERE At <= '2026-01-31'").notes[0]
+    assert not ask(rows, "SELECT 1 FROM t1 WHERE At >= '2026-01-31' AND At < '2026-02-01'").notes
+    assert "without quotes" in ask(rows, "SELECT 1 FROM t1 WHERE ok = 'true'").notes[0]
+
+
+def test_a_fraction_loses_noise_and_nothing_else():
+    assert ask(ROWS, "SELECT 0.1 + 0.2 AS a, 1700000000.123456 AS b").records() == [
+        {"a": 0.3, "b": 1700000000.123456}
+    ]
 
 
 def test_an_empty_answer_shows_how_values_are_written():

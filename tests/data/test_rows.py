@@ -1,5 +1,7 @@
 """Rows that are no data are not counted, and the answer says so."""
 
+import random
+
 import pytest
 
 from tests.support.asking import ask, html_table
@@ -35,12 +37,51 @@ def total(lines, sql="SELECT sum(n), count(*) FROM t1"):
         ("k,n;a,1;b,2;Source: the harbour office", (3, 2), "headings or notes"),
         ("k,n;a,1;b,2;c", (3, 3), ""),
         ("n;5;1;3", (9, 3), ""),
+        ("n,k;1,a;2,b;3,;4,d", (10, 4), ""),
+        ("n,k;100,a;50,b;150,;20,d;70,e", (390, 5), ""),
+        ("k,n;a,100;b,50;,150;c,20;d,70;,90", (240, 4), "leaves out 2 rows"),
+        ("k,n;Shell,380;BP,240;Total,260;Eni,130", (1010, 4), "includes 1 row ('Total')"),
+        ("day,k,n;2026-01-01,a,-200;2026-01-02,b,-300;2026-01-03,TOTAL PARIS,-500.5", (-1000.5, 3), ""),
+        ("k,team,n;Ada,A,5;Bo,B,9;Cy,A,7;Max,,6", (27, 4), "includes 1 row ('Max')"),
+        ("k,team,n;Ada,A,5;Bo,B,9;Cy,A,7;Average,,7", (21, 3), "leaves out 1 row"),
+        ("k,n;a,1;b,2;Mission: Impossible,", (3, 3), ""),
+        ("k,n;a,350;b,650;Всього,1000", (1000, 2), "leaves out 1 row"),
+        ("k,n;All fields,1001;a,350;b,650", (1000, 2), "leaves out 1 row"),
+        ("k,n;Kokku,1001;a,350;b,650", (2001, 3), "includes 1 row ('Kokku')"),
+        ("land,sex,n;DE,T,83;DE,M,41;DE,F,42;FR,T,68;FR,M,33;FR,F,35", (302, 6), "includes 2 rows ('"),
+        ("k,n;Arts,70;Music,30;Film,40;Science,95;Physics,60;Botany,35;Law,7", (337, 7), "includes 2 rows"),
+        ("k,n;---,---;a,1;b,2", (3, 2), "headings or notes"),
+        (
+            "day,n;Unit,Index;Count,10;" + ";".join(f"2026-01-1{n},1" for n in range(10)),
+            (10, 10),
+            "leaves out 2",
+        ),
     ],
 )
 def test_nothing_counts_twice_without_a_word(lines, right, note):
     *found, notes = total(lines)
     assert tuple(found) == right
     assert note in notes and bool(notes) == bool(note), notes
+
+
+def test_gaps_in_ordinary_tables_lose_no_row():
+    chance = random.Random(0)
+    for _ in range(200):
+        count = chance.randrange(4, 40)
+        rows = [
+            (chance.randrange(1, 6), chance.randrange(1, 6), "ok" * (chance.random() > 0.2))
+            for _ in range(count)
+        ]
+        assert ask([("a", "b", "comment"), *rows], "SELECT count(*) FROM t1").rows == [(count,)]
+
+
+def test_names_that_were_left_among_the_data_head_their_columns():
+    assert total("Item,2025;Sales,1000;Rent,400", 'SELECT sum("2025"), count(*) FROM t1')[:2] == (1400, 2)
+    assert total("5;7;9", "SELECT sum(c1), count(*) FROM t1")[:2] == (21, 3)
+    page = html_table(
+        "<th>Age<th><th>North<th><th>South", "<td><td>M<td>F<td>M<td>F", *["<td>x<td>1<td>2<td>4<td>8"] * 2
+    )
+    assert ask(page, 'SELECT sum("South / M") FROM t1', "html").rows == [(8,)]
 
 
 def test_totals_can_still_be_asked_for():

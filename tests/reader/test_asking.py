@@ -179,6 +179,40 @@ async def test_a_childs_rows_take_sql(shared, words):
         assert table == ANSWER and note.startswith("[The sql gave 2 rows.")
 
 
+@pytest.mark.parametrize(
+    ("texts", "structured"),
+    [
+        (['[{"n":1},{"n":2}]', "Done, 2 rows returned."], None),
+        (['[{"n":1},{"n":2}]'], {"status": "ok", "rowCount": 2}),
+        (["| k | n |\n| --- | --- |\n| a | 1 |\n| b | 2 |"], None),
+        (["[('Ann', 'Paris'), ('Bo', 'Rome')]"], None),
+    ],
+)
+async def test_only_a_childs_rows_are_counted(shared, tmp_path, texts, structured):
+    result = {"content": [{"type": "text", "text": text} for text in texts]}
+    (file := tmp_path / "result.json").write_text(json.dumps(result | {"structuredContent": structured}))
+    async with shared("--allow-private", children=CHILD) as client:
+        asked = {"name": "a__result", "arguments": {"file": str(file)}, "sql": "SELECT count(*) FROM t1"}
+        assert (await client.texts("mcp_call", **asked))[1].endswith("| 2 |")
+
+
+async def test_a_childs_other_text_is_quoted_and_its_numbers_kept(shared):
+    async with shared("--allow-private", children=CHILD) as client:
+        echo = {"name": "a__echo", "arguments": {"words": "Error: no such table, nope"}}
+        assert "It begins: Error: no such table" in await client.failure("mcp_call", **echo, sql=BY_PORT)
+        echo = {"name": "a__echo", "arguments": {"words": "[1.10]"}}
+        assert (await client.texts("mcp_call", **echo, jsonpath="$[*]"))[1] == "[1.10]"
+
+
+async def test_each_part_of_an_answer_has_its_warnings_or_says_that_they_were_cut(web, shared):
+    rows = [("a", "b", "c"), *[("1,234", "03/04/2026", "(5)")] * 99]
+    asked = {"url": web.serve("/a.csv", as_csv(rows), content_type="text/csv"), "sql": "SELECT * FROM t1"}
+    async with shared("--allow-private") as client:
+        first = await client.text("read_url", **asked, max_tokens=150)
+        assert "Warning: Raise max_tokens to see every warning." in first
+        assert "b is ambiguous" in await client.text("read_url", cursor=cursor_in(first), max_tokens=500)
+
+
 async def test_a_wrong_query_costs_no_second_call_to_the_child(web, shared):
     async with shared("--allow-private", children=CHILD) as client:
         echo = {"name": "a__echo", "arguments": {"words": JSON}}

@@ -62,6 +62,30 @@ async def test_the_pages_in_hand_are_given_with_the_cause_of_stopping(web, share
     assert text.endswith("| 4 | 10 |") and "Read 2 pages" in text and said in text
 
 
+async def test_a_page_without_the_table_or_with_earlier_rows_is_named(web, shared):
+    url = listing(web, 2, ends=False)
+    web.serve("/ships/page/3", "<html><title>Ships</title><main><p>No more ships sail today.</p></main>")
+    first = web.serve("/api/1", {"rows": [{"n": 1}, {"n": 2}], "kinds": [{"n": 9}], "next": "/api/2"})
+    web.serve("/api/2", {"rows": [{"n": 2}, {"n": 3}], "kinds": [{"n": 9}]})
+    async with shared("--allow-private") as client:
+        assert "rows from only 2 of the 3 pages" in await client.text(
+            "read_url", url=url, follow=9, sql=COUNT
+        )
+        assert "1 row that an earlier page has" in await client.text(
+            "read_url", url=first, follow=9, sql=COUNT
+        )
+        text = await client.text("read_url", url=first, follow=9, sql="SELECT sum(n) FROM kinds")
+        assert text.endswith("| 9 |")
+
+
+@pytest.mark.parametrize("header", [{"x_total_count": "50"}, {"link": "<https://else.example/2>; rel=next"}])
+async def test_more_rows_that_cannot_be_followed_get_a_warning(web, shared, header):
+    url = web.serve("/rows", '[{"n": 1}]', content_type="application/json", **header)
+    async with shared("--allow-private") as client:
+        text = await client.text("read_url", url=url, sql=COUNT)
+    assert "Warning: Th" in text and "Next Page" not in text
+
+
 @needs_interpreter
 async def test_a_program_gets_every_page_or_none(web, shared):
     code = f"await call('read_url', url={listing(web, 2, ends=False)!r}, follow=9, sql={COUNT!r})"

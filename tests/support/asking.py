@@ -5,6 +5,7 @@ import io
 
 from trotline.data.limits import Limits
 from trotline.data.query import answer
+from trotline.data.selection import select
 from trotline.data.sources import document_database, json_database
 from trotline.data.statement import named_extras
 from trotline.extract.content import recognise
@@ -19,11 +20,13 @@ def as_csv(rows):
     return file.getvalue()
 
 
-def ask(content, sql, kind="csv", limits=LIMITS):
+def ask(content, sql, kind="csv", limits=LIMITS, path=""):
     """The content is rows, or a document of that kind."""
     content = as_csv(content) if isinstance(content, list) else content
     if kind == "json":
-        return answer(json_database([load(content, "json")], None, named_extras(sql)), sql, limits)
+        roots = [load(content, "json")]
+        selection = select(roots, "", path) if path else None
+        return answer(json_database(roots, selection, named_extras(sql)), sql, limits)
     data = content if isinstance(content, bytes) else content.encode()
     form, body = recognise(data, f"text/{kind}; charset=utf-8", "https://example.com/", 1 << 30)
     return answer(document_database(form.read(body, Options()), form.name, named_extras(sql)), sql, limits)

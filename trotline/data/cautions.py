@@ -1,17 +1,17 @@
 """What the reader of an answer must know about the columns that it came from, and about SQL's own traps."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from trotline.data.database import About, Entry
 from trotline.data.statement import Statement
 from trotline.data.wording import identifier, literal, quoted
 
-_MOST_NOTES = 12
+_MOST_NOTES = 10
 _INCLUDES_A_DAY = re.compile(r"(?i)(?:(?<!>)=|>|between|in\s*\()\s*'\d{4}-")
 _DATE_CALL = re.compile(r"(?i)\b(?:date|datetime|julianday|strftime)\s*\((?!\s*(?:'[^']*'\s*,\s*)?'now')")
 _SUMS = {"sum", "total", "avg", "median"}
-_TAKES_FOR_A_NUMBER = {"cast", "max", "min", "order", "between", "total", "abs", "round", "over", *"<>+-/"}
 _MAKES_A_FRACTION = {"real", "float", "double", "avg(", "total(", "round(", "julianday(", "stddev("}
 
 
@@ -23,7 +23,9 @@ def cautions(
     named = [column for column in columns if column.name.lower() in statement.names]
     notes = [*_traps(statement, columns, named)]
     notes += [note for entry in read if entry.name in tables for note in entry.notes]
-    notes += [note for column in [*named, *columns * statement.has_star] for note in column.notes]
+    notes += _with_units_together(
+        note for column in [*named, *columns * statement.has_star] for note in column.notes
+    )
     for entry in read:
         names = [column.name for column in entry.columns]
         alike = [e.name for e in entries if e not in read and [column.name for column in e.columns] == names]
@@ -33,6 +35,18 @@ def cautions(
             )
     notes = list(dict.fromkeys(notes))
     return notes[:_MOST_NOTES] + ['sql=".schema" has more notes.'] * bool(notes[_MOST_NOTES:])
+
+
+def _with_units_together(notes: Iterable[str]) -> list[str]:
+    others, by_unit = [], defaultdict[str, list[str]](list)
+    for note in dict.fromkeys(notes):
+        if found := re.fullmatch(r"(.*) is in (\S+)", note):
+            by_unit[found[2]].append(found[1])
+        else:
+            others.append(note)
+    return others + [
+        f"{', '.join(names)} {'are' if names[1:] else 'is'} in {unit}" for unit, names in by_unit.items()
+    ]
 
 
 def _traps(statement: Statement, columns: list[About], named: list[About]) -> Iterator[str]:
@@ -60,11 +74,9 @@ def _traps(statement: Statement, columns: list[About], named: list[About]) -> It
         name = identifier(column.name)
         if column.repeats and used & _SUMS:
             yield f"{name} has cells that are merged over several rows, and each row counts the value again."
-        if (
-            column.type == "TEXT"
-            and column.example
-            and (used & _TAKES_FOR_A_NUMBER or "*" in signs or used & _SUMS)
-        ):
+        if column.type == "DATE" and statement.compares_with_a_number(column.name):
+            yield f"{name} is compared with a number, but holds text in ISO form. Try year({name})."
+        if column.type == "TEXT" and column.example and statement.takes_for_a_number(column.name):
             yield f"{name} is text, such as {literal(column.example)}, which sorts and counts as no number."
         if column.type == "BOOLEAN" and texts & {"true", "false"}:
             yield f"{name} holds 1 and 0, so compare it with TRUE or FALSE, without quotes."

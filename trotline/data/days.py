@@ -29,14 +29,14 @@ _DAY, _NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?P<name>[^\W\d_]{3,10})\
 _YEAR = r"(?P<y>[12]\d{3})"
 _TIME = (
     r"(?:(?:T|,? (?:at )?)(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?P<fraction>\.\d+)?)?"
-    r"(?: ?(?P<half>[ap])\.?m\.?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?(?: ?(?P<zone>Z|UTC|GMT|[-+]\d\d:?\d\d))?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
 _NOTE_MARKS = r"(?: ?(?:\[[^\[\]]{1,20}\]|[*†‡]+|\^\{[^{}]{1,12}\}))*"
 _FORMS = [
     re.compile(f"{_WEEKDAY}(?:{form}){_NOTE_MARKS}", re.I)
     for form in (
-        rf"{_YEAR}(?P<gap>[-/.])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?){_TIME}",
+        rf"{_YEAR}(?P<gap>[-/.])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?)\.?{_TIME}",
         rf"(?P<a>\d\d?)(?P<gap>[-/.])(?P<b>\d\d?)(?P=gap){_YEAR}{_TIME}",
         rf"(?P<a>\d\d?)(?P<gap>/)(?P<b>\d\d?)/(?P<y>\d\d){_TIME}",
         rf"(?P<a>\d\d)(?P<gap>[-.])(?P<b>\d\d)(?P=gap)(?P<y>\d\d){_TIME}",
@@ -99,4 +99,6 @@ def _iso(parts: dict[str, str], month: str | int, day: str | None) -> str:
         return ""
     if not parts.get("H"):
         return moment.isoformat()[: 10 if day else 7]
-    return f"{moment}{parts['fraction'] or ''}{(parts['zone'] or '').upper()}"
+    zone = parts["zone"] or ""
+    zone = "Z" if zone.isalpha() else zone and f"{zone[:3]}:{zone[-2:]}"
+    return f"{moment}{parts['fraction'] or ''}{zone}"

@@ -8,9 +8,10 @@ from typing import cast
 from unicodedata import is_normalized, normalize
 
 from trotline.data.cells import Cells, Sheet, notes_on_pages, plain_text
+from trotline.data.headers import fuller_header
 from trotline.document.blocks import Cell, Heading, PageBreak, Paragraph, Row, Table
 from trotline.document.leaves import Leaf
-from trotline.document.tables import NUMBER, PERIOD, words_of
+from trotline.document.tables import words_of
 
 
 @dataclass
@@ -63,8 +64,9 @@ def sheet_of(table: Found, page_count: int) -> Sheet:
     """The count is 0 unless the pages are those of a listing."""
     rows = list(chain.from_iterable(part.rows for part in table.parts.values()))
     names, notes = list(map(_name, table.header)), list[str]()
-    if not any(names) and _begins_with_a_year(rows):
-        names, notes = list(map(_name, rows.pop(0))), ["{table} takes its first row as its header."]
+    if better := fuller_header(names, [[*map(_name, row)] for row in rows[:50]]):
+        names, notes = better, ["{table} takes its first row for a part of its header."]
+        del rows[0]
     if page_count:
         notes += notes_on_pages([part.rows for part in table.parts.values()], table.pages, page_count)
     columns = list(zip_longest(*rows, fillvalue=""))
@@ -76,18 +78,6 @@ def sheet_of(table: Found, page_count: int) -> Sheet:
             n: sheet.columns[0].texts[n] for n, row in enumerate(rows) if _is_spanning(row, len(names))
         }
     return sheet
-
-
-def _begins_with_a_year(rows: list[Row]) -> bool:
-    """A year above figures that are no years names their column."""
-    first = [words_of(cell) for cell in rows[0]] if rows[1:] else []
-    figures = [n for n, words in enumerate(first) if NUMBER.fullmatch(words)]
-    below = (words_of(row[n]) for row in rows[1:50] for n in figures if n < len(row))
-    return (
-        bool(figures)
-        and all(PERIOD.fullmatch(first[n]) for n in figures)
-        and not any(map(PERIOD.fullmatch, below))
-    )
 
 
 def _name(cell: str | Cell) -> str:

@@ -110,6 +110,8 @@ def add_functions(connection: sqlite3.Connection, refuse: Refuse, *, has_frames:
     for count in (1, 2):
         connection.create_function("number", count, number_in, deterministic=True)
     connection.create_function("regexp", 2, _matches, deterministic=True)
+    for name, part in {"year": 1, "month": 2, "day": 3}.items():
+        connection.create_function(name, 1, partial(_part_of_date, part), deterministic=True)
     # SQLite's own change only ASCII letters.
     connection.create_function("lower", 1, partial(_in_case, str.lower), deterministic=True)
     connection.create_function("upper", 1, partial(_in_case, str.upper), deterministic=True)
@@ -117,6 +119,11 @@ def add_functions(connection: sqlite3.Connection, refuse: Refuse, *, has_frames:
 
 def _matches(pattern: Any, value: object) -> bool | None:
     return None if value is None else re.search(pattern, str(value)) is not None
+
+
+def _part_of_date(part: int, value: object) -> int | None:
+    found = re.match(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?|$)", str(value))
+    return int(found[part]) if found and found[part] else None
 
 
 def _in_case(change: Callable[[str], str], value: object) -> str | None:

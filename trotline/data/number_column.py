@@ -10,7 +10,8 @@ from trotline.data.numbers import Mark, Notation, notation_of
 from trotline.data.wording import examples, identifier, literal, shown
 
 _NAMES_CODES = re.compile(
-    r"(?i)(?<![a-z])(?<!per )(?<!by )(?:id|code|version|release|phone|tel|fax|zip|isbn|sku|ip)$|[a-z](?-i:Id)$"
+    r"(?i)(?<![a-z])(?<!per )(?<!by )(?:id|code|postcode|version|release|phone|tel|fax|zip|isbn|sku|ip)$"
+    r"|[a-z](?-i:Id|Code|Phone)$"
 )
 _WIDE = re.compile("[，．０-９]")
 NARROW = str.maketrans("，．０１２３４５６７８９", ",.0123456789")
@@ -40,7 +41,7 @@ class NumberColumn:
         if self._are_codes() or any(each.is_code and each.digits[0] == "0" for each in formats.values()):
             return None
         proven = self._agree_on_mark()
-        mark = proven or habits.mark or "."
+        mark = proven or habits.mark or self._likely_mark()
         unit = self._agree_on_unit()
         if 5 * self._count(lambda each: each.has_letter) < self._count(lambda _: True):
             self._keep(lambda each: not each.has_letter)
@@ -48,12 +49,15 @@ class NumberColumn:
         if not fits(len(self._texts) - others.total() + len(self._stored) - self._stored.count(None), others):
             return None
         percent = next((text for text, each in formats.items() if each.unit == "%"), "")
+        verb = "holds" if all(each.unit == "%" for each in formats.values()) else "also has"
         values = self._values(mark, is_fraction=bool(percent))
         is_ambiguous = not proven and bool(self._count(lambda each: each.is_ambiguous))
+        if habits.mark == "." and not self._count(lambda each: each.is_ambiguous and "." in each.digits):
+            is_ambiguous = False  # Another column has shown that commas part the thousands.
         notes = self._doubts(values, mark, is_ambiguous, {s for s in others if not NO_VALUE.fullmatch(s)})
         units = sorted({unit, *(each.unit for each in formats.values() if each.is_money)} - {""})
         if percent:
-            notes.append(f"{self._name} holds fractions: {percent} is {shown(self._displays[percent])}.")
+            notes.append(f"{self._name} {verb} fractions: {percent} is {shown(self._displays[percent])}.")
         elif units[1:]:
             notes.append(f"{self._name} mixes {' and '.join(units)}, which {{table}}_text shows.")
         elif units:
@@ -64,7 +68,9 @@ class NumberColumn:
     def _are_codes(self) -> bool:
         if any(each.is_code for each in self._notations.values()):
             return True
-        are_plain = not self._cells.is_json and all(map(str.isdigit, self._notations))
+        are_plain = not self._cells.is_json and all(
+            s.isdigit() or not re.search(r"\d", s) for s in self._counts
+        )
         has_figures = (self._notations and not are_plain) or (self._cells.is_json and self._displays)
         return bool(has_figures and _NAMES_CODES.search(self._cells.name))
 
@@ -81,6 +87,14 @@ class NumberColumn:
         mark: Mark = "," if commas > points else "."
         self._keep(lambda each: mark in each.marks)
         return mark
+
+    def _likely_mark(self) -> Mark:
+        """A column of decimals has few whole numbers, so 3.597 beside 732 and 58 is in thousands."""
+        wholes = self._count(lambda each: each.digits.isdigit() and bool(each.digits.strip("0")))
+        has_others = self._count(
+            lambda each: "," in each.digits or (each.digits.isdigit() and len(each.digits) > 3)
+        )
+        return "," if wholes > 1 and not has_others and not self._stored else "."
 
     def _agree_on_unit(self) -> str:
         """Accounts give a currency or a percent sign in some rows only, but 5 among grams is unknown."""
@@ -143,14 +157,20 @@ class NumberColumn:
             notes.append(f"{self._name} has cells with no %, and reads {bare}.")
         if twins := self._twins():
             notes.append(f"{self._name} reads {examples(twins)} as the same number. See {{table}}_text.")
+        may_mean_a_credit = bool(self._count(_is_unsigned)) and not self._count(lambda each: each.is_negative)
         readings = [
             first(lambda each: mark == "," and not is_ambiguous and each.marks == (",",)),
             first(lambda each: each.is_bracketed),
+            first(lambda each: each.has_plus and may_mean_a_credit),
             first(lambda each: bool(each.power)),
             first(lambda each: each.has_remark),
         ]
         found = ", ".join(dict.fromkeys(filter(None, readings)))
         return notes + [f"{self._name} reads {found}."] * bool(found)
+
+
+def _is_unsigned(notation: Notation) -> bool:
+    return not notation.has_plus and bool(notation.digits.strip("0.,"))
 
 
 def _is_bare(notation: Notation) -> bool:

@@ -38,6 +38,7 @@ _BARE_UNITS = re.compile(
 """Only these count as units where they touch the digits, since 12A is a seat and 3rd a place."""
 _NOT_UNITS = re.compile(r"(?i)(?:[ap]\.?m|bce?|ad|ce|cr|dr|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\b"
     r"|(?:janu|febru)ary|march|april|ju(?:ne|ly)|august|(?:sept|nov|dec)ember|october")  # fmt: skip
+_TOUCHING_UNIT = re.compile(r"(\D{0,4}[\d.,]*\d)[^\W\d]{1,10}")
 _LONGEST_INTEGER = 18
 
 
@@ -52,6 +53,7 @@ class Notation(NamedTuple):
     digits: str
     is_negative: bool
     is_bracketed: bool
+    has_plus: bool
     unit: str
     is_money: bool
     power: int
@@ -115,6 +117,7 @@ def notation_of(text: str) -> Notation | None:
         digits,
         is_negative="(" in before or any(sign != "+" for sign in signs),
         is_bracketed="(" in before,
+        has_plus="+" in signs,
         unit=_SAME_CURRENCY.get(unit, unit),
         is_money=is_money,
         power=_POWERS.get((found["scale"] or "").lower()) or _LETTER_POWERS.get(letter or "", 0),
@@ -142,7 +145,10 @@ def number_in(value: str | bytes | float | None, mark: object = ".") -> bytes | 
     """This is the SQL function `number`. It gives NULL for a text that is not one number."""
     if not isinstance(value, str):
         return value
-    if not (notation := notation_of(text := value.strip())) or len(notation.digits) > 40:
+    text = value.strip()
+    if not notation_of(text) and (touching := _TOUCHING_UNIT.fullmatch(text)):
+        text = touching[1]
+    if not (notation := notation_of(text)) or len(notation.digits) > 40:
         return None
     number = notation.reader("," if mark == "," and "," in notation.marks else notation.marks[0])(text)
     return number if abs(number) < 1 << 63 else float(number)

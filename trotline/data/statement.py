@@ -14,6 +14,12 @@ _TOKEN = re.compile(
 _FENCED = re.compile(r"```(?:sql\w*)?\s(.*)```", re.S | re.I)
 
 _ENDS_A_TERM = {*"+-,<>=|;", *"select where and or by when then else as from having on order group".split()}  # noqa: SIM905
+_NUMERIC_CALLS = {"cast", "max", "min", "total", "abs", "round", "sum", "avg", "median"}
+_OPERATORS = {*"<>+-*/", "between"}
+
+
+def _is_sorted_by_place(tokens: list[str]) -> bool:
+    return re.search(r"order by \d", " ".join(tokens)) is not None
 
 
 def _operand(tokens: Iterable[str], opening: str, closing: str, ends: set[str]) -> Iterator[str]:
@@ -57,6 +63,38 @@ class Statement:
         """It selects every column of something."""
         pairs = pairwise(self._tokens)
         return any(b[0] == "*" and a[0].lower() in ("select", "distinct", ",", ".") for a, b in pairs)
+
+    def _places(self, name: str) -> Iterator[tuple[list[str], list[str]]]:
+        """Gives the tokens before and after each use of a name, in lower case, the nearest first."""
+        texts = [token[0].lower() for token in self._tokens]
+        for at, token in enumerate(self._tokens):
+            if (
+                token["text"] is None
+                and token[token.lastgroup or 0].replace('""', '"').lower() == name.lower()
+            ):
+                start = at - 2 if texts[at - 1] == "." else at
+                yield texts[:start][::-1], texts[at + 1 :]
+
+    def takes_for_a_number(self, name: str) -> bool:
+        """It sorts by this column, compares its size or calculates with it."""
+        for before, after in self._places(name):
+            is_argument = before[:1] == ["("] and not _NUMERIC_CALLS.isdisjoint(before[1:2])
+            is_operand = not _OPERATORS.isdisjoint(before[:1] + after[:1]) and after[:2] != ["-", ">"]
+            is_sorted = "order" in before and not {"select", "limit"} & {*before[: before.index("order")]}
+            if (
+                is_argument
+                or is_operand
+                or is_sorted
+                or (_is_sorted_by_place(after) and "from" not in before)
+            ):
+                return True
+        return False
+
+    def compares_with_a_number(self, name: str) -> bool:
+        return any(
+            re.match(r"(?:[<>=!] |between |in \( )+\d", " ".join(after[:4]))
+            for _, after in self._places(name)
+        )
 
     def divisions(self) -> Iterator[set[str]]:
         """Gives the tokens of each division's two operands, in lower case. A call has its bracket."""

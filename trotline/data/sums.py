@@ -2,6 +2,7 @@
 
 import statistics
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
@@ -11,6 +12,8 @@ Part = Sequence[int]
 """These are the numbers of the rows that a total may cover."""
 
 ROUNDING, EXACT = 0.002, 1e-9
+_MOST_ROWS, _MOST_COLUMNS = 5000, 6
+"""Subtotals with no label are looked for in a table up to this long, and in so many columns."""
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {
     **dict.fromkeys(("average", "avg", "mean"), statistics.fmean),
     "median": statistics.median,
@@ -58,6 +61,24 @@ class Sums:
         numbers = [(column, value) for column, value in enumerate(self.numbers(row)) if value]
         found = ([abs(value) for column, value in numbers if agrees(column, value, part)] for part in parts)
         return max(found, key=len, default=[])
+
+    def subtotals(self) -> set[int]:
+        """Gives the rows that are sums of the rows beside them, if they are too many for chance."""
+        width, hits = (
+            min(len(self._columns), _MOST_COLUMNS) * (self._count <= _MOST_ROWS),
+            Counter[tuple[int, int]](),
+        )
+        for addends, running in zip(self._addends[:width], self._running, strict=False):
+            places = {round(total, 6): place for place, total in enumerate(running)}
+            for row, value in enumerate(addends):
+                ends = (
+                    places.get(round(total, 6)) for total in (running[row + 1] + value, running[row] - value)
+                )
+                for end in [end for end in ends if end is not None] if value >= 20 else ():
+                    run = range(row + 1, end) if end > row else range(end, row)
+                    hits[row, end] += len([*islice((n for n in run if addends[n]), 2)]) == 2
+        rows = {row for (row, _), count in hits.items() if count >= max(min(width, 2), width // 2)}
+        return rows if len(rows) >= max(2, self._count * (0.02 if width > 2 else 0.15)) else set()
 
     def are_most(self, row: int, agreeing: list[float]) -> bool:
         return bool(agreeing) and 2 * len(agreeing) >= sum(map(bool, self.numbers(row)))

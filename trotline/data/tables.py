@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trotline.data.cells import Cells, Sheet, Value
 from trotline.data.column_types import typed
 from trotline.data.columns import Column, Habits
+from trotline.data.days import day_of
 from trotline.data.total_labels import labels_in
 from trotline.data.totals import Totals
 from trotline.data.wording import counted, examples
@@ -35,7 +36,10 @@ class TypedTable:
 def typed_table(sheet: Sheet, habits: Habits) -> TypedTable:
     cells, notes = sheet.columns, [*sheet.notes]
     places: Sequence[int] = range(len(sheet))
-    headers, remarks = _repeated_headers(sheet), _units(sheet) | sheet.spanning | _footnotes(sheet)
+    headers, remarks = (
+        _repeated_headers(sheet),
+        _units(sheet) | _preamble(sheet) | sheet.spanning | _footnotes(sheet),
+    )
     if headers or remarks:
         places = [row for row in places if row not in headers and row not in remarks]
         cells = [each.at(places) for each in cells]
@@ -52,6 +56,8 @@ def typed_table(sheet: Sheet, habits: Habits) -> TypedTable:
         )
     if not sheet.has_header:
         notes.append("{table} seems to have no header, so its first row counts as data.")
+    names = distinct([each.name for each in cells])
+    cells = [replace(each, name=name) for each, name in zip(cells, names, strict=True)]
     labels = labels_in(cells)
     own_labels = [[row for row, label in labels.items() if label.column == n] for n in range(len(cells))]
     columns = [typed(each, habits, rows) for each, rows in zip(cells, own_labels, strict=True)]
@@ -74,7 +80,6 @@ def typed_table(sheet: Sheet, habits: Habits) -> TypedTable:
         places = [place for row, place in enumerate(places) if row not in sure]
         for column in columns:
             column.values = [value for row, value in enumerate(column.values) if row not in sure]
-    names = distinct([each.name for each in cells])
     repeating = [
         name
         for name, each, column in zip(names, cells, columns, strict=True)
@@ -132,13 +137,26 @@ def _units(sheet: Sheet) -> dict[int, str]:
     """Gives the first row, if it is a rule, or has only units above figures and words in brackets."""
     if len(sheet) < 2 or sheet.columns[0].is_json or not sheet.has_header:
         return {}
-    pairs = [(cells.texts[0], cells.texts[1]) for cells in sheet.columns if cells.texts[0]]
+    pairs = [
+        (cells.texts[0], next(filter(None, cells.texts[1:4]), ""))
+        for cells in sheet.columns
+        if cells.texts[0]
+    ]
     are_units = any(NUMBER.fullmatch(below) for _, below in pairs) and all(
-        _BRACKETED.fullmatch(text) or (NUMBER.fullmatch(below) and not re.search(r"\d", text))
+        _BRACKETED.fullmatch(text) or (NUMBER.fullmatch(below) and not re.search(r"[1-9]|^0", text))
         for text, below in pairs
     )
     is_rule = pairs and all(re.fullmatch(r"[-=+:| ]{3,}", text) for text, _ in pairs)
     return {0: " ".join(text for text, _ in pairs)} if is_rule or (are_units and sheet.columns[1:]) else {}
+
+
+def _preamble(sheet: Sheet) -> dict[int, str]:
+    """A time series may have rows such as "Unit" and "Observations" above its first date."""
+    texts = sheet.columns[0].texts
+    count = next((row for row, text in enumerate(texts[:20]) if re.search(r"\d", text)), 0)
+    first = texts[count : count + 10]
+    is_series = count > 1 and len(first) == 10 and all(map(day_of, first))
+    return dict(enumerate(texts[:count])) if is_series and all(texts[:count]) else {}
 
 
 def _footnotes(sheet: Sheet) -> dict[int, str]:

@@ -9,10 +9,10 @@ from trotline.data.cells import Cells
 _WORDS = (
     "total|totaal|totaux|totais|sum|summe|summa|gesamt|ensemble|i alt|razem|ogółem|celkem|spolu|ukupno|skupaj"
     "|toplam|yhteensä|összesen|jumlah|итого|всего|всього|разом|σύνολο|المجموع|合计|合計|总计|総計|總計|小计|小計"
-    "|総数|計|합계|both sexes|all ages"
+    "|総数|計|합계|both sexes"
 )
 _WORD = rf"(?:sub[- ]?|zwischen|gesamt|end|ins)?(?:{_WORDS})(?:(?<=total)(?:s|es?|t))?"
-WORD = re.compile(rf"\b{_WORD}\b", re.I)
+WORD = re.compile(rf"\b{_WORD}\b|^all\b(?= \w)", re.I)
 _ONLY_THE_WORD = re.compile(
     rf"\W*(?:(?:grand|overall|career|sum|sous)[- ])?{_WORD}(?: g[eé]n[eé]ral\w?)?(?: ?\(.*\))?\W*",
     re.I | re.S,
@@ -45,7 +45,9 @@ def labels_in(columns: Sequence[Cells]) -> dict[int, Label]:
         last = range(max(count - _LAST_ROWS, 0), count)
         searched = set(texts if count <= _SMALL or number < _FIRST_COLUMNS else texts[last.start :])
         joined = "\n".join(searched).lower()
-        if any(word in joined for word in _WORDS.split("|")):  # This is far quicker than the pattern.
+        if any(
+            word in joined for word in ("all ", *_WORDS.split("|"))
+        ):  # This is far quicker than the pattern.
             labels = {text for text in searched if len(text) <= _LONGEST and WORD.search(text)}
             found |= {row: Label(number, text) for row, text in enumerate(texts) if text in labels}
         for row in last if count > _LAST_ROWS else ():

@@ -33,7 +33,8 @@ class Totals:
         blank = self._judge_blank(blank)
         self._judge_labelled(blank)
         self._judge_edges(is_json)
-        self.doubtful |= {row: name for row, name in self._whole_categories() if row not in self.sure}
+        hidden = [*self._whole_categories(), *((row, self._name(row)) for row in self._sums.subtotals())]
+        self.doubtful |= {row: name for row, name in hidden if row not in self.sure}
 
     def _name(self, row: int) -> str:
         return next((str(each[row]) for each in self._names if each[row]), "")
@@ -78,7 +79,8 @@ class Totals:
             else:
                 at_edge = rows[-1] > footer or rows == [0]
                 is_sure = label.is_bare and stand_alone and at_edge and self._sums.is_largest(rows[-1])
-                is_likely = label.is_bare or any(map(self._sums.is_large, tried))
+                is_large = any(map(self._sums.is_large, tried))
+                is_likely = label.is_bare or (is_large and (stand_alone or len(rows) > 2))
             addends = 1 if label.is_bare else 2
             proven = sum(self._adds_up(row, self._parts(row, text), addends) for row in tried)
             is_event = not label.is_bare and any(each[row] for each in self._dates for row in tried)
@@ -128,16 +130,16 @@ class Totals:
         few = [each for each in self._names if len(set(each[:2000])) <= _MOST_CATEGORIES]
         for names in few[:4] if self._count >= 6 else ():
             counts = Counter(names)
-            if not 2 < len(counts) <= _MOST_CATEGORIES or min(counts.values()) < max(
-                2, max(counts.values()) * 0.98
-            ):
+            if not 2 < len(counts) <= min(_MOST_CATEGORIES, self._count // 2):
                 continue
+            # One of three groups may well be about half by chance, unless the table is a full grid.
+            tolerance = ROUNDING if len(set(counts.values())) == 1 else 1e-5
             for numbers in self._numbers[-2:]:
                 sums = dict.fromkeys(counts, 0)
                 for name, number in zip(names, numbers, strict=True):
                     sums[name] += number or 0
                 whole, total = max(sums, key=sums.__getitem__), sum(sums.values())
-                if total >= _BEYOND_CHANCE and abs(2 * sums[whole] - total) <= ROUNDING * total:
+                if total >= _BEYOND_CHANCE and abs(2 * sums[whole] - total) <= tolerance * total:
                     yield from ((row, str(whole)) for row, name in enumerate(names) if name == whole)
 
 

@@ -80,7 +80,7 @@ def _caveats(whole: Snapshot) -> list[str]:
 def _by_path(whole: Snapshot, jsonpath: str) -> tuple[list[Section], str]:
     texts = [each.text for each in whole.sections if each.kind != "block"]
     if not (roots := [load(text, "json") for text in texts if parsed(text) is not None]):
-        return whole.sections, "The result is not JSON, so jsonpath was not applied. Use query."
+        return whole.sections, "The result is not JSON, so jsonpath was not applied. Use query or sql."
     for root in _roots(roots, whole.wrapper):
         found, _, singular = find_all(jsonpath, root)
         if found:

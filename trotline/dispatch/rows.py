@@ -16,6 +16,7 @@ from trotline.extract.text import printable, read_text
 from trotline.extract.values import load
 from trotline.failures import NotFound, UnsupportedType
 from trotline.paging.sections import Snapshot
+from trotline.paging.text import brief
 
 _MOST_WRAPPINGS = 3
 
@@ -36,8 +37,11 @@ def answer_from(whole: Snapshot, sql: str, jsonpath: str, limits: Limits) -> Ans
         documents = (read_text(Body(b"", "", "text", printable(text)), Options()) for text in texts)
         databases += filter(_most_rows, (document_database(each, "text", extras) for each in documents))
     if not (databases := [each for each in databases if each.entries]):
+        start = brief(
+            " ".join(section.text[:1000] for section in whole.sections[:3] if section.kind != "block"), 300
+        )
         raise problem or NotFound(
-            f"the result has no rows of JSON{' or CSV' * (not jsonpath)}", "Read it without sql"
+            f"the result has no rows of JSON{' or CSV' * (not jsonpath)}", f"It begins: {start}"
         )
     return answer(max(databases, key=_most_rows), sql, limits)
 

@@ -16,7 +16,7 @@ _ADDRESS = re.compile(r"(?:https?://|[/?])\S+")
 
 
 def way_on(headers: Mapping[str, str], text: str, url: str) -> tuple[str, tuple[str, ...]]:
-    """Gives the next page's address if it is on the same host, or else a warning if there is a sign of one."""
+    """Gives the next page's address on the same host, or else a warning if there is a sign of one."""
     link = headers.get("link", "")[:20_000]
     reference = found[1] if (found := _LINK.search(link)) else _in_json(text.encode(), 2)
     with suppress(ValueError):
