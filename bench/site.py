@@ -33,8 +33,9 @@ from trotline.settings.model import Settings
 from trotline.sites import frontier, recording
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import lead
-from trotline.sites.entries import IndexedPage, read_entry
+from trotline.sites.entries import IndexedPage
 from trotline.sites.index import Index, add_site
+from trotline.sites.responses import read_entry
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "site"
 TROTLINE = [sys.executable, "-m", "trotline"]

@@ -68,7 +68,7 @@ from trotline.semantic.models import Embedder, Reranker
 from trotline.semantic.warm_up import WarmUp
 from trotline.settings.model import Settings
 from trotline.settings.part import Folders
-from trotline.sites import index
+from trotline.sites import schema as sites_schema
 from trotline.sites.crawler import Crawler
 from trotline.sites.index import Index
 from trotline.sites.sites import CrawlerKey, Sites
@@ -286,7 +286,7 @@ def _add_sites(app: App) -> None:
     writer, reader = (
         app.spawn(
             name,
-            partial(DatabaseActor, Database(path, index.SCHEMA)),
+            partial(DatabaseActor, Database(path, sites_schema.SCHEMA)),
             # The database takes them in turn, but their waits for another program's lock then overlap.
             workers=settings.max_in_flight,
             mailbox=4 * (settings.max_in_flight + settings.mailbox_size),

@@ -29,6 +29,11 @@ class Site(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         return self.origin + self.folder
 
+    @property
+    def is_crawled(self) -> bool:
+        """A folder of the user's, or a package's README, gets into the index in another way."""
+        return self.origin.startswith(("http://", "https://"))
+
     def holds(self, path: str) -> bool:
         return path.startswith(self.folder) or path == self.folder[:-1]
 

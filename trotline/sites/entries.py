@@ -1,8 +1,7 @@
-"""What the index keeps of a page: its sections in pieces, their terms, and its links. It runs in a worker."""
+"""What the index keeps of a page: its sections in pieces, and their terms. It runs in a worker."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from hashlib import blake2b
 from itertools import islice
 
@@ -11,19 +10,13 @@ import msgspec
 from trotline.document.blocks import Block
 from trotline.document.leaves import Leaf, leaves_of
 from trotline.document.writers.plain import PLAIN
-from trotline.extract.content import extract
-from trotline.extract.document import Document, Options
-from trotline.failures import Failure, NeedsBrowser
-from trotline.fetch.messages import Response
+from trotline.extract.document import Document
 from trotline.ranking.languages import guess_language, is_foreign
 from trotline.ranking.terms import terms
-from trotline.reader.api_pages import may_show_api, next_step
 from trotline.reader.operations import OPERATION_LEVEL, sections_of, texts_in
-from trotline.reader.page import Page
 from trotline.reader.passages import Passage, rejoined, split_passages
 from trotline.reader.sections import anchors_to
-from trotline.sites.addresses import Site
-from trotline.sites.discovery import Lead, leads_to
+from trotline.sites.discovery import Lead
 from trotline.sites.operations import API_TERM, name_terms, opening_of
 from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
@@ -65,70 +58,7 @@ class IndexedPage(msgspec.Struct, frozen=True, kw_only=True):
     is_cut: bool = False
 
 
-def read_entry(response: Response, site: Site, max_unpacked_bytes: int) -> IndexedPage:
-    leads, may_index = _links(response, site)
-    if not may_index:
-        return IndexedPage(leads=leads, problem="noindex")
-    if may_show_api(response) and ((step := next_step(response, {})).needs or step.offers):
-        return IndexedPage(leads=leads, problem=NeedsBrowser.kind, needs_reader=True)
-    content_type = response.headers.get("content-type", "")
-    try:
-        document = extract(response.body, content_type, response.url, Options(), max_unpacked_bytes)
-    except Failure as failure:
-        return IndexedPage(leads=leads, problem=failure.kind, needs_reader=isinstance(failure, NeedsBrowser))
-    needs_reader = bool(document.is_shell or document.frames or (document.pages and document.pages.unread))
-    return msgspec.structs.replace(_entry(document, response.url, leads), needs_reader=needs_reader)
-
-
-def entry_of_page(page: Page, response: Response, site: Site) -> IndexedPage:
-    leads, may_index = _links(response, site)
-    if not may_index:
-        return IndexedPage(leads=leads, problem="noindex")
-    siblings = leads_to(((address, "") for address in page.document.siblings), site)
-    return _entry(page.document, page.url, [*leads, *siblings])
-
-
-def _links(response: Response, site: Site) -> tuple[list[Lead], bool]:
-    """Also whether the page lets robots keep its text."""
-    from trotline.extract.html.addresses import absolute, base_of
-    from trotline.extract.html.parsing import parse, tamed
-
-    orders = re.sub(r"(?i)\b(?!trotline)[\w-]+bot\s*:[^\n]*", "", response.headers.get("x-robots-tag", ""))
-    links: list[tuple[str, str]] = []
-    content_type = response.headers.get("content-type", "")
-    if "html" in content_type or response.body[:200].lstrip().startswith(b"<"):
-        tree = parse(tamed(response.text))
-        base = base_of(tree, response.url)
-        folder = absolute(".", base)
-        orders += " ".join(f" {tag.attrs.get('content')}" for tag in tree.css("meta[name=robots i]"))
-        for node in tree.css(":is(a, area, link[rel=next])[href]:not([rel~=nofollow]), frame[src]"):
-            if (address := node.attrs.get("href") or node.attrs.get("src") or "#")[0] != "#":
-                address = address.partition("#")[0]
-                links.append(
-                    (
-                        _resolved(address, base if address[0] == "?" else folder),
-                        node.text(separator=" ")[:300],
-                    )
-                )
-    elif content_type.startswith("text/"):
-        from trotline.extract.markdown import links_in
-
-        links = [
-            (absolute(address, response.url), text[:300]) for address, text, _ in links_in(response.text)
-        ]
-    words = set(re.findall(r"\w+", orders.lower()))
-    may_follow, may_index = (words.isdisjoint([word, "none"]) for word in ("nofollow", "noindex"))
-    return leads_to(links, site) if may_follow else [], may_index
-
-
-@lru_cache(maxsize=4096)  # A site's menus are on every page.
-def _resolved(address: str, base: str) -> str:
-    from trotline.extract.html.addresses import absolute
-
-    return absolute(address, base)
-
-
-def _entry(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
+def entry_of(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
     if document.picture or not document.blocks:
         return IndexedPage(leads=leads, problem="unsupported_type")
     leaves = leaves_of(document.blocks)

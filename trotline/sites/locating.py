@@ -21,6 +21,9 @@ class Located(NamedTuple):
     trusted: bool
     first: Response | None = None
     """The page that was fetched to find out."""
+    notes: tuple[str, ...] = ()
+    about: tuple[tuple[str, str], ...] = ()
+    """The result has these fields too."""
 
 
 class Locator:

@@ -47,6 +47,7 @@ class Found(NamedTuple):
     cosine: float | None
     """Its page's, if that has a vector."""
     is_unstored: bool = False
+    origin: str = ""
 
 
 def language_of(file: Transaction, scope: Scope) -> list[str]:
@@ -104,7 +105,7 @@ def look_up(
                   FROM json_each(?) CROSS JOIN pieces ON pieces.id = value
                   CROSS JOIN pages ON pages.id = pieces.id >> {PIECE_BITS} ORDER BY key"""
     found = {
-        piece: Found._make([*row, leaves_in(stored), scores[piece], cosines.get(row[0]), False])
+        piece: Found._make([*row, leaves_in(stored), scores[piece], cosines.get(row[0]), False, ""])
         for piece, *row, stored in file.rows(details, json.dumps(chosen))
     }
     for piece in chosen:
@@ -115,7 +116,7 @@ def look_up(
             found[piece] = Found(
                 *about, part.anchor, part.section, leaves_in(part.leaves), scores[piece], None, True
             )
-    return [found[piece] for piece in chosen]
+    return [found[piece]._replace(origin=scope.site.origin) for piece in chosen]
 
 
 def leaves_in(stored: bytes | str) -> list[Leaf]:

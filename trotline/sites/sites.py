@@ -11,29 +11,29 @@ from msgspec.structs import replace
 
 from trotline.cache.age import WORTH_TELLING, ago
 from trotline.document.leaves import Position
-from trotline.document.writers.plain import PLAIN
+from trotline.document.writers.markdown import Links
 from trotline.failures import KINDS, Blocked, Failure, NotFound
 from trotline.fetch.urls import parse_url
 from trotline.paging.cursors import NO_CURSOR, SITE, Cursor, malformed, new_snapshot_id
 from trotline.paging.pager import Pager
 from trotline.paging.values import first_within, json_tokens
-from trotline.ranking.passages import Candidate
 from trotline.sites import answers, frontier, lookup, recording
 from trotline.sites.answers import Result
 from trotline.sites.crawl import Outcome
 from trotline.sites.crawler import Embed, Read
+from trotline.sites.finding import find
 from trotline.sites.frontier import Counts
 from trotline.sites.index import Removed, Scope, keep_all, note_use, sites_of
 from trotline.sites.locating import Located, Locator
 from trotline.sites.lookup import Found
+from trotline.sites.notes import heading, notes_on, notes_on_unconfirmed
+from trotline.sites.packages import Packages, is_package
 from trotline.sites.visiting import SiteDependencies
 from trotline_actors.family import Family
 from trotline_actors.tasks import time_limit
 from trotline_protocol.call import current_call
 from trotline_protocol.jsonrpc import Json
 
-_CANDIDATES = 30
-_MODEL_SECONDS = 3
 _CHECK_SECONDS = 3
 _KEPT_FOR_ANSWERING = 5
 _MOST_IN_A_MAP = 2000
@@ -56,6 +56,7 @@ class _Snapshot(msgspec.Struct, frozen=True):
     checked_at: float | None = None
     """Every indexed page had been checked since then."""
     results_checked_at: dict[int, float] = {}
+    links: Links = "inline"
     is_private: bool = False
     """It has text that must stay in this process."""
 
@@ -64,6 +65,7 @@ class Sites:
     def __init__(self, using: SiteDependencies, crawlers: Family[CrawlerKey], pager: Pager) -> None:
         self._using, self._index, self._crawlers, self._pager = using, using.index, crawlers, pager
         self._locator = Locator(using)
+        self._packages = Packages(using, self._locator)
 
     async def search(
         self,
@@ -75,6 +77,7 @@ class Sites:
         max_tokens: int,
         *,
         fresh: bool = False,
+        links: Links = "inline",
         notes: Sequence[str] = (),
     ) -> Json:
         started, seconds = time.time(), self._using.settings.site_timeout
@@ -83,7 +86,7 @@ class Sites:
             await self._using.ranker.prepare()
             await self._using.ranker.prepare_reranker()
         with time_limit(seconds, "finding the site", "Try again, or raise site_timeout"):
-            located = await self._locator.locate(owner, parse_url(url), trusted=False, fresh=fresh)
+            located = await self._locate(owner, url, trusted=False, fresh=fresh)
         scope = located.scope
         if fresh:
             await self._index.write(frontier.make_all_due, scope)
@@ -92,18 +95,18 @@ class Sites:
         counts, outcome = await self._read(located, query, max_pages - for_results, deadline, fresh=fresh)
         results, found, remarks, doubted = None, list[Found](), list[str](), set[int]()
         if query:
-            found, remarks = await self._find(scope, query, max_results)
+            found, remarks = await find(self._using, [scope], query, max_results)
             doubtful = [
                 each
                 for each in found
                 if each.asked_at < started and (fresh or each.fresh_until <= time.time())
             ]
-            if doubtful and max_pages > outcome.fetched:
+            if doubtful and scope.site.is_crawled and max_pages > outcome.fetched:
                 doubted = {each.page for each in doubtful}
                 if await self._check(scope, doubtful, max_pages - outcome.fetched, fresh):
-                    found, remarks = await self._find(scope, query, max_results)
+                    found, remarks = await find(self._using, [scope], query, max_results)
                 counts = await self._using.count(scope)
-            results = [answers.result_of(scope.site.origin, each) for each in found]
+            results = [answers.result_of(each) for each in found]
             remarks += ["Nothing in the pages read matches the query."] * (not results)
         with suppress(Failure):
             await self._crawlers.ask(_key(scope), Embed(scope))
@@ -112,15 +115,16 @@ class Sites:
         unconfirmed = await self._index.read(frontier.unconfirmed, pages, doubted, started)
         has_redis = self._using.settings.cache_type == "redis"
         snapshot = _Snapshot(
-            answers.heading(str(scope.site), counts),
+            heading(str(scope.site), counts) | dict(located.about),
             results,
             started,
             counts.checked_at,
             {n: max(each.fetched_at, checked[n]) for n, each in enumerate(found)},
+            links,
             any(each.is_unstored or (each.is_private and has_redis) for each in found),
         )
-        remarks += answers.notes_on_unconfirmed(scope.site.origin, unconfirmed)
-        notes = [*notes, *answers.notes_on(counts, outcome), *remarks]
+        remarks += notes_on_unconfirmed(scope.site.origin, unconfirmed)
+        notes = [*notes, *located.notes, *notes_on(counts, outcome), *remarks]
         return await self._part(owner, scope, snapshot, None, notes, max_tokens)
 
     async def resume(self, owner: str, text: str, max_tokens: int, notes: Sequence[str] = ()) -> Json:
@@ -136,11 +140,11 @@ class Sites:
 
     async def update(self, owner: str, url: str, max_pages: int) -> Json:
         """Reads a site for the person who typed its address, and checks every page that is indexed."""
-        located = await self._locator.locate(owner, parse_url(url), trusted=True)
+        located = await self._locate(owner, url, trusted=True)
         await self._index.write(keep_all, located.scope)
         await self._index.write(frontier.make_all_due, located.scope)
         counts, outcome = await self._read(located, "", max_pages, float("inf"))
-        notes = answers.notes_on(counts, outcome)
+        notes = notes_on(counts, outcome)
         if self._using.ranker.model_name != "none":
             await self._using.ranker.prepare_reranker()  # so that a silent hub is waited for only once
             try:
@@ -150,20 +154,25 @@ class Sites:
                 notes.append(f"It will be searched by keywords alone: {failure.cause}.")
             with suppress(Failure):  # so that the first search need not wait for its download
                 await self._using.ranker.describe_reranker()
-        return answers.heading(str(located.scope.site), counts) | ({"notes": notes} if notes else {})
+        return heading(str(located.scope.site), counts) | ({"notes": notes} if notes else {})
 
     async def listed(self, owner: str) -> list[Json]:
         listed = []
         for scope, used_at in await self._index.read(sites_of, owner):
             with suppress(Removed):
-                heading = answers.heading(str(scope.site), await self._using.count(scope))
-                listed.append(heading | {"last_used": time.strftime("%Y-%m-%d", time.gmtime(used_at))})
+                about = heading(str(scope.site), await self._using.count(scope))
+                listed.append(about | {"last_used": time.strftime("%Y-%m-%d", time.gmtime(used_at))})
         return listed
 
     async def remove(self, owner: str, url: str) -> str:
         scope = (await self._indexed(owner, url, trusted=True)).scope
         await self._index.write(recording.remove_site, scope)
         return str(scope.site)
+
+    async def _locate(self, owner: str, url: str, *, trusted: bool, fresh: bool = False) -> Located:
+        if is_package(url):
+            return await self._packages.locate(owner, url, fresh=fresh)
+        return await self._locator.locate(owner, parse_url(url), trusted=trusted, fresh=fresh)
 
     async def _indexed(self, owner: str, url: str, *, trusted: bool = False) -> Located:
         if not (located := await self._locator.known(owner, parse_url(url), trusted=trusted)):
@@ -183,6 +192,8 @@ class Sites:
         is_due = (
             await self._index.read(frontier.listed_at, scope) < time.time() - self._using.settings.site_ttl
         )
+        if not scope.site.is_crawled:
+            return counts, outcome
         if located.first or (max_pages and (counts.due or counts.listings or is_due)):
             words = lookup.query_terms(query, ["en"])
             message = Read(scope, located.trusted, words, max_pages, deadline, located.first, fresh=fresh)
@@ -192,28 +203,6 @@ class Sites:
             await self._index.write(recording.remove_site, scope)
             raise outcome.failure or _nothing_in(scope, counts)
         return counts, outcome
-
-    async def _find(self, scope: Scope, query: str, most: int) -> tuple[list[Found], list[str]]:
-        ranker, vector = self._using.ranker, None
-        with suppress(Failure), trio.move_on_after(_MODEL_SECONDS):  # the ranking says so, if it matters
-            [vector] = await ranker.embed([query])
-        found = await self._index.read(
-            lookup.look_up,
-            scope,
-            query,
-            ranker.model_name,
-            vector,
-            max(_CANDIDATES, 2 * most),
-            self._using.unstored.of(scope),
-        )
-        ranking = await ranker.rank_passages(
-            query,
-            [Candidate(each.title, each.section, PLAIN.write(each.leaves)) for each in found],
-            keyword=[each.keyword for each in found],
-            semantic=[each.cosine for each in found],
-            wait=_MODEL_SECONDS,
-        )
-        return answers.best(found, ranking.scores, most), [ranking.note] * ranking.provisional
 
     async def _check(self, scope: Scope, found: Sequence[Found], max_pages: int, fresh: bool) -> bool:
         """Asks again for their pages. Says whether any may have changed."""
@@ -264,7 +253,7 @@ class Sites:
                 for n, each in enumerate(snapshot.results)
             ]
             content["results"], rest = answers.within(
-                results, start, Position(*place if place[1:] else ()), room
+                results, start, Position(*place if place[1:] else ()), room, snapshot.links
             )
         if rest:
             identity = cursor.snapshot if cursor else new_snapshot_id()

@@ -25,9 +25,10 @@ from trotline.settings.part import Part
 from trotline.sites import frontier, recording
 from trotline.sites.addresses import may_be_page
 from trotline.sites.discovery import lead, without_text
-from trotline.sites.entries import IndexedPage, entry_of_page, read_entry
+from trotline.sites.entries import IndexedPage
 from trotline.sites.frontier import Counts, Waiting
 from trotline.sites.index import Index, Scope, keeps_all
+from trotline.sites.responses import entry_of_page, read_entry
 from trotline.sites.unstored import Held, Unstored
 from trotline.workers.pool import Workers
 from trotline_actors.tasks import time_limit

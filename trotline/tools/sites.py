@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from trotline.dispatch.call import Caller
+from trotline.document.writers.markdown import Links
 from trotline.paging.pager import Budget
 from trotline.sites.sites import Sites
 from trotline.tools.declaring import tool
@@ -21,6 +22,7 @@ class SiteArguments(Arguments, frozen=True, kw_only=True):
     max_pages: Annotated[int, Meta(ge=0, le=100_000, description="To fetch in this call")] = 200
     max_tokens: Annotated[int, Meta(ge=200, le=50_000)] | None = None
     fresh: Annotated[bool, Meta(description="Recheck the site")] = False
+    links: Links = "inline"
     cursor: str = ""
 
 
@@ -29,7 +31,7 @@ async def search_site(arguments: SiteArguments, caller: Caller, sites: Sites, bu
     """Find the best passages in a whole site, such as a library's docs. Reads and indexes it as needed."""
     max_tokens = arguments.max_tokens or budget.max_tokens
     if arguments.cursor.strip():
-        unused = ("url", "query", "max_results", "max_pages", "fresh")
+        unused = ("url", "query", "max_results", "max_pages", "fresh", "links")
         notes = ignored(arguments, unused, "A cursor continues an earlier search")
         return json_result(await sites.resume(caller.owner, arguments.cursor, max_tokens, notes))
     if not arguments.url.strip():
@@ -45,6 +47,7 @@ async def search_site(arguments: SiteArguments, caller: Caller, sites: Sites, bu
             arguments.max_pages,
             max_tokens,
             fresh=arguments.fresh and arguments.max_pages > 0,
+            links=arguments.links,
             notes=notes,
         )
     )

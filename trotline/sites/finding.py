@@ -1,0 +1,39 @@
+"""Finds the best passages for a query, in one index or in several."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import trio
+
+from trotline.document.writers.plain import PLAIN
+from trotline.failures import Failure
+from trotline.ranking.passages import Candidate
+from trotline.sites import answers, lookup
+from trotline.sites.index import Scope
+from trotline.sites.lookup import Found
+from trotline.sites.visiting import SiteDependencies
+
+_CANDIDATES = 30
+_MODEL_SECONDS = 3
+
+
+async def find(
+    using: SiteDependencies, scopes: Sequence[Scope], query: str, most: int
+) -> tuple[list[Found], list[str]]:
+    """Gives the passages, best first, and any notes on how they were ranked."""
+    ranker, vector, found = using.ranker, None, list[Found]()
+    with suppress(Failure), trio.move_on_after(_MODEL_SECONDS):  # the ranking says so, if it matters
+        [vector] = await ranker.embed([query])
+    count = max(_CANDIDATES, 2 * most)
+    for scope in scopes:
+        found += await using.index.read(
+            lookup.look_up, scope, query, ranker.model_name, vector, count, using.unstored.of(scope)
+        )
+    ranking = await ranker.rank_passages(
+        query,
+        [Candidate(each.title, each.section, PLAIN.write(each.leaves)) for each in found],
+        keyword=[each.keyword for each in found],
+        semantic=[each.cosine for each in found],
+        wait=_MODEL_SECONDS,
+    )
+    return answers.best(found, ranking.scores, most), [ranking.note] * ranking.provisional
