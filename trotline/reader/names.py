@@ -17,7 +17,7 @@ _MOST_DEFINITIONS = 100
 _PLACEHOLDER = re.compile(r"<[^<>]*>")
 _OPTIONAL = re.compile(r"\[([\w-]+)\]")
 _NAME = re.compile(r"[-\\@$%:.]*\w(?:[\w-]|(?:\.|::|/)(?=\w))*")
-_NUMBERING = re.compile(r"^(?:\w{1,3}\.)+\d* ")
+NUMBERING = re.compile(r"^(?:\w{1,3}\.)+\d* ")
 
 
 class _Fit(IntEnum):
@@ -75,10 +75,10 @@ def _terms(
             ]
             end = bisect_left(sources, items[-1] if items else passage.leaf + 1)
             end = bisect_left(units, passage.unit + 1) if isinstance(leaf.block, Table) else end
-            yield from ((words, [], (n, end), "maybe") for words in _leading_terms(leaf, passage.start.row))
+            yield from ((words, [], (n, end), "maybe") for words in leading_terms(leaf, passage.start.row))
 
 
-def _leading_terms(leaf: Leaf, row: int) -> list[str]:
+def leading_terms(leaf: Leaf, row: int) -> list[str]:
     """A row's first cell may be a term, and so may code or bold words at the start of a line."""
     if isinstance(block := leaf.block, Table):
         return [words_of(cell) for cells in block.rows[row : row + 1] for cell in cells[:1]]
@@ -103,8 +103,8 @@ def _fit(name: str, words: str, is_term: bool) -> _Fit:
 
 def _names(text: str, is_term: bool) -> tuple[set[str], set[str]]:
     """What a term such as `class a.B(c)` or `-f, --[no-]force=<how>` is called, and its other words."""
-    names, others = {text, text.rstrip(":"), _NUMBERING.sub("", text)}, set()
-    bare = _PLACEHOLDER.sub(" ", _NUMBERING.sub("", text))
+    names, others = {text, text.rstrip(":"), NUMBERING.sub("", text)}, set()
+    bare = _PLACEHOLDER.sub(" ", NUMBERING.sub("", text))
     for variant in {bare, _OPTIONAL.sub(r"\1", bare), _OPTIONAL.sub("", bare)}:
         head, call, _ = variant.partition("(")
         for alternative in re.split(r", | \| | / ", re.split(r" → | -> ", head)[0]):

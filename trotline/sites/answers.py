@@ -1,17 +1,22 @@
 """The results that `search_site` gives, within a budget. Pure."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
 import msgspec
 
 from trotline.document.leaves import Leaf, Position
-from trotline.document.writers.markdown import MARKDOWN, Links, MarkdownWriter
+from trotline.document.writers.markdown import Links, MarkdownWriter
 from trotline.paging.blocks import Cutter
 from trotline.paging.values import json_tokens, shrink_to_fit
 from trotline.sites.lookup import Found
 
 _WHOLE = 10**6
+_DEFINITIONS_OF_A_NAME = 2
+_ASIDE = 0.7
+_SAME_PAGE = 0.85
+_SAME_SECTION = 0.7
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -26,14 +31,23 @@ class Result(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def best(found: Sequence[Found], scores: Sequence[float], most: int) -> list[Found]:
-    """Each good page gets a result before any gets a second."""
-    firsts, seconds, pages, texts = list[Found](), list[Found](), set(), set()
-    for score, each in sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0]):
-        if score > 0 and (text := (each.title, MARKDOWN.write(each.leaves))) not in texts:
-            (seconds if each.page in pages else firsts).append(each)
-            pages.add(each.page)
-            texts.add(text)
-    return [*firsts, *seconds][:most]
+    """Definitions of the query's names come first. A page's later passages yield to any nearly as good."""
+    defining, others = list[Found](), list[tuple[float, Found]]()
+    names, pages, sections = Counter[str](), set[int](), set[tuple[int, str]]()
+    weighted = [
+        (score * (_ASIDE if each.is_aside else 1), each) for score, each in zip(scores, found, strict=True)
+    ]
+    for score, each in sorted(weighted, key=lambda pair: (not pair[1].defines, -pair[0])):
+        section = each.page, each.section
+        if each.defines and names[each.defines] < _DEFINITIONS_OF_A_NAME:
+            defining.append(each)
+        elif score > 0:
+            weight = _SAME_SECTION if section in sections else _SAME_PAGE if each.page in pages else 1
+            others.append((score * weight, each))
+        names[each.defines] += 1
+        pages.add(each.page)
+        sections.add(section)
+    return [*defining, *(each for _, each in sorted(others, key=lambda pair: -pair[0]))][:most]
 
 
 def result_of(found: Found) -> Result:

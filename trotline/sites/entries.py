@@ -1,5 +1,6 @@
 """What the index keeps of a page: its sections in pieces, and their terms. It runs in a worker."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from hashlib import blake2b
@@ -7,8 +8,10 @@ from itertools import islice
 
 import msgspec
 
-from trotline.document.blocks import Block
+from trotline.document.blocks import Block, Cell, Code, Heading, Paragraph, Table
 from trotline.document.leaves import Leaf, leaves_of
+from trotline.document.tables import words_of
+from trotline.document.text import Text
 from trotline.document.writers.plain import PLAIN
 from trotline.extract.document import Document
 from trotline.ranking.languages import guess_language, is_foreign
@@ -17,7 +20,10 @@ from trotline.reader.operations import OPERATION_LEVEL, sections_of, texts_in
 from trotline.reader.passages import Passage, rejoined, split_passages
 from trotline.reader.sections import anchors_to
 from trotline.sites.discovery import Lead
+from trotline.sites.labels import begun_in, defined_in
+from trotline.sites.names import ASIDE_TERM, NAME, Claim, parts_of, terms_of
 from trotline.sites.operations import API_TERM, name_terms, opening_of
+from trotline.sites.tidying import tidied
 from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
 
@@ -28,6 +34,13 @@ _PASSAGE_TOKENS = 240
 _SUMMARY_CHARACTERS = 700
 _FIRST_LEAVES = 200
 _SUMMARY_WEIGHT = 3
+_SECTION_CHARACTERS = 300
+_HEADING_CHARACTERS = 120
+_SCRAP_WORDS = 3
+_LINKS_OF_AN_INDEX = 0.7
+_PROSE_OF_A_LISTING = 80
+_SHORTEST_LISTING = 300
+_SENTENCE = re.compile(r"\w\W?(?:[.!?](?:\s|$)|[\u3002\uff01\uff1f])")
 
 
 class Piece(msgspec.Struct, frozen=True, array_like=True):
@@ -36,6 +49,7 @@ class Piece(msgspec.Struct, frozen=True, array_like=True):
     leaves: bytes
     """They are packed, so that the server need not decode them."""
     section_terms: str
+    """They end with the terms for the names that it defines."""
     text_terms: str
 
 
@@ -67,7 +81,7 @@ def entry_of(document: Document, url: str, leads: list[Lead]) -> IndexedPage:
     language = guess_language(plain) if is_foreign(plain) else "en"
     headings = [" ".join(leaf.text.words.split()) for leaf in leaves if leaf.level]
     title = (document.metadata.title or next(iter(headings), "") or url.rpartition("/")[2])[:200]
-    found = _api_pieces(document.blocks, language) if document.is_api else _pieces(leaves, language)
+    found = _api_pieces(document.blocks, language) if document.is_api else _pieces(leaves, language, title)
     kept = list(islice(found, MOST_PIECES))
     pieces = [piece for piece, _ in kept]
     opening = " ".join(text for _, text in kept[:2])[: _SUMMARY_CHARACTERS // 2]
@@ -91,10 +105,15 @@ def _digest(text: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
-def _pieces(leaves: Sequence[Leaf], language: str) -> Iterator[tuple[Piece, str]]:
-    """Each comes with its text."""
-    for group in _grouped(split_passages(leaves, _PASSAGE_TOKENS, _PIECE_CHARACTERS)):
-        yield _piece(group, leaves, language), " ".join(each.text for each in group)
+def _pieces(leaves: Sequence[Leaf], language: str, title: str = "") -> Iterator[tuple[Piece, str]]:
+    """Each comes with its text. A name goes to the first piece that reaches the leaf which defines it."""
+    leaves, is_listing = tidied(leaves), _is_listing(leaves)
+    defined = [] if is_listing else sorted(defined_in(leaves, title).items(), reverse=True)
+    for group in _grouped(split_passages(leaves, _PASSAGE_TOKENS, _PIECE_CHARACTERS), leaves):
+        marks = [ASIDE_TERM] * is_listing
+        while defined and defined[-1][0] <= group[-1].leaf:
+            marks += defined.pop()[1]
+        yield _piece(group, leaves, language, marks), " ".join(each.text for each in group)
 
 
 def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece, str]]:
@@ -107,6 +126,8 @@ def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece,
             continue
         title = terms(f"{section.title} {section.summary} {section.identity}", language)
         title += name_terms(section.title, section.identity, section.summary) if section.method else []
+        if NAME.fullmatch(name := section.identity if section.method else section.title):
+            title += terms_of(parts_of(name), Claim.CODE)
         words = {term for text in set(texts_in(leaves)) for term in stems(text)}
         # Long operations must not lose to short ones, so a word counts once unless it is in the title.
         text_terms = " ".join([*terms(section.summary, language) * _SUMMARY_WEIGHT, *sorted(words)])
@@ -114,27 +135,84 @@ def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece,
         yield Piece(anchor, section.title[:300], pack(shown), " ".join(title), text_terms), section.summary
 
 
-def _grouped(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
-    """Neighbouring passages of one section or definition together. A unit is parted only if it is long."""
+def _grouped(passages: Sequence[Passage], leaves: Sequence[Leaf]) -> Iterator[list[Passage]]:
+    """Neighbouring passages of one section or definition together. A unit is parted only if it is long.
+
+    So is a section's opening, up to its first sentence, since versions and parameters alone tell little.
+    """
     held: list[Passage] = []
-    size = 0
+    size, is_opening = 0, True
     for n, passage in enumerate(passages):
         if held:
             last = held[-1]
             in_term = passage.definition is not None and passage.leaf <= passage.definition.body
-            is_tied = passage.unit == last.unit or passage.lead == n - 1 or in_term
+            is_tied = passage.unit == last.unit or passage.lead == n - 1 or in_term or is_opening
             is_apart = passage.above != last.above or passage.definition is not last.definition
-            if is_apart or size + len(passage.text) > (_LONGEST_UNIT if is_tied else _PIECE_CHARACTERS):
+            is_full = size + len(passage.text) > (_LONGEST_UNIT if is_tied else _PIECE_CHARACTERS)
+            if is_apart or (is_full and not (size <= _LONGEST_UNIT and _is_trailer(passage, leaves))):
                 yield held
-                held, size = [], 0
+                held, size, is_opening = [], 0, is_apart
         held.append(passage)
         size += len(passage.text)
+        is_opening = is_opening and not _is_prose(passage, leaves[passage.leaf])
     if held:
         yield held
 
 
-def _piece(passages: list[Passage], leaves: Sequence[Leaf], language: str) -> Piece:
+def _is_prose(passage: Passage, leaf: Leaf) -> bool:
+    is_inset = any(scope.kind in ("item", "quote") for scope in leaf.within)
+    return not (is_inset or isinstance(leaf.block, Code | Table)) and bool(_SENTENCE.search(passage.text))
+
+
+def _is_trailer(passage: Passage, leaves: Sequence[Leaf]) -> bool:
+    """A link such as "Run" or "Back to top" belongs with what comes before it."""
+    leaf = leaves[passage.leaf]
+    return isinstance(leaf.block, Paragraph) and _is_scrap(passage.text) and leaf.text.is_all("link")
+
+
+def _is_scrap(text: str) -> bool:
+    return len(text) < _PROSE_OF_A_LISTING // 2 and len(re.findall(r"[^\W\d]+", text)) <= _SCRAP_WORDS
+
+
+def _is_listing(leaves: Sequence[Leaf]) -> bool:
+    """The page is code, and next to nothing else."""
+    code = prose = headings = 0
+    for leaf in leaves:
+        headings += bool(leaf.level)
+        if isinstance(leaf.block, Code):
+            code += len(leaf.text.words)
+        elif isinstance(leaf.block, Table):
+            prose += _PROSE_OF_A_LISTING
+        elif not leaf.level:
+            prose += len(leaf.text.words)
+    return headings <= 2 and prose < _PROSE_OF_A_LISTING and code > max(_SHORTEST_LISTING, 20 * prose)
+
+
+def _is_index(leaves: Sequence[Leaf]) -> bool:
+    """Most of its letters are in links."""
+    texts = [leaf.text for leaf in leaves]
+    for table in (leaf.block for leaf in leaves if isinstance(leaf.block, Table)):
+        texts += [c if isinstance(c, Cell) else Text(words_of(c)) for row in table.rows for c in row]
+    linked = sum(span.end - span.start for text in texts for span in text.spans if span.kind == "link")
+    return linked > _LINKS_OF_AN_INDEX * sum(len(text.words) for text in texts)
+
+
+def _piece(passages: list[Passage], leaves: Sequence[Leaf], language: str, marks: list[str]) -> Piece:
     first, own = passages[0], list(rejoined(leaves, passages))
-    section = " > ".join(filter(None, [*first.heading.split("\n"), first.term[:100]]))[:300]
-    stems = (" ".join(terms(text, language)) for text in (section, PLAIN.write(own)))
-    return Piece(first.anchor, section, pack(own), *stems)
+    marks = [*marks, *([ASIDE_TERM] if _is_index(own) else begun_in(own))]
+    text = PLAIN.write(own)
+    if _is_scrap(text) and not own[0].level and first.definition is None:
+        # Alone it would say nothing, so it is shown under its heading.
+        above = [leaves[n].block for n in first.above if leaves[n].level][-1:]
+        own = [*(Leaf(Paragraph(each.text)) for each in above if isinstance(each, Heading)), *own]
+    section = _section([*first.heading.split("\n"), first.term])
+    section_terms = " ".join([*terms(section, language), *sorted(set(marks))])
+    return Piece(first.anchor, section, pack(own), section_terms, " ".join(terms(text, language)))
+
+
+def _section(headings: list[str]) -> str:
+    """A long path loses its middle, since the last heading says the most."""
+    kept = [each[:_HEADING_CHARACTERS] for each in headings if each]
+    while len(" > ".join(kept)) > _SECTION_CHARACTERS and len(kept) > 2:
+        kept[1 : 3 if kept[1] == "…" else 2] = ["…"]
+    return " > ".join(kept)

@@ -21,14 +21,11 @@ async def find(
     using: SiteDependencies, scopes: Sequence[Scope], query: str, most: int
 ) -> tuple[list[Found], list[str]]:
     """Gives the passages, best first, and any notes on how they were ranked."""
-    ranker, vector, found = using.ranker, None, list[Found]()
+    ranker, vector = using.ranker, None
     with suppress(Failure), trio.move_on_after(_MODEL_SECONDS):  # the ranking says so, if it matters
         [vector] = await ranker.embed([query])
-    count = max(_CANDIDATES, 2 * most)
-    for scope in scopes:
-        found += await using.index.read(
-            lookup.look_up, scope, query, ranker.model_name, vector, count, using.unstored.of(scope)
-        )
+    count, held = max(_CANDIDATES, 2 * most), {scope.host: using.unstored.of(scope) for scope in scopes}
+    found = await using.index.read(lookup.look_up, query, ranker.model_name, vector, count, held, *scopes)
     ranking = await ranker.rank_passages(
         query,
         [Candidate(each.title, each.section, PLAIN.write(each.leaves)) for each in found],

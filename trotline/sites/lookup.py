@@ -1,35 +1,41 @@
-"""Finds the pieces of a site that may answer a query. It is one transaction."""
+"""Finds the pieces of some sites that may answer a query. It is one transaction."""
 
 import heapq
 import json
-from collections.abc import Mapping, Sequence
-from itertools import combinations, pairwise
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
 
 from trotline.document.leaves import Leaf, leaves_of
+from trotline.document.writers.plain import PLAIN
 from trotline.ranking.bm25 import Bm25
 from trotline.ranking.languages import without_common_words
 from trotline.ranking.terms import terms
 from trotline.sites import vectors
-from trotline.sites.frontier import any_of, quoted, unstored
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
+from trotline.sites.matching import HEADING_WEIGHT, Host, Row
+from trotline.sites.names import ASIDE_TERM, Asked, asked_in
 from trotline.sites.operations import API_TERM, name_terms
 from trotline.sites.unstored import Held
 from trotline.storage.database import Transaction
 
 _MOST_TERMS = 24
 _POSTINGS = 12_000
-"""The most matches that SQLite scores, so that a query's time does not grow with the site."""
+"""SQLite scores about so many matches on a host, so that a query's time does not grow with the site."""
 _SCORED_AGAIN = 200
-_PIECES_OF_A_PAGE = 3
+_WHOLE_SHARES = 8
+"""More hosts than this share as much work as so many would get."""
+_PIECES_OF_A_PAGE = 5
+_DEFINITIONS = 4
 _PAGES_BY_MEANING = 5
 _SAME_SUBJECT = 0.35
-_HEADING_WEIGHT = 2
 _PHRASE_WEIGHT = 0.5
 _PAGE_WEIGHT = 0.3
-_TERMS = "SELECT {0}.rowid, title, section, body FROM {0}"
+_ASIDE_WEIGHT = 0.6
 
 
 class Found(NamedTuple):
@@ -48,10 +54,10 @@ class Found(NamedTuple):
     """Its page's, if that has a vector."""
     is_unstored: bool = False
     origin: str = ""
-
-
-def language_of(file: Transaction, scope: Scope) -> list[str]:
-    return str(file.row("SELECT languages FROM hosts WHERE id = ?", scope.host)[0]).split()
+    defines: str = ""
+    """This stands for the name of the query that it defines, if any."""
+    is_aside: bool = False
+    """It is of a source listing or an index."""
 
 
 def query_terms(query: str, languages: Sequence[str]) -> list[str]:
@@ -62,61 +68,42 @@ def query_terms(query: str, languages: Sequence[str]) -> list[str]:
 
 def look_up(
     file: Transaction,
-    scope: Scope,
     query: str,
     model: str,
     vector: bytes | None,
     most: int,
-    held: Mapping[str, Held],
+    held: Mapping[int, Mapping[str, Held]],
+    *scopes: Scope,
 ) -> list[Found]:
-    """The best by keywords first, and then the best piece of a few pages that are near in meaning."""
-    paths = {page: path for page, path in unstored(file, scope).items() if path in held}
-    languages = dict.fromkeys(
-        [*language_of(file, scope), *(held[path].entry.language for path in paths.values())]
-    )
-    words, table = [*query_terms(query, [*languages] or ["en"]), *name_terms(query)], f"text_{scope.host}"
-    count, length = file.row("SELECT pieces, terms FROM hosts WHERE id = ?", scope.host)
-    rows = (file.row(f"SELECT term, doc FROM terms_{scope.host} WHERE term = ?", word) for word in words)
-    spread: dict[str, int] = dict(filter(None, rows))
-    matching = _matching(file, scope, _expression(spread)) if spread else []
-    for page, path in paths.items():  # They count as the index's do, so that all scores compare.
-        for row in _rows_of(page, held[path]):
-            count, length, text = count + 1, length + row[3].count(" ") + 1, " {1} {2} {3} ".format(*row)
-            if present := [word for word in words if f" {word} " in text]:
-                spread |= {word: spread.get(word, 0) + 1 for word in present}
-                matching.append(row)
-    scorer = _Scorer({word: spread[word] for word in words if word in spread}, count, length / (count or 1))
-    scores = scorer.with_pages(matching)
-    chosen, per_page = list[int](), dict[int, int]()
-    apis = {piece >> PIECE_BITS for piece, title, _, _ in matching if title.endswith(API_TERM)}
-    for piece in sorted(scores, key=lambda piece: -scores[piece]):
-        page = piece >> PIECE_BITS  # Each operation of a specification is as good as a page.
-        if len(chosen) < most and (page in apis or per_page.get(page, 0) < _PIECES_OF_A_PAGE):
-            per_page[page] = per_page.get(page, 0) + 1
-            chosen.append(piece)
-    cosines = vectors.cosines(file, scope, model, vector, per_page) if vector else {}
+    """Gives the definitions of the query's names, the best by keywords, and a few that are near in meaning.
+
+    `held` has each host's pages that are only in memory.
+    """
+    hosts = [Host(file, [each for each in scopes if each.host == host], held[host]) for host in held]
+    search = _Search(hosts, query)
+    defining = {piece: asked.terms[0] for asked in asked_in(query) for piece in search.defining(file, asked)}
+    chosen = [*dict.fromkeys([*defining, *search.best(most)])]
+    pages, cosines = {piece >> PIECE_BITS: search.hosts[piece] for piece in chosen}, dict[int, float]()
+    homes = dict[int, Host]()
+    for host in hosts if vector else ():
+        wanted = [page for page in pages if pages[page] is host]
+        for scope in host.scopes:
+            cosines |= (own := vectors.cosines(file, scope, model, vector or b"", wanted))
+            homes |= dict.fromkeys(own, host)
     for page in heapq.nlargest(_PAGES_BY_MEANING, cosines, key=cosines.__getitem__):
-        if page not in per_page and cosines[page] >= _SAME_SUBJECT:
-            own = file.rows(f"{_TERMS.format(table)} WHERE rowid BETWEEN ? AND ? LIMIT 40", *piece_ids(page))
-            scores |= (scored := scorer.with_pages(own))
-            chosen += heapq.nlargest(1, scored, key=scored.__getitem__)
-    details = f"""SELECT pieces.id, pages.id, pages.path, title, fetched_at, asked_at, fresh_until,
-                         is_private, anchor, section, coalesce(leaves, text)
-                  FROM json_each(?) CROSS JOIN pieces ON pieces.id = value
-                  CROSS JOIN pages ON pages.id = pieces.id >> {PIECE_BITS} ORDER BY key"""
+        if page not in pages and cosines[page] >= _SAME_SUBJECT:
+            chosen += search.add(homes[page], homes[page].opening(page))[:1]
     found = {
-        piece: Found._make([*row, leaves_in(stored), scores[piece], cosines.get(row[0]), False, ""])
-        for piece, *row, stored in file.rows(details, json.dumps(chosen))
+        piece: each._replace(
+            keyword=search.scores[piece],
+            cosine=cosines.get(each.page),
+            origin=search.hosts[piece].origin,
+            defines=defining.get(piece, ""),
+            is_aside=ASIDE_TERM in search.rows[piece][2],
+        )
+        for piece, each in _details(file, chosen, search.hosts)
     }
-    for piece in chosen:
-        if (page := piece >> PIECE_BITS) in paths:
-            entry, fetched_at, asked_at = held[paths[page]]
-            part = entry.pieces[piece - (page << PIECE_BITS)]
-            about = (page, paths[page], entry.title, fetched_at, asked_at, 0, True)
-            found[piece] = Found(
-                *about, part.anchor, part.section, leaves_in(part.leaves), scores[piece], None, True
-            )
-    return [found[piece]._replace(origin=scope.site.origin) for piece in chosen]
+    return _without_copies(file, [found[piece] for piece in chosen])
 
 
 def leaves_in(stored: bytes | str) -> list[Leaf]:
@@ -128,34 +115,101 @@ def leaves_in(stored: bytes | str) -> list[Leaf]:
     return leaves_of(stored_blocks(stored))
 
 
-def _rows_of(page: int, held: Held) -> list[tuple[int, str, str, str]]:
-    return [
-        (page << PIECE_BITS | place, held.entry.title_terms, piece.section_terms, piece.text_terms)
-        for place, piece in enumerate(held.entry.pieces)
-    ]
+class _Search:
+    """A word's rarity is counted over all the hosts together, so that their scores compare."""
+
+    def __init__(self, hosts: Sequence[Host], query: str) -> None:
+        self.scores, self.rows, self.hosts = dict[int, float](), dict[int, Row](), dict[int, Host]()
+        words_in = cache(lambda languages: [*query_terms(query, languages), *name_terms(query)])
+        self._spreads = {host: host.spread(words_in(host.languages)) for host in hosts}
+        everywhere = sum(map(Counter, self._spreads.values()), Counter[str]())
+        count = sum(host.count for host in hosts)
+        mean_length = sum(host.length for host in hosts) / (count or 1)
+        self._scorers = {
+            host: _Scorer(
+                {w: everywhere[w] for w in words_in(host.languages) if w in everywhere}, count, mean_length
+            )
+            for host in hosts
+        }
+        share = min(_WHOLE_SHARES / (sum(map(bool, self._spreads.values())) or 1), 1)
+        self._most_rows = int(_SCORED_AGAIN * share) + 1
+        for host, spread in self._spreads.items():
+            self.add(host, host.matching(spread, int(_POSTINGS * share), self._most_rows))
+
+    def add(self, host: Host, rows: Sequence[Row]) -> list[int]:
+        """Gives their ids, best first."""
+        for piece, score in self._scorers[host].with_pages(rows).items():
+            self.scores[piece], self.hosts[piece] = max(score, self.scores.get(piece, 0)), host
+        self.rows |= {row[0]: row for row in rows}
+        return sorted((row[0] for row in rows), key=lambda piece: -self.scores[piece])
+
+    def best(self, most: int) -> list[int]:
+        chosen, per_page = list[int](), Counter[int]()
+        for piece in sorted(self.scores, key=lambda piece: -self.scores[piece]):
+            page, is_api = piece >> PIECE_BITS, self.rows[piece][1].endswith(API_TERM)
+            # Each operation of a specification is as good as a page.
+            if len(chosen) < most and (is_api or per_page[page] < _PIECES_OF_A_PAGE):
+                per_page[page] += 1
+                chosen.append(piece)
+        return chosen
+
+    def defining(self, file: Transaction, asked: Asked) -> list[int]:
+        """Gives the best few of the pieces that have the surest claim to the name."""
+        known = {host: host.spread(asked.terms) for host in self._spreads}
+        for term in asked.terms:
+            pieces = []
+            for host in (host for host in known if term in known[host]):
+                rows = host.having(term, [*self._spreads[host]], self._most_rows // 4 + 1)
+                pieces += self.add(host, [row for row in rows if _is_qualified(file, row, asked, term)])
+            if pieces:
+                return heapq.nlargest(_DEFINITIONS, pieces, key=self.scores.__getitem__)
+        return []
 
 
-def _expression(spread: dict[str, int]) -> str:
-    """Any of the rare terms will do. The common ones must come in pairs, or in threes on a large site."""
-    rarest, total = sorted(spread, key=spread.__getitem__), 0
-    rare = [word for word in rarest if (total := total + spread[word]) <= _POSTINGS]
-    common = rarest[len(rare) :]
-    if len(rarest) == 1 or not common:
-        return any_of(rarest)
-    together = min(2 if len(rare) or spread[common[0]] < 2 * _POSTINGS else 3, len(common))
-    groups = [] if len(rare) > 2 or together < 2 else combinations(common[:4], together)
-    clauses = [*map(quoted, rare), *(f"({' AND '.join(map(quoted, group))})" for group in groups)]
-    return " OR ".join(clauses)
+def _is_qualified(file: Transaction, row: Row, asked: Asked, term: str) -> bool:
+    if term not in asked.doubtful:
+        return True
+    [path] = file.row("SELECT path FROM pages WHERE id = ?", row[0] >> PIECE_BITS)
+    return {*row[1].split(), *row[2].split(), *terms(path)}.issuperset(terms(asked.qualifier))
 
 
-def _matching(file: Transaction, scope: Scope, expression: str) -> list[tuple[int, str, str, str]]:
-    table, within = f"text_{scope.host}", ""
-    if scope.site.folder != "/":
-        within = f"AND rowid >> {PIECE_BITS} IN (SELECT id FROM pages WHERE state = 'read' AND {scope.where})"
-    score = f"bm25({table}, 1, {_HEADING_WEIGHT}, 1)"
-    best = f"SELECT rowid AS id FROM {table} WHERE {table} MATCH ? {within} ORDER BY {score} LIMIT ?"
-    query = f"SELECT id, title, section, body FROM ({best}) CROSS JOIN {table} ON {table}.rowid = id"
-    return file.rows(query, expression, *(scope.values if within else ()), _SCORED_AGAIN)
+def _details(
+    file: Transaction, pieces: Sequence[int], hosts: Mapping[int, Host]
+) -> Iterator[tuple[int, Found]]:
+    query = f"""SELECT pieces.id, pages.id, pages.path, title, fetched_at, asked_at, fresh_until,
+                       is_private, anchor, section, coalesce(leaves, text)
+                FROM json_each(?) CROSS JOIN pieces ON pieces.id = value
+                CROSS JOIN pages ON pages.id = pieces.id >> {PIECE_BITS}"""
+    for piece, *row, stored in file.rows(query, json.dumps(pieces)):
+        yield piece, Found._make([*row, leaves_in(stored), 0, None, False, "", "", False])
+    for piece in pieces:
+        if held := hosts[piece].held.get(page := piece >> PIECE_BITS):
+            path, (entry, fetched_at, asked_at) = held
+            part = entry.pieces[piece - (page << PIECE_BITS)]
+            about = (page, path, entry.title, fetched_at, asked_at, 0, True)
+            yield piece, Found(*about, part.anchor, part.section, leaves_in(part.leaves), 0, None, True)
+
+
+def _without_copies(file: Transaction, found: Sequence[Found]) -> list[Found]:
+    """A manual's one-page edition repeats its sections. The copy on the shortest page stands for all."""
+
+    def size(each: Found) -> int:
+        query = "SELECT count(*) FROM pieces WHERE id BETWEEN ? AND ?"
+        return int(file.row(query, *piece_ids(each.page))[0])
+
+    def is_copy(one: Found, other: Found) -> bool:
+        inner, outer = sorted((one.section, other.section), key=len)
+        return f" > {outer}".endswith(f" > {inner}") and bool(inner or one.title == other.title)
+
+    kept, by_text = list[Found](), dict[str, list[int]]()
+    for each in found:
+        alike = by_text.setdefault(PLAIN.write(each.leaves), [])
+        if (n := next((n for n in alike if is_copy(kept[n], each)), None)) is None:
+            alike.append(len(kept))
+            kept.append(each)
+        elif size(each) < size(kept[n]):
+            kept[n] = each._replace(keyword=max(each.keyword, kept[n].keyword), defines=kept[n].defines)
+    return kept
 
 
 class _Scorer:
@@ -166,18 +220,20 @@ class _Scorer:
         self._rarity = self._bm25.rarity
         self._phrases = {f" {a} {b} ": min(self._rarity[a], self._rarity[b]) for a, b in pairwise(spread)}
 
-    def with_pages(self, rows: Sequence[tuple[int, str, str, str]]) -> dict[int, float]:
-        scores, on_page = {}, dict[int, set[str]]()
+    def with_pages(self, rows: Iterable[Row]) -> dict[int, float]:
+        scores, weights, on_page = {}, {}, dict[int, set[str]]()
         for piece, title, section, body in rows:
             text = f" {title} | {section} | {body} "
-            words = text.split() + section.split() * (_HEADING_WEIGHT - 1)
+            words = text.split() + section.split() * (HEADING_WEIGHT - 1)
             counts = {term: words.count(term) for term in self._rarity if f" {term} " in text}
             scores[piece] = self._bm25.score(counts, body.count(" ") + 1)
             scores[piece] += _PHRASE_WEIGHT * sum(
                 weight for pair, weight in self._phrases.items() if pair in text
             )
+            weights[piece] = _ASIDE_WEIGHT if ASIDE_TERM in section else 1
             on_page.setdefault(piece >> PIECE_BITS, set()).update(counts)
         coverage = {page: sum(map(self._rarity.__getitem__, found)) for page, found in on_page.items()}
         return {
-            piece: score + _PAGE_WEIGHT * coverage[piece >> PIECE_BITS] for piece, score in scores.items()
+            piece: (score + _PAGE_WEIGHT * coverage[piece >> PIECE_BITS]) * weights[piece]
+            for piece, score in scores.items()
         }

@@ -1,0 +1,175 @@
+"""Which names a page defines, by its headings, terms, anchors and title. Pure."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from trotline.document.blocks import Code, Table
+from trotline.document.leaves import Leaf
+from trotline.document.text import Text
+from trotline.reader.names import NUMBERING, as_name, leading_terms
+from trotline.sites.names import NAME, Claim, Name, endings, looks_like_code, parts_of, terms_of
+
+_LONGEST_LABEL = 400
+_MOST_WORDS = 12
+_FEW_WORDS = 6
+_MOST_OWNERS = 4
+_SHORTEST_KIND = 2
+_PARAMETERS = re.compile(r"<[^<>]*>")
+_KIND = re.compile(r"^(?:[^\W\d_]+ ?){1,3}: ")
+_CALL = re.compile(rf"({NAME.pattern})!?( ?)\((\)?)")
+_CONSTANT = re.compile(r"[A-Z][A-Z\d]*(?:[-_][A-Z\d]+)+")
+_TAIL = re.compile(rf"(?:^|-)({_CONSTANT.pattern}|[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*)$")
+_TITLE_BREAK = re.compile(" [-|\u00b7\u2013\u2014] ")
+
+Claims = dict[Name, Claim]
+
+
+def defined_in(leaves: Sequence[Leaf], title: str) -> dict[int, list[str]]:
+    """Gives the index's terms for each leaf that defines a name."""
+    subject = _TITLE_BREAK.split(title)[0]
+    page = _written(Text(subject))
+    found, headings = dict[int, Claims](), list[int]()
+    terms = {0: [*_terms(page, [])]}
+    for number, leaf in enumerate(leaves):
+        if leaf.level:
+            headings = [each for each in headings if leaves[each].level < leaf.level]
+        is_label = bool(leaf.level) or any(number < scope.body for scope in leaf.definitions)
+        claims = _written(leaf.text) if is_label else {}
+        claims |= _declared(leaf, claims)
+        if leaf.level and not headings:
+            claims |= _confirmed(leaf.text.words, subject)
+        around = [*headings, *(scope.start for scope in leaf.definitions if scope.body <= number)]
+        headings += [number] * bool(leaf.level)
+        if claims:
+            outer = [page, *(found.get(each, {}) for each in sorted(around))]
+            # A constructor, say, repeats the name of the class that it is under.
+            own = {
+                name: claim
+                for name, claim in claims.items()
+                if all(each.get(name, Claim.MENTION + 1) > claim for each in outer[1:])
+            }
+            found[number] = claims
+            terms.setdefault(number, []).extend(_terms(own, outer))
+    return terms
+
+
+def begun_in(leaves: Iterable[Leaf]) -> Iterator[str]:
+    """Gives the terms for names that begin a row or a line. One that is a link is defined elsewhere."""
+    for leaf in leaves:
+        if any(span.kind == "link" and not span.start for span in leaf.text.spans):
+            continue
+        for row in range(len(leaf.block.rows) if isinstance(leaf.block, Table) else 1):
+            for words in leading_terms(leaf, row):
+                if NAME.fullmatch(name := _called(_bare(words)) or _bare(words)):
+                    yield from terms_of(parts_of(name), Claim.MENTION)
+
+
+def is_signature(leaf: Leaf) -> bool:
+    """It is little but a name, and its anchor has that name too."""
+    text = leaf.text
+    if not text.spans or text.spans[0].kind != "anchor" or text.words.endswith("."):
+        return False
+    names, is_short = _written(text), len(text.words.split()) <= _FEW_WORDS // 2
+    ends = {name[-1] for name, claim in names.items() if claim < Claim.MENTION or is_short}
+    return any(name[-1] in ends for name in _declared(leaf, names))
+
+
+def is_name(text: Text) -> bool:
+    return any(span.kind == "code" for span in text.spans) or any(
+        map(looks_like_code, text.words[:_LONGEST_LABEL].split())
+    )
+
+
+def _terms(claims: Claims, outer: Sequence[Claims]) -> Iterator[str]:
+    owners = [name for each in outer for name, claim in each.items() if claim < Claim.MENTION]
+    owners = [*dict.fromkeys(name for name in owners if " " not in name[-1])]
+    for name, claim in claims.items():
+        for ending in endings(name):
+            yield from terms_of(ending, claim if ending == name else _as_ending(name, ending, claim))
+        if claim < Claim.PLAIN or (claim == Claim.PLAIN and name[-1][0].islower() and " " not in name[-1]):
+            for owner in {*owners[:_MOST_OWNERS], *owners[-_MOST_OWNERS:]}:
+                for ending in endings((*owner, name[-1]))[:-1]:
+                    yield from terms_of(ending, Claim.MEMBER)
+
+
+def _as_ending(name: Name, ending: Name, claim: Claim) -> Claim:
+    """A module's class is known by its own name. A member is less so, and so is an ordinary word."""
+    if claim > Claim.DECLARED or name[-len(ending) - 1][0].isupper():
+        return max(claim, Claim.MEMBER)
+    return Claim.CODE if len(ending) == 1 and ending[0].isalpha() and ending[0].islower() else claim
+
+
+def _written(text: Text) -> Claims:
+    """Gives what a label such as `class a.B(c)`, `-f, --force` or `Event: 'close'` is called."""
+    words = _bare(text.words)
+    code = [as_name(text.words[span.start : span.end]) for span in text.spans if span.kind == "code"]
+    if code and code[0] and (rest := _KIND.sub("", words)).strip("'\"").startswith(code[0]):
+        words = words if words.startswith(code[0]) else as_name(rest)
+    if called := _called(words):
+        return {parts_of(called): Claim.CODE}
+    claims: Claims = {}
+    names = NAME.findall(words)
+    if len(names) <= _FEW_WORDS:
+        claims = {parts_of(name): Claim.MENTION for name in names if looks_like_code(name) or name in code}
+    if parts_of(words) and len(words.split()) <= _MOST_WORDS:
+        claims[parts_of(words)] = Claim.PLAIN
+    alternatives = [re.split(r" ?[=\[]|: ", each)[0].strip() for each in re.split(r", | \| | / ", words)]
+    for each in alternatives:
+        name = each.split(" ")[0] if each.startswith("-") else each
+        if NAME.fullmatch(name) and (_begins_with_code(text) or name in code or looks_like_code(name)):
+            is_plain = not code and name[0].isupper() and "." in name  # It may be a product, as Node.js is.
+            claims[parts_of(name)] = Claim.PLAIN if is_plain else Claim.CODE
+    return claims
+
+
+def _begins_with_code(text: Text) -> bool:
+    return any(span.kind == "code" and not span.start for span in text.spans)
+
+
+def _bare(words: str) -> str:
+    """The label loses its number, and the type parameters or placeholders in angle brackets."""
+    words = NUMBERING.sub("", " ".join(words[:_LONGEST_LABEL].split())).replace(" -> ", " → ")
+    while (shorter := _PARAMETERS.sub("", words)) != words and shorter:
+        words = shorter
+    return words.strip("`'\" ").rstrip("?:")
+
+
+def _called(words: str) -> str:
+    """Types and keywords may come before a function's name. A remark in brackets has a space before it."""
+    found = _CALL.search(words)
+    if not found or len(words[: found.start()].split()) >= _FEW_WORDS:
+        return ""
+    name, space, closed = found.groups()
+    is_call = closed or (looks_like_code(name) if space else not words.startswith("s)", found.end()))
+    return name if is_call else ""
+
+
+def _declared(leaf: Leaf, written: Claims) -> Claims:
+    """An anchor such as `a.B.c` or `setting-DEBUG` gives a name. The mere slug of a heading does not."""
+    claims: Claims = {}
+    for _, anchor in () if isinstance(leaf.block, Code) else leaf.anchors():
+        if anchor.kind != "anchor" or not (tail := _TAIL.search(anchor.target[:_LONGEST_LABEL])):
+            continue
+        name, words = parts_of(tail[1]), NAME.findall(leaf.text.words[:_LONGEST_LABEL])
+        is_written = written.get(name, Claim.MENTION) < Claim.MENTION
+        if leaf.level:
+            is_own = is_written and tail.start() > _SHORTEST_KIND
+        else:
+            is_own = is_written or (tail[1] in words and looks_like_code(tail[1]))
+        if is_own or len(name) > 1:
+            claims[name] = Claim.DECLARED
+        elif _CONSTANT.fullmatch(tail[1]) and any(map(tail[1].endswith, words)):
+            claims.setdefault(name, Claim.DECLARED if leaf.level else Claim.MENTION)
+    return claims
+
+
+def _confirmed(heading: str, subject: str) -> Claims:
+    """A page's main heading may have other words around the name that its title begins with."""
+    first, *others = subject.split() or [""]
+    if not NAME.fullmatch(first) or heading.strip() == subject:
+        return {}
+    return {
+        parts_of(name): Claim.DECLARED
+        for name in NAME.findall(_bare(heading))
+        if parts_of(name)[-1] == parts_of(first)[-1] and (not others or (name != first and "::" in name))
+    }

@@ -1,0 +1,119 @@
+"""The index's terms for a name that a piece defines, and those that a query asks for. Pure."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from hashlib import blake2b
+from typing import NamedTuple
+
+from trotline.ranking.languages import without_common_words
+from trotline.reader.names import as_name
+
+MARK = "§"
+"""It begins each term that is not a word. FTS5 keeps it in the term, and no query's word has it."""
+ASIDE_TERM = f"{MARK}aside"
+"""A piece has it if it is of a source listing, an index or the like."""
+NAME = re.compile(r"(?<![\w-])(?:--?|[@$])?[^\W\d]\w*(?:(?:\.|::|-(?!>))\w+)*")
+
+_SEPARATOR = re.compile(r"\.|::")
+_UNMISTAKABLE = re.compile(r"_|::|^--|^[@$]")
+_CODE_LIKE = re.compile(rf"{_UNMISTAKABLE.pattern}|\w\w\.[^\W\d]|^[a-z]+[A-Z]")
+_CAPITALS = re.compile(r"[A-Z].*[A-Z]")
+_MOST_NAMES = 4
+_FEW_WORDS = 3
+_LONGEST_QUERY = 1000
+
+Name = tuple[str, ...]
+"""Its parts come outermost first."""
+
+
+class Claim(IntEnum):
+    """It says how surely a piece defines a name. The surest comes first."""
+
+    DECLARED = 0
+    """An anchor or the page's title confirms it."""
+    CODE = 1
+    """A heading or a term is that name in code, or its signature."""
+    MEMBER = 2
+    """The same, but the name has fewer qualifiers, or has those of the sections around it."""
+    PLAIN = 3
+    """A heading or a term is those very words."""
+    MENTION = 4
+    """A heading has it among other words, or a row or a line begins with it."""
+
+
+class Asked(NamedTuple):
+    terms: list[str]
+    """They stand for one name of the query, and the best comes first."""
+    doubtful: frozenset[str]
+    """These lack the qualifier, so they count only where the piece's title or headings have it."""
+    qualifier: str
+
+
+def parts_of(name: str) -> Name:
+    return (name,) if " " in name else tuple(filter(None, _SEPARATOR.split(name)))
+
+
+def looks_like_code(word: str) -> bool:
+    return bool(_CODE_LIKE.search(word))
+
+
+def endings(name: Name) -> list[Name]:
+    """People leave out the outer qualifiers. The longest comes first."""
+    return list(dict.fromkeys([name, name[-3:], name[-2:], name[-1:]]))
+
+
+def terms_of(name: Name, claim: Claim) -> list[str]:
+    lower = _lower(name)
+    has_other_case = lower != name and len(name) <= 2 and claim < Claim.MENTION
+    return [_term(name, claim), *[_term(lower, claim, "i")] * has_other_case]
+
+
+def asked_in(query: str) -> list[Asked]:
+    """The whole query may be a name or a heading. Within a question, a name must look like one."""
+    whole = as_name(query[:_LONGEST_QUERY].rstrip("?: "))
+    if NAME.fullmatch(whole):
+        is_marked = looks_like_code(whole) or whole != query.strip("?: ")
+        return [_asked(whole, Claim.MENTION if is_marked else Claim.PLAIN)]
+    found = dict(_names_in(query[:_LONGEST_QUERY]))
+    heading = [_asked(whole, Claim.PLAIN)] if parts_of(whole) else []
+    return [*heading, *(_asked(name, found[name]) for name in [*found][:_MOST_NAMES])]
+
+
+def _names_in(question: str) -> Iterator[tuple[str, Claim]]:
+    """Each comes with the weakest claim that will do, since a product's name may look like code too."""
+    is_short = len(without_common_words(question, "en").split()) <= _FEW_WORDS
+    for found in NAME.finditer(question):
+        name, after = found[0], question[found.end() :]
+        is_quoted = question[: found.start()].endswith("`") and after.startswith(("`", "("))
+        if is_quoted or after.startswith("()") or _UNMISTAKABLE.search(name):
+            yield name, Claim.MENTION
+        elif looks_like_code(name):
+            yield name, Claim.PLAIN if is_short else Claim.MEMBER
+        elif is_short and _CAPITALS.search(name):
+            yield name, Claim.PLAIN
+        elif is_short and found.start() and name[0].isupper():
+            yield name, Claim.MEMBER
+
+
+def _asked(written: str, weakest: Claim) -> Asked:
+    name, terms, doubtful = parts_of(written), list[str](), list[str]()
+    sure = [claim for claim in Claim if claim <= min(weakest, Claim.PLAIN)]
+    for ending in endings(name):
+        lower = _lower(ending)
+        own = [_term(ending, claim) for claim in sure]
+        own += [_term(lower, claim, case) for claim in sure for case in ("", "i")]
+        own += [_term(ending, Claim.MENTION)] * (weakest == Claim.MENTION)
+        terms += own
+        if len(ending) == 1 < len(name):
+            doubtful = own
+    return Asked(list(dict.fromkeys(terms)), frozenset(doubtful), "".join(name[-2:-1]))
+
+
+def _lower(name: Name) -> Name:
+    return tuple(part.lower() for part in name)
+
+
+def _term(name: Name, claim: Claim, case: str = "") -> str:
+    digest = blake2b(".".join(name).encode(errors="replace"), digest_size=6).hexdigest()
+    return f"{MARK}{digest}{claim:d}{case}"
