@@ -28,7 +28,8 @@ QUEUE = """
 <section id=method.len><a href=/src#3>source</a><h4>pub fn len(&amp;self)</h4></section>"""
 CREW = """
 <dl><dt id=ferry.Crew>class <code>Crew</code></dt><dd><p>The people on board.</p>
-<dl><dt id=ferry.Crew.size><code>size</code></dt><dd><p>How many there are.</p></dd></dl></dd></dl>
+<dl><dt id=ferry.Crew.size><code>size</code></dt><dd><p>How many there are.</p></dd></dl><p>Methods</p>
+<dl><dt id=ferry.Crew.rest><code>rest</code>()</dt><dd><p>Sends them below.</p></dd></dl></dd></dl>
 <p>A crew of any size must rest.</p>
 <dl><dt id=ferry.muster><code>muster</code>(crew)</dt><dd></dd></dl><p>Calls all hands on deck.</p>"""
 NOTES = (
@@ -106,6 +107,8 @@ async def test_no_passage_is_only_a_link_to_the_source(web):
         assert texts["queue#method.retain"] == "source\n\nKeeps the cars that fit."
         assert texts["queue#method.len"] == "pub fn len(&self)\n\nsource"
         assert "source" not in texts.values()
+        [found] = await results(services, web, "methods")
+        assert found["url"] == "crew#ferry.Crew.rest" and found["text"].endswith("Sends them below.")
 
 
 async def test_listings_and_indexes_rank_below_prose_and_are_still_found(web):

@@ -1,6 +1,5 @@
 """What the index keeps of a page: its sections in pieces, and their terms. It runs in a worker."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from hashlib import blake2b
@@ -8,10 +7,8 @@ from itertools import islice
 
 import msgspec
 
-from trotline.document.blocks import Block, Cell, Code, Heading, Paragraph, Table
+from trotline.document.blocks import Block, Paragraph
 from trotline.document.leaves import Leaf, leaves_of
-from trotline.document.tables import words_of
-from trotline.document.text import Text
 from trotline.document.writers.plain import PLAIN
 from trotline.extract.document import Document
 from trotline.ranking.languages import guess_language, is_foreign
@@ -19,7 +16,9 @@ from trotline.ranking.terms import terms
 from trotline.reader.operations import OPERATION_LEVEL, sections_of, texts_in
 from trotline.reader.passages import Passage, rejoined, split_passages
 from trotline.reader.sections import anchors_to
+from trotline.sites.asides import is_index, is_listing, is_scrap
 from trotline.sites.discovery import Lead
+from trotline.sites.grouping import PIECE_CHARACTERS, grouped
 from trotline.sites.labels import begun_in, defined_in
 from trotline.sites.names import ASIDE_TERM, NAME, Claim, parts_of, terms_of
 from trotline.sites.operations import API_TERM, name_terms, opening_of
@@ -28,19 +27,12 @@ from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
 
 MOST_PIECES = 4096
-_PIECE_CHARACTERS = 1000
-_LONGEST_UNIT = 2000
 _PASSAGE_TOKENS = 240
 _SUMMARY_CHARACTERS = 700
 _FIRST_LEAVES = 200
 _SUMMARY_WEIGHT = 3
 _SECTION_CHARACTERS = 300
 _HEADING_CHARACTERS = 120
-_SCRAP_WORDS = 3
-_LINKS_OF_AN_INDEX = 0.7
-_PROSE_OF_A_LISTING = 80
-_SHORTEST_LISTING = 300
-_SENTENCE = re.compile(r"\w\W?(?:[.!?](?:\s|$)|[\u3002\uff01\uff1f])")
 
 
 class Piece(msgspec.Struct, frozen=True, array_like=True):
@@ -107,13 +99,13 @@ def _digest(text: str) -> str:
 
 def _pieces(leaves: Sequence[Leaf], language: str, title: str = "") -> Iterator[tuple[Piece, str]]:
     """Each comes with its text. A name goes to the first piece that reaches the leaf which defines it."""
-    leaves, is_listing = tidied(leaves), _is_listing(leaves)
-    defined = [] if is_listing else sorted(defined_in(leaves, title).items(), reverse=True)
-    for group in _grouped(split_passages(leaves, _PASSAGE_TOKENS, _PIECE_CHARACTERS), leaves):
-        marks = [ASIDE_TERM] * is_listing
+    leaves, is_aside = tidied(leaves), is_listing(leaves)
+    defined = [] if is_aside else sorted(defined_in(leaves, title).items(), reverse=True)
+    for first, group in grouped(split_passages(leaves, _PASSAGE_TOKENS, PIECE_CHARACTERS), leaves):
+        marks = [ASIDE_TERM] * is_aside
         while defined and defined[-1][0] <= group[-1].leaf:
             marks += defined.pop()[1]
-        yield _piece(group, leaves, language, marks), " ".join(each.text for each in group)
+        yield _piece(first, group, leaves, language, marks), " ".join(each.text for each in group)
 
 
 def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece, str]]:
@@ -135,76 +127,15 @@ def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece,
         yield Piece(anchor, section.title[:300], pack(shown), " ".join(title), text_terms), section.summary
 
 
-def _grouped(passages: Sequence[Passage], leaves: Sequence[Leaf]) -> Iterator[list[Passage]]:
-    """Neighbouring passages of one section or definition together. A unit is parted only if it is long.
-
-    So is a section's opening, up to its first sentence, since versions and parameters alone tell little.
-    """
-    held: list[Passage] = []
-    size, is_opening = 0, True
-    for n, passage in enumerate(passages):
-        if held:
-            last = held[-1]
-            in_term = passage.definition is not None and passage.leaf <= passage.definition.body
-            is_tied = passage.unit == last.unit or passage.lead == n - 1 or in_term or is_opening
-            is_apart = passage.above != last.above or passage.definition is not last.definition
-            is_full = size + len(passage.text) > (_LONGEST_UNIT if is_tied else _PIECE_CHARACTERS)
-            if is_apart or (is_full and not (size <= _LONGEST_UNIT and _is_trailer(passage, leaves))):
-                yield held
-                held, size, is_opening = [], 0, is_apart
-        held.append(passage)
-        size += len(passage.text)
-        is_opening = is_opening and not _is_prose(passage, leaves[passage.leaf])
-    if held:
-        yield held
-
-
-def _is_prose(passage: Passage, leaf: Leaf) -> bool:
-    is_inset = any(scope.kind in ("item", "quote") for scope in leaf.within)
-    return not (is_inset or isinstance(leaf.block, Code | Table)) and bool(_SENTENCE.search(passage.text))
-
-
-def _is_trailer(passage: Passage, leaves: Sequence[Leaf]) -> bool:
-    """A link such as "Run" or "Back to top" belongs with what comes before it."""
-    leaf = leaves[passage.leaf]
-    return isinstance(leaf.block, Paragraph) and _is_scrap(passage.text) and leaf.text.is_all("link")
-
-
-def _is_scrap(text: str) -> bool:
-    return len(text) < _PROSE_OF_A_LISTING // 2 and len(re.findall(r"[^\W\d]+", text)) <= _SCRAP_WORDS
-
-
-def _is_listing(leaves: Sequence[Leaf]) -> bool:
-    """The page is code, and next to nothing else."""
-    code = prose = headings = 0
-    for leaf in leaves:
-        headings += bool(leaf.level)
-        if isinstance(leaf.block, Code):
-            code += len(leaf.text.words)
-        elif isinstance(leaf.block, Table):
-            prose += _PROSE_OF_A_LISTING
-        elif not leaf.level:
-            prose += len(leaf.text.words)
-    return headings <= 2 and prose < _PROSE_OF_A_LISTING and code > max(_SHORTEST_LISTING, 20 * prose)
-
-
-def _is_index(leaves: Sequence[Leaf]) -> bool:
-    """Most of its letters are in links."""
-    texts = [leaf.text for leaf in leaves]
-    for table in (leaf.block for leaf in leaves if isinstance(leaf.block, Table)):
-        texts += [c if isinstance(c, Cell) else Text(words_of(c)) for row in table.rows for c in row]
-    linked = sum(span.end - span.start for text in texts for span in text.spans if span.kind == "link")
-    return linked > _LINKS_OF_AN_INDEX * sum(len(text.words) for text in texts)
-
-
-def _piece(passages: list[Passage], leaves: Sequence[Leaf], language: str, marks: list[str]) -> Piece:
-    first, own = passages[0], list(rejoined(leaves, passages))
-    marks = [*marks, *([ASIDE_TERM] if _is_index(own) else begun_in(own))]
+def _piece(
+    first: Passage, passages: list[Passage], leaves: Sequence[Leaf], language: str, marks: list[str]
+) -> Piece:
+    own = list(rejoined(leaves, passages))
     text = PLAIN.write(own)
-    if _is_scrap(text) and not own[0].level and first.definition is None:
+    marks = [*marks, *([ASIDE_TERM] if is_index(own, text) else begun_in(own))]
+    if is_scrap(text) and not own[0].level and first.definition is None:
         # Alone it would say nothing, so it is shown under its heading.
-        above = [leaves[n].block for n in first.above if leaves[n].level][-1:]
-        own = [*(Leaf(Paragraph(each.text)) for each in above if isinstance(each, Heading)), *own]
+        own[:0] = [Leaf(Paragraph(leaves[n].text)) for n in first.above if leaves[n].level][-1:]
     section = _section([*first.heading.split("\n"), first.term])
     section_terms = " ".join([*terms(section, language), *sorted(set(marks))])
     return Piece(first.anchor, section, pack(own), section_terms, " ".join(terms(text, language)))

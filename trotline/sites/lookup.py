@@ -17,7 +17,7 @@ from trotline.ranking.languages import without_common_words
 from trotline.ranking.terms import terms
 from trotline.sites import vectors
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
-from trotline.sites.matching import HEADING_WEIGHT, Host, Row
+from trotline.sites.matching import HEADING_WEIGHT, Host, Row, present
 from trotline.sites.names import ASIDE_TERM, Asked, asked_in
 from trotline.sites.operations import API_TERM, name_terms
 from trotline.sites.unstored import Held
@@ -154,15 +154,21 @@ class _Search:
         return chosen
 
     def defining(self, file: Transaction, asked: Asked) -> list[int]:
-        """Gives the best few of the pieces that have the surest claim to the name."""
+        """Gives the best few of the pieces that have the surest claim to the name.
+
+        Of a page's overloads, it takes the first that has the most of the query's words.
+        """
         known = {host: host.spread(asked.terms) for host in self._spreads}
         for term in asked.terms:
-            pieces = []
+            by_page = dict[int, int]()
             for host in (host for host in known if term in known[host]):
-                rows = host.having(term, [*self._spreads[host]], self._most_rows // 4 + 1)
-                pieces += self.add(host, [row for row in rows if _is_qualified(file, row, asked, term)])
-            if pieces:
-                return heapq.nlargest(_DEFINITIONS, pieces, key=self.scores.__getitem__)
+                rows = host.having(term, words := [*self._spreads[host]], self._most_rows // 8 + 1)
+                rows = [row for row in rows if _is_qualified(file, row, asked, term)]
+                self.add(host, rows)
+                for _, piece in sorted((-len(present(words, row)), row[0]) for row in rows):
+                    by_page.setdefault(piece >> PIECE_BITS, piece)
+            if by_page:
+                return heapq.nlargest(_DEFINITIONS, by_page.values(), key=self.scores.__getitem__)
         return []
 
 
@@ -191,13 +197,18 @@ def _details(
 
 
 def _without_copies(file: Transaction, found: Sequence[Found]) -> list[Found]:
-    """A manual's one-page edition repeats its sections. The copy on the shortest page stands for all."""
+    """A one-page edition repeats sections, and a re-export repeats a definition.
 
-    def size(each: Found) -> int:
+    The copy on the shortest page, and then at the shortest address, stands for all.
+    """
+
+    def size(each: Found) -> tuple[int, int]:
         query = "SELECT count(*) FROM pieces WHERE id BETWEEN ? AND ?"
-        return int(file.row(query, *piece_ids(each.page))[0])
+        return file.row(query, *piece_ids(each.page))[0], len(each.path)
 
     def is_copy(one: Found, other: Found) -> bool:
+        if one.defines and (one.defines, one.anchor) == (other.defines, other.anchor):
+            return True
         inner, outer = sorted((one.section, other.section), key=len)
         return f" > {outer}".endswith(f" > {inner}") and bool(inner or one.title == other.title)
 

@@ -46,37 +46,39 @@ class Host:
         query = f"SELECT term, doc FROM terms_{self._id} WHERE term IN (SELECT value FROM json_each(?))"
         counts = dict(self._file.rows(query, json.dumps(words)))
         for row in self._held_rows:
-            for word in _present(words, row):
+            for word in present(words, row):
                 counts[word] = counts.get(word, 0) + 1
         return {word: counts[word] for word in words if word in counts}
 
     def matching(self, spread: dict[str, int], postings: int, most: int) -> list[Row]:
         """SQLite scores about as many matches as `postings`, and the best of them are given."""
         rows = self._best(_expression(spread, postings), most) if spread else []
-        return rows + [row for row in self._held_rows if _present([*spread], row)]
+        return rows + [row for row in self._held_rows if present([*spread], row)]
 
     def having(self, term: str, words: Sequence[str], most: int) -> list[Row]:
-        """Those with the words too come first."""
-        rows = self._best(f"{quoted(term)} AND ({any_of([term, *words])})", most)
+        """Gives the first ones, and those that best match the words."""
+        rows = self._best(quoted(term), most, "rowid")
+        if len(rows) == most and words:
+            rows += self._best(f"{quoted(term)} AND ({any_of(words)})", most)
         return rows + [row for row in self._held_rows if term in row[2]]
 
     def opening(self, page: int) -> list[Row]:
         query = f"SELECT rowid, title, section, body FROM text_{self._id} WHERE rowid BETWEEN ? AND ? LIMIT ?"
         return self._file.rows(query, *piece_ids(page), _FIRST_PIECES)
 
-    def _best(self, expression: str, most: int) -> list[Row]:
+    def _best(self, expression: str, most: int, order: str = "") -> list[Row]:
         table, within, values = f"text_{self._id}", "", list[object]()
         if self.scopes[0].site.folder != "/":
             pages = (f"SELECT id FROM pages WHERE state = 'read' AND {each.where}" for each in self.scopes)
             within = f"AND rowid >> {PIECE_BITS} IN ({' UNION ALL '.join(pages)})"
             values = [value for scope in self.scopes for value in scope.values]
-        score = f"bm25({table}, 1, {HEADING_WEIGHT}, 1)"
-        best = f"SELECT rowid AS id FROM {table} WHERE {table} MATCH ? {within} ORDER BY {score} LIMIT ?"
+        order = order or f"bm25({table}, 1, {HEADING_WEIGHT}, 1)"
+        best = f"SELECT rowid AS id FROM {table} WHERE {table} MATCH ? {within} ORDER BY {order} LIMIT ?"
         query = f"SELECT id, title, section, body FROM ({best}) CROSS JOIN {table} ON {table}.rowid = id"
         return self._file.rows(query, expression, *values, most)
 
 
-def _present(words: Sequence[str], row: Row) -> list[str]:
+def present(words: Sequence[str], row: Row) -> list[str]:
     text = " {1} {2} {3} ".format(*row)
     return [word for word in words if f" {word} " in text]
 
