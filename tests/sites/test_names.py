@@ -45,6 +45,7 @@ PAGES = {
     "queue": page("Queue", QUEUE),
     "stack": page("Stack", QUEUE.replace("cars", "crates")),
     "crew": page("People", CREW),
+    "news": page("News", "<h2>Faults in muster()</h2><p>By default, muster failed to muster.</p>"),
 }
 
 
@@ -72,6 +73,7 @@ async def test_a_defined_name_comes_first_alone_and_in_a_question(web):
         "Crew.size": "crew#ferry.Crew.size",
         "ferry.Crew": "crew#ferry.Crew",
         "ferry.muster": "crew#ferry.muster",
+        "`muster`": "crew#ferry.muster",
         "Horn.blast": "horn.md#blast",
         "--fog-mode": "horn.md#-f---fog-mode",
         "HORN_PITCH": "horn.md#environment",
@@ -88,12 +90,16 @@ async def test_a_defined_name_comes_first_alone_and_in_a_question(web):
 
 async def test_a_product_in_a_question_or_a_member_of_something_else_is_not_put_first(web):
     about = "<h2 id=p>SeaLink</h2><p>It books seats.</p><h2><code>map.get()</code></h2><p>Reads it.</p>"
+    about += "<h2 id=About.Refund>If you cancel</h2><p>Write to us.</p><ul><li><code>pay_back</code></ul>"
     refunds = "<h2 id=r>Refunds</h2><p>SeaLink refunds a cancelled ticket in a week. Try till.get for it.</p>"
+    refunds += "<p>A cancelled season ticket gets a pay_back within a month.</p>"
     serve(web, {"about": page("About", about), "money": page("Money", refunds)})
     async with app(allow_private=True) as services:
         for query, url in {
             "when does SeaLink refund a cancelled ticket?": "money#r",
             "till.get": "money#r",
+            "a ticket's Refund": "money#r",
+            "does a cancelled season ticket get a pay_back?": "money#r",
             "what is SeaLink?": "about#p",
         }.items():
             assert (await results(services, web, query))[0]["url"] == url

@@ -11,7 +11,7 @@ from trotline.sites.asides import is_scrap
 
 PIECE_CHARACTERS = 1000
 _LONGEST_UNIT = 2000
-_SENTENCE = re.compile(r"\w\W?(?:[.!?](?:\s|$)|[\u3002\uff01\uff1f])")
+_SENTENCE = re.compile(r"\w\W?(?:[.!?](?:\s|$)|[\u3002\uff01\uff1f]|[:\uff1a]$)")
 
 
 def grouped(passages: Sequence[Passage], leaves: Sequence[Leaf]) -> Iterator[tuple[Passage, list[Passage]]]:
@@ -57,7 +57,11 @@ def _neighbours(passages: Sequence[Passage], leaves: Sequence[Leaf]) -> Iterator
 
 def _is_prose(passage: Passage, leaf: Leaf) -> bool:
     is_inset = any(scope.kind in ("item", "quote") for scope in leaf.within)
-    return not (is_inset or isinstance(leaf.block, Code | Table)) and bool(_SENTENCE.search(passage.text))
+    return (
+        not (is_inset or isinstance(leaf.block, Code | Table))
+        and not is_scrap(passage.text)
+        and bool(_SENTENCE.search(passage.text))
+    )
 
 
 def _is_trailer(passage: Passage, leaves: Sequence[Leaf]) -> bool:

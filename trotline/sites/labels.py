@@ -106,7 +106,8 @@ def _written(text: Text) -> Claims:
     if code and code[0] and (rest := _KIND.sub("", words)).strip("'\"").startswith(code[0]):
         words = words if words.startswith(code[0]) else as_name(rest)
     if called := _called(words):
-        return {parts_of(called): Claim.CODE}
+        is_prose = f"{called}()" in words and words.split()[0].istitle() and not words.startswith(called)
+        return {parts_of(called): Claim.MENTION if is_prose and not _begins_with_code(text) else Claim.CODE}
     claims: Claims = {}
     names = NAME.findall(words)
     if len(names) <= _FEW_WORDS:
@@ -147,7 +148,7 @@ def _called(words: str) -> str:
 def _declared(leaf: Leaf, written: Claims) -> Claims:
     """An anchor such as `a.B.c` or `setting-DEBUG` gives a name. The mere slug of a heading does not."""
     claims: Claims = {}
-    for _, anchor in () if isinstance(leaf.block, Code) else leaf.anchors():
+    for _, anchor in () if isinstance(leaf.block, Code | Table) else leaf.anchors():
         if anchor.kind != "anchor" or not (tail := _TAIL.search(anchor.target[:_LONGEST_LABEL])):
             continue
         name, words = parts_of(tail[1]), NAME.findall(leaf.text.words[:_LONGEST_LABEL])
@@ -156,8 +157,11 @@ def _declared(leaf: Leaf, written: Claims) -> Claims:
             is_own = is_written and tail.start() > _SHORTEST_KIND
         else:
             is_own = is_written or (tail[1] in words and looks_like_code(tail[1]))
-        if is_own or len(name) > 1:
+        shown = [*written, *(() if leaf.level else map(parts_of, words))]
+        if is_own or (len(name) > 1 and any(each[-1] == name[-1] for each in shown)):
             claims[name] = Claim.DECLARED
+        elif len(name) > 1:  # It may only be a path of topics, so it has no shorter forms.
+            claims[".".join(name),] = Claim.DECLARED
         elif _CONSTANT.fullmatch(tail[1]) and any(map(tail[1].endswith, words)):
             claims.setdefault(name, Claim.DECLARED if leaf.level else Claim.MENTION)
     return claims

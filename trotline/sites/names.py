@@ -87,7 +87,7 @@ def _names_in(question: str) -> Iterator[tuple[str, Claim]]:
         name, after = found[0], question[found.end() :]
         is_quoted = question[: found.start()].endswith("`") and after.startswith(("`", "("))
         if is_quoted or after.startswith("()") or _UNMISTAKABLE.search(name):
-            yield name, Claim.MENTION
+            yield name, Claim.MENTION if is_short else Claim.PLAIN
         elif looks_like_code(name):
             yield name, Claim.PLAIN if is_short else Claim.MEMBER
         elif is_short and _CAPITALS.search(name):
