@@ -32,6 +32,11 @@ CREW = """
 <dl><dt id=ferry.Crew.rest><code>rest</code>()</dt><dd><p>Sends them below.</p></dd></dl></dd></dl>
 <p>A crew of any size must rest.</p>
 <dl><dt id=ferry.muster><code>muster</code>(crew)</dt><dd></dd></dl><p>Calls all hands on deck.</p>"""
+DECKS = """
+<h2 id=FDeck>enum FDeck</h2><p>Where a car goes.</p><h3 id=values>Values</h3><table><tr><th>Name<th>Meaning
+<tr><td><a name=low></a>F_DECK_LOW<td>An FDeck for lorries
+<tr><td><a name=top></a>F_DECK_TOP<td>For cars</table>
+<h2 id=i><code>i</code></h2><p>How to use the default deck index.</p>"""
 NOTES = (
     "# Horn\n\nThe harbour sounds it in fog, and each blast is logged by the officer of the watch.\n\n"
     "## blast\n\nSounds it once.\n\n## Logging\n\nEach Horn.blast is a blast of the horn. Use --fog-mode.\n\n"
@@ -45,6 +50,7 @@ PAGES = {
     "queue": page("Queue", QUEUE),
     "stack": page("Stack", QUEUE.replace("cars", "crates")),
     "crew": page("People", CREW),
+    "decks": page("Decks", DECKS),
     "news": page("News", "<h2>Faults in muster()</h2><p>By default, muster failed to muster.</p>"),
 }
 
@@ -74,12 +80,14 @@ async def test_a_defined_name_comes_first_alone_and_in_a_question(web):
         "ferry.Crew": "crew#ferry.Crew",
         "ferry.muster": "crew#ferry.muster",
         "`muster`": "crew#ferry.muster",
+        "FDeck": "decks#FDeck",
+        "F_DECK_TOP": "decks#top",
         "Horn.blast": "horn.md#blast",
         "--fog-mode": "horn.md#-f---fog-mode",
         "HORN_PITCH": "horn.md#environment",
     }
     async with app(allow_private=True) as services:
-        for wording in ("{}", "what is the default of {}?"):
+        for wording in ("{}", "what is the default of {}?", "how do I use {}?"):
             found = {name: await results(services, web, wording.format(name)) for name in expected}
             assert {name: each[0]["url"] for name, each in found.items()} == expected
         assert found["gate.open"][0]["text"].endswith("Lets the cars through.")

@@ -60,8 +60,17 @@ def begun_in(leaves: Iterable[Leaf]) -> Iterator[str]:
             continue
         for row in range(len(leaf.block.rows) if isinstance(leaf.block, Table) else 1):
             for words in leading_terms(leaf, row):
-                if NAME.fullmatch(name := _called(_bare(words)) or _bare(words)):
+                if NAME.fullmatch(name := _leading_name(words)):
                     yield from terms_of(parts_of(name), Claim.MENTION)
+
+
+def row_anchor(leaves: Iterable[Leaf], name: str) -> str:
+    """A table's row that begins with the name may have an anchor of its own."""
+    for leaf in leaves:
+        for row, anchor in leaf.anchors() if isinstance(leaf.block, Table) else ():
+            if name in map(_leading_name, leading_terms(leaf, row)) and not re.search(r"\s", anchor.target):
+                return anchor.target
+    return ""
 
 
 def is_signature(leaf: Leaf) -> bool:
@@ -78,6 +87,10 @@ def is_name(text: Text) -> bool:
     return any(span.kind == "code" for span in text.spans) or any(
         map(looks_like_code, text.words[:_LONGEST_LABEL].split())
     )
+
+
+def _leading_name(words: str) -> str:
+    return _called(bare := _bare(words)) or bare
 
 
 def _terms(claims: Claims, outer: Sequence[Claims]) -> Iterator[str]:
@@ -154,7 +167,8 @@ def _declared(leaf: Leaf, written: Claims) -> Claims:
         name, words = parts_of(tail[1]), NAME.findall(leaf.text.words[:_LONGEST_LABEL])
         is_written = written.get(name, Claim.MENTION) < Claim.MENTION
         if leaf.level:
-            is_own = is_written and tail.start() > _SHORTEST_KIND
+            is_word = anchor.target in words and not anchor.target[1:].islower() and len(words) <= 2
+            is_own = is_word or (is_written and tail.start() > _SHORTEST_KIND)
         else:
             is_own = is_written or (tail[1] in words and looks_like_code(tail[1]))
         shown = [*written, *(() if leaf.level else map(parts_of, words))]

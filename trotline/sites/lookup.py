@@ -17,6 +17,7 @@ from trotline.ranking.languages import without_common_words
 from trotline.ranking.terms import terms
 from trotline.sites import vectors
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
+from trotline.sites.labels import row_anchor
 from trotline.sites.matching import HEADING_WEIGHT, Host, Row, present
 from trotline.sites.names import ASIDE_TERM, Asked, asked_in
 from trotline.sites.operations import API_TERM, name_terms
@@ -55,7 +56,7 @@ class Found(NamedTuple):
     is_unstored: bool = False
     origin: str = ""
     defines: str = ""
-    """This stands for the name of the query that it defines, if any."""
+    """It defines this name of the query, if any."""
     is_aside: bool = False
     """It is of a source listing or an index."""
 
@@ -81,7 +82,7 @@ def look_up(
     """
     hosts = [Host(file, [each for each in scopes if each.host == host], held[host]) for host in held]
     search = _Search(hosts, query)
-    defining = {piece: asked.terms[0] for asked in asked_in(query) for piece in search.defining(file, asked)}
+    defining = {piece: asked.name for asked in asked_in(query) for piece in search.defining(file, asked)}
     chosen = [*dict.fromkeys([*defining, *search.best(most)])]
     pages, cosines = {piece >> PIECE_BITS: search.hosts[piece] for piece in chosen}, dict[int, float]()
     homes = dict[int, Host]()
@@ -95,6 +96,7 @@ def look_up(
             chosen += search.add(homes[page], homes[page].opening(page))[:1]
     found = {
         piece: each._replace(
+            anchor=(piece in defining and row_anchor(each.leaves, defining[piece])) or each.anchor,
             keyword=search.scores[piece],
             cosine=cosines.get(each.page),
             origin=search.hosts[piece].origin,

@@ -43,8 +43,9 @@ class Claim(IntEnum):
 
 
 class Asked(NamedTuple):
+    name: str
     terms: list[str]
-    """They stand for one name of the query, and the best comes first."""
+    """They stand for the name, and the best comes first."""
     doubtful: frozenset[str]
     """These lack the qualifier, so they count only where the piece's title or headings have it."""
     qualifier: str
@@ -92,7 +93,7 @@ def _names_in(question: str) -> Iterator[tuple[str, Claim]]:
             yield name, Claim.PLAIN if is_short else Claim.MEMBER
         elif is_short and _CAPITALS.search(name):
             yield name, Claim.PLAIN
-        elif is_short and found.start() and name[0].isupper():
+        elif is_short and found.start() and name[0].isupper() and len(name) > 1:
             yield name, Claim.MEMBER
 
 
@@ -107,7 +108,7 @@ def _asked(written: str, weakest: Claim) -> Asked:
         terms += own
         if len(ending) == 1 < len(name):
             doubtful = own
-    return Asked(list(dict.fromkeys(terms)), frozenset(doubtful), "".join(name[-2:-1]))
+    return Asked(written, list(dict.fromkeys(terms)), frozenset(doubtful), "".join(name[-2:-1]))
 
 
 def _lower(name: Name) -> Name:
