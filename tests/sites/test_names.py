@@ -25,6 +25,7 @@ QUEUE = """
 </section><p>Keeps the cars that fit.</p>
 <section id=method.retain_mut><a href=/src#2>source</a><h4>pub fn retain_mut(&amp;mut self)</h4></section>
 <p>Retains what Queue::retain would retain in the queue.</p>
+<section id=const.EMPTY><h4>pub const EMPTY: Queue = Queue::retain(0)</h4></section><p>It has no cars.</p>
 <section id=method.len><a href=/src#3>source</a><h4>pub fn len(&amp;self)</h4></section>"""
 CREW = """
 <dl><dt id=ferry.Crew>class <code>Crew</code></dt><dd><p>The people on board.</p>
@@ -33,8 +34,8 @@ CREW = """
 <p>A crew of any size must rest.</p>
 <dl><dt id=ferry.muster><code>muster</code>(crew)</dt><dd></dd></dl><p>Calls all hands on deck.</p>"""
 DECKS = """
-<h2 id=FDeck>enum FDeck</h2><p>Where a car goes.</p><h3 id=values>Values</h3><table><tr><th>Name<th>Meaning
-<tr><td><a name=low></a>F_DECK_LOW<td>An FDeck for lorries
+<h2 id=FDeck>enum FDeck</h2><p>Where a car goes.</p><h3 id=values>Values</h3><table>
+<tr><th><a name=low></a>F_DECK_LOW<th>An FDeck for lorries
 <tr><td><a name=top></a>F_DECK_TOP<td>For cars</table>
 <h2 id=i><code>i</code></h2><p>How to use the default deck index.</p>"""
 NOTES = (
@@ -76,11 +77,13 @@ async def test_a_defined_name_comes_first_alone_and_in_a_question(web):
         "ramp.open": "gate#ramp",
         "Queue::retain": "queue#method.retain",
         "Stack::retain": "stack#method.retain",
+        "Queue::EMPTY": "queue#const.EMPTY",
         "Crew.size": "crew#ferry.Crew.size",
         "ferry.Crew": "crew#ferry.Crew",
         "ferry.muster": "crew#ferry.muster",
         "`muster`": "crew#ferry.muster",
         "FDeck": "decks#FDeck",
+        "F_DECK_LOW": "decks#low",
         "F_DECK_TOP": "decks#top",
         "Horn.blast": "horn.md#blast",
         "--fog-mode": "horn.md#-f---fog-mode",

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from trotline.document.blocks import Code, Table
+from trotline.document.blocks import Cell, Code, Table
 from trotline.document.leaves import Leaf
-from trotline.document.text import Text
+from trotline.document.tables import words_of
+from trotline.document.text import ANCHORS, Text
 from trotline.reader.names import NUMBERING, as_name, leading_terms
 from trotline.sites.names import NAME, Claim, Name, endings, looks_like_code, parts_of, terms_of
 
@@ -58,18 +59,22 @@ def begun_in(leaves: Iterable[Leaf]) -> Iterator[str]:
     for leaf in leaves:
         if any(span.kind == "link" and not span.start for span in leaf.text.spans):
             continue
-        for row in range(len(leaf.block.rows) if isinstance(leaf.block, Table) else 1):
-            for words in leading_terms(leaf, row):
-                if NAME.fullmatch(name := _leading_name(words)):
-                    yield from terms_of(parts_of(name), Claim.MENTION)
+        if isinstance(table := leaf.block, Table):  # A first row may have been taken for a header.
+            header = [words for words in map(words_of, table.header[:1]) if looks_like_code(words)]
+            firsts = [*header, *(words_of(row[0]) for row in table.rows if row)]
+        else:
+            firsts = leading_terms(leaf, 0)
+        for name in filter(NAME.fullmatch, map(_leading_name, firsts)):
+            yield from terms_of(parts_of(name), Claim.MENTION)
 
 
 def row_anchor(leaves: Iterable[Leaf], name: str) -> str:
     """A table's row that begins with the name may have an anchor of its own."""
-    for leaf in leaves:
-        for row, anchor in leaf.anchors() if isinstance(leaf.block, Table) else ():
-            if name in map(_leading_name, leading_terms(leaf, row)) and not re.search(r"\s", anchor.target):
-                return anchor.target
+    for table in (leaf.block for leaf in leaves if isinstance(leaf.block, Table)):
+        for row in filter(None, (table.header, *table.rows)):
+            if _leading_name(words_of(row[0])) == name:
+                spans = (span for cell in row if isinstance(cell, Cell) for span in cell.spans)
+                return next((s.target for s in spans if s.kind in ANCHORS and " " not in s.target), "")
     return ""
 
 
@@ -98,18 +103,19 @@ def _terms(claims: Claims, outer: Sequence[Claims]) -> Iterator[str]:
     owners = [*dict.fromkeys(name for name in owners if " " not in name[-1])]
     for name, claim in claims.items():
         for ending in endings(name):
-            yield from terms_of(ending, claim if ending == name else _as_ending(name, ending, claim))
+            yield from terms_of(ending, claim if ending == name else _as_ending(name, ending, claims))
         if claim < Claim.PLAIN or (claim == Claim.PLAIN and name[-1][0].islower() and " " not in name[-1]):
             for owner in {*owners[:_MOST_OWNERS], *owners[-_MOST_OWNERS:]}:
                 for ending in endings((*owner, name[-1]))[:-1]:
                     yield from terms_of(ending, Claim.MEMBER)
 
 
-def _as_ending(name: Name, ending: Name, claim: Claim) -> Claim:
-    """A module's class is known by its own name. A member is less so, and so is an ordinary word."""
-    if claim > Claim.DECLARED or name[-len(ending) - 1][0].isupper():
-        return max(claim, Claim.MEMBER)
-    return Claim.CODE if len(ending) == 1 and ending[0].isalpha() and ending[0].islower() else claim
+def _as_ending(name: Name, ending: Name, claims: Claims) -> Claim:
+    """A module's class or function is known by its own name. A member is less so."""
+    if claims[name] > Claim.DECLARED or name[-len(ending) - 1][0].isupper():
+        return max(claims[name], Claim.MEMBER)
+    is_word = len(ending) == 1 and ending[0].isalpha() and ending[0].islower()
+    return Claim.CODE if is_word and ending not in claims else Claim.DECLARED
 
 
 def _written(text: Text) -> Claims:
@@ -150,7 +156,7 @@ def _bare(words: str) -> str:
 
 def _called(words: str) -> str:
     """Types and keywords may come before a function's name. A remark in brackets has a space before it."""
-    found = _CALL.search(words)
+    found = _CALL.search(words.partition(" = ")[0])
     if not found or len(words[: found.start()].split()) >= _FEW_WORDS:
         return ""
     name, space, closed = found.groups()
@@ -171,7 +177,8 @@ def _declared(leaf: Leaf, written: Claims) -> Claims:
             is_own = is_word or (is_written and tail.start() > _SHORTEST_KIND)
         else:
             is_own = is_written or (tail[1] in words and looks_like_code(tail[1]))
-        shown = [*written, *(() if leaf.level else map(parts_of, words))]
+        is_title = leaf.level and not leaf.text.words[:1].islower()
+        shown = [*written, *(() if is_title else map(parts_of, words))]
         if is_own or (len(name) > 1 and any(each[-1] == name[-1] for each in shown)):
             claims[name] = Claim.DECLARED
         elif len(name) > 1:  # It may only be a path of topics, so it has no shorter forms.
