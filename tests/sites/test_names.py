@@ -32,7 +32,8 @@ CREW = """
 <dl><dt id=ferry.Crew.size><code>size</code></dt><dd><p>How many there are.</p></dd></dl><p>Methods</p>
 <dl><dt id=ferry.Crew.rest><code>rest</code>()</dt><dd><p>Sends them below.</p></dd></dl></dd></dl>
 <p>A crew of any size must rest.</p>
-<dl><dt id=ferry.muster><code>muster</code>(crew)</dt><dd></dd></dl><p>Calls all hands on deck.</p>"""
+<dl><dt id=ferry.muster><code>muster</code>(crew)</dt><dd></dd></dl><p>Calls all hands on deck.</p>
+<h2 id=ranks>Ranks</h2><blockquote><p>Two are left.</p><p id=ferry.DeckHand>class DeckHand</p></blockquote>"""
 DECKS = """
 <h2 id=FDeck>enum FDeck</h2><p>Where a car goes.</p><h3 id=values>Values</h3><table>
 <tr><th><a name=low></a>F_DECK_LOW<th>An FDeck for lorries
@@ -53,6 +54,7 @@ PAGES = {
     "crew": page("People", CREW),
     "decks": page("Decks", DECKS),
     "news": page("News", "<h2>Faults in muster()</h2><p>By default, muster failed to muster.</p>"),
+    "tips": page("Tips", "<h2 id=a-shortcut-muster>A shortcut: <code>muster()</code></h2><p>Use muster.</p>"),
 }
 
 
@@ -78,6 +80,7 @@ async def test_a_defined_name_comes_first_alone_and_in_a_question(web):
         "Queue::retain": "queue#method.retain",
         "Stack::retain": "stack#method.retain",
         "Queue::EMPTY": "queue#const.EMPTY",
+        "DeckHand": "crew#ferry.DeckHand",
         "Crew.size": "crew#ferry.Crew.size",
         "ferry.Crew": "crew#ferry.Crew",
         "ferry.muster": "crew#ferry.muster",

@@ -68,13 +68,18 @@ def begun_in(leaves: Iterable[Leaf]) -> Iterator[str]:
             yield from terms_of(parts_of(name), Claim.MENTION)
 
 
-def row_anchor(leaves: Iterable[Leaf], name: str) -> str:
-    """A table's row that begins with the name may have an anchor of its own."""
-    for table in (leaf.block for leaf in leaves if isinstance(leaf.block, Table)):
-        for row in filter(None, (table.header, *table.rows)):
-            if _leading_name(words_of(row[0])) == name:
-                spans = (span for cell in row if isinstance(cell, Cell) for span in cell.spans)
-                return next((s.target for s in spans if s.kind in ANCHORS and " " not in s.target), "")
+def own_anchor(leaves: Iterable[Leaf], name: str) -> str:
+    """The row or the line that defines the name may have a closer anchor than its piece has."""
+    for leaf in leaves:
+        if isinstance(table := leaf.block, Table):
+            for row in filter(None, (table.header, *table.rows)):
+                if _leading_name(words_of(row[0])) == name:
+                    spans = (span for cell in row if isinstance(cell, Cell) for span in cell.spans)
+                    return next((s.target for s in spans if s.kind in ANCHORS and " " not in s.target), "")
+        elif not isinstance(leaf.block, Code):
+            for _, anchor in leaf.anchors():
+                if anchor.target.endswith(f".{name}") and NAME.fullmatch(anchor.target):
+                    return anchor.target
     return ""
 
 
@@ -174,7 +179,9 @@ def _declared(leaf: Leaf, written: Claims) -> Claims:
         is_written = written.get(name, Claim.MENTION) < Claim.MENTION
         if leaf.level:
             is_word = anchor.target in words and not anchor.target[1:].islower() and len(words) <= 2
-            is_own = is_word or (is_written and tail.start() > _SHORTEST_KIND)
+            kind = anchor.target[: tail.start()].rpartition("-")[2]
+            has_kind = len(kind) > _SHORTEST_KIND and kind not in map(str.lower, words)
+            is_own = is_word or (is_written and has_kind)
         else:
             is_own = is_written or (tail[1] in words and looks_like_code(tail[1]))
         is_title = leaf.level and not leaf.text.words[:1].islower()

@@ -17,7 +17,7 @@ from trotline.ranking.languages import without_common_words
 from trotline.ranking.terms import terms
 from trotline.sites import vectors
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
-from trotline.sites.labels import row_anchor
+from trotline.sites.labels import own_anchor
 from trotline.sites.matching import HEADING_WEIGHT, Host, Row, present
 from trotline.sites.names import ASIDE_TERM, Asked, asked_in
 from trotline.sites.operations import API_TERM, name_terms
@@ -96,7 +96,7 @@ def look_up(
             chosen += search.add(homes[page], homes[page].opening(page))[:1]
     found = {
         piece: each._replace(
-            anchor=(piece in defining and row_anchor(each.leaves, defining[piece])) or each.anchor,
+            anchor=_anchor(each, defining.get(piece), search.hosts[piece]),
             keyword=search.scores[piece],
             cosine=cosines.get(each.page),
             origin=search.hosts[piece].origin,
@@ -172,6 +172,11 @@ class _Search:
             if by_page:
                 return heapq.nlargest(_DEFINITIONS, by_page.values(), key=self.scores.__getitem__)
         return []
+
+
+def _anchor(found: Found, name: str | None, host: Host) -> str:
+    """A local file's piece keeps its line or page."""
+    return (own_anchor(found.leaves, name) if name and host.scopes[0].site.is_crawled else "") or found.anchor
 
 
 def _is_qualified(file: Transaction, row: Row, asked: Asked, term: str) -> bool:
