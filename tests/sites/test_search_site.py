@@ -131,7 +131,7 @@ async def test_a_cold_call_reads_what_matches_first_and_a_later_one_carries_on(w
         assert urls == [f"{web.base}/{name}" for name in ["", *names]]
 
 
-async def test_each_page_has_a_result_before_any_has_two_and_the_cursor_loses_none(web):
+async def test_the_best_passages_come_first_and_the_cursor_loses_none(web):
     sections = "".join(
         f"<h2>Part {n}</h2><p>{f'An anchor of kind {n} holds in mud. ' * 25}</p>" for n in range(3)
     )
@@ -139,7 +139,7 @@ async def test_each_page_has_a_result_before_any_has_two_and_the_cursor_loses_no
     web.serve("/b", page("Chains", "<p>A chain joins the anchor to the boat.</p>"))
     async with app(allow_private=True) as services:
         whole = (await ask(services, url=web.base, query="anchor"))["results"]
-        assert [each["title"] for each in whole[:3]] == ["Anchors", "Chains", "Anchors"]
+        assert [each["title"] for each in whole] == [*["Anchors"] * 4, "Chains"]
         answer = await ask(services, url=web.base, query="anchor", max_tokens=250)
         parts = answer["results"]
         while "next_cursor" in answer:
