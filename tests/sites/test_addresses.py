@@ -4,7 +4,7 @@ import pytest
 import trio
 
 from trotline.fetch.messages import Response
-from trotline.sites.addresses import Site, may_be_page
+from trotline.sites.addresses import Site, file_suffix
 from trotline.sites.discovery import read_listing
 from trotline.sites.pacing import MustWait, Pace
 
@@ -17,6 +17,8 @@ SITE = Site("https://example.com", "/docs/")
         ("http://WWW.example.com:80/docs/a#top", "/docs/a"),
         ("https://example.com/docs/x/../%61%2f é?b=2&utm_source=x&a=1", "/docs/a%2F%20%C3%A9?a=1&b=2"),
         ("https://example.com/docs/%2e%2e/admin;jsessionid=1", "/admin"),
+        ("https://example.com/docs/#/a b?y=1&x=2#top", "/docs/#/a%20b?x=2&y=1"),
+        ("https://example.com/docs/#!/", "/docs/"),
         ("https://example.com:8443/docs/", None),
         ("https://example.com.evil.test/docs/", None),
         ("mailto:crew@example.com", None),
@@ -34,8 +36,8 @@ def test_what_is_in_a_site():
         False,
         False,
     ]
-    paths = ["/a.pdf", "/a.PNG?v=1", "/a/b/a/b/a/b", "/api/node.js/", "/api/Array.prototype.map"]
-    assert [may_be_page(path) for path in paths] == [True, False, False, True, True]
+    paths = ["/a.pdf", "/a.PNG?v=1", "/#/node.js", "/api/node.js/", "/api/Array.prototype.map"]
+    assert [file_suffix(path) for path in paths] == ["", ".png", "", "", ""]
 
 
 @pytest.mark.parametrize(
@@ -45,8 +47,12 @@ def test_what_is_in_a_site():
         b"<s:url><image:loc>https://example.com/docs/x</image:loc><s:loc><![CDATA[/docs/a?b=1&c=2]]></s:loc>",
         b"https://example.com/docs/a?b=1&c=2\r\nhttps://example.com/shop\r\n",
         b"# Docs\n\n- [A](docs/a?b=1&c=2): the first\n- [Other](https://other.test/docs/b)",
+        b"# Docs\n\nRun `get <url>` on <url><loc>/docs/x</loc></url>.\n\n- [A](docs/a?b=1&c=2)",
+        b"<SYSTEM>Run get <url> first.</SYSTEM>\n\n- A: <https://example.com/docs/a?b=1&c=2>.",
+        b"<rss><channel><link>/docs/</link><item><link>/docs/a?b=1&amp;c=2</link></item></channel></rss>",
+        b"<feed><entry><link rel='edit' href='/docs/x'/><link href='/docs/a?b=1&amp;c=2'/></entry></feed>",
     ],
-    ids=["utf-16", "prefixes", "text", "llms"],
+    ids=["utf-16", "prefixes", "text", "llms", "llms with tags", "llms with bare links", "rss", "atom"],
 )
 def test_listings_in_every_form(listing):
     leads = read_listing(Response("https://example.com/list", 200, {}, listing), SITE).leads

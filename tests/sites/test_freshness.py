@@ -160,7 +160,7 @@ async def test_a_page_that_scrolls_without_end_is_said_to_be_indexed_in_part(web
     url = web.serve("/", script)
     async with app(allow_private=True, read_timeout=100, site_timeout=100) as services:
         answer = await ask(services, url=url, query="bicycle")
-    assert answer["results"] and "Indexed only in part" in str(answer.get("notes"))
+    assert answer["results"] and "Indexed only in part" in str(answer.get("notes")) and not answer["complete"]
 
 
 @pytest.fixture
@@ -213,7 +213,10 @@ async def test_an_index_in_the_first_format_is_migrated_whole_but_for_its_lifeti
     assert run_cli("index", secretive).returncode == 0
     with closing(sqlite3.connect(home / "sites.db")) as index:
         index.executescript(
-            """DROP INDEX pages_by_check; DROP INDEX pages_by_turn; DROP INDEX pages_by_failure;
+            """DROP TABLE parameters; DROP TABLE links; DROP TABLE claims; DROP INDEX pages_by_kin;
+               DROP INDEX pages_by_hub; ALTER TABLE pages DROP kin; ALTER TABLE pages DROP is_hub;
+               ALTER TABLE listings DROP is_guess;
+               DROP INDEX pages_by_check; DROP INDEX pages_by_turn; DROP INDEX pages_by_failure;
                ALTER TABLE folders DROP keeps_all; ALTER TABLE pages DROP headers;
                ALTER TABLE pages DROP is_private; ALTER TABLE pages DROP asked_at;
                UPDATE pieces SET text = 'The *walrus* sleeps.'; ALTER TABLE pieces DROP leaves;

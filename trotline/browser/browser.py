@@ -19,7 +19,7 @@ from trotline.browser.traffic import Check, Traffic
 from trotline.failures import InvalidArgument, NeedsBrowser
 from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.messages import Response
-from trotline.fetch.urls import Url, parse_url
+from trotline.fetch.urls import Url, parse_url, route_in
 from trotline.settings.part import Part
 from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.ref import Ref
@@ -49,6 +49,8 @@ class Visit(NamedTuple):
     """Scrolling would show text that the response lacks."""
     failure: str = ""
     """It names a request for the page's own data or scripts that failed."""
+    route: str = ""
+    """The page's address ended in this fragment, by which its scripts chose what to show."""
 
 
 class _Opening(NamedTuple):
@@ -105,7 +107,9 @@ class BrowserActor(Actor):
         if early := traffic.early_result():
             return Visit(early, True)
         finished = settled and not traffic.incomplete
-        return Visit(traffic.document_as(*rendered), finished, has_more, traffic.failure)
+        return Visit(
+            traffic.document_as(*rendered), finished, has_more, traffic.failure, route_in(rendered[0])
+        )
 
     @handles(_Photograph)
     async def take_pictures(self, job: _Photograph) -> View:

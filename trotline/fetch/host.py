@@ -159,7 +159,8 @@ class HostFetcher(Actor):
         requested_at = time.time()
         async with connection.exchange(request, self._spacer) as incoming:
             is_redirect = incoming.status in REDIRECTS and "location" in incoming.headers
-            if is_redirect and incoming.headers.get("content-length") != "0":
+            is_unwanted = is_redirect or not request.wants(incoming.headers)
+            if is_unwanted and incoming.headers.get("content-length") != "0":
                 body = b""  # never needed, and it could be endless
             else:
                 body = await self._download(incoming)

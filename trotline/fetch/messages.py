@@ -25,6 +25,12 @@ class Request(msgspec.Struct, frozen=True):
     """It may be paid for, so whatever its method it is not sent again unless it was plainly refused."""
     spacing: float = 0
     """The least seconds between writing this and the last spaced request to its origin."""
+    only_types: tuple[str, ...] = ()
+    """If there are any, a body is downloaded only if its Content-Type holds one of them."""
+
+    def wants(self, headers: Mapping[str, str]) -> bool:
+        declared = headers.get("content-type", "").lower()
+        return not self.only_types or any(each in declared for each in self.only_types)
 
     @property
     def safe_to_repeat(self) -> bool:

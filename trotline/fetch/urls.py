@@ -67,6 +67,12 @@ def parse_url(text: str) -> Url:
     return Url(origin, parts.path or "/", parts.query, parts.fragment)
 
 
+def route_in(url: str) -> str:
+    """Gives a fragment such as `#/guide`, which is no section: it tells a script which page to build."""
+    fragment = url.partition("#")[2]
+    return f"#{fragment}" if fragment.startswith(("/", "!")) and fragment.strip("/!") else ""
+
+
 def _ascii_host(host: str) -> str:
     if host.isascii():
         return host

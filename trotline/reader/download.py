@@ -1,6 +1,7 @@
 """Turns a source into a page: by plain HTTP, in the browser when it needs scripts, or by a Jina Reader."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
@@ -16,7 +17,7 @@ from trotline.fetch import freshness
 from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.statuses import status_failure
-from trotline.fetch.urls import parse_url
+from trotline.fetch.urls import parse_url, route_in
 from trotline.reader import jina
 from trotline.reader.api_pages import may_show_api
 from trotline.reader.frames import read_frames
@@ -34,6 +35,7 @@ _Headers = tuple[tuple[str, str], ...]
 ACCEPT = ("Accept", "text/html,application/xhtml+xml,text/markdown;q=0.9,*/*;q=0.8")
 _MAX_REFRESHES = 3
 _FRAME_LEVELS = 2
+_SCRIPT = re.compile(rb"(?i)<script")
 HAS_MORE = "The page loads more as it is scrolled, so this is only its first part."
 _UNFINISHED = "The page had not finished loading, so some of its text may be missing."
 _REQUEST_FAILED = "One of the page's own requests failed ({}), so its text may be incomplete or wrong."
@@ -200,13 +202,17 @@ class Downloader:
             ):
                 return await self._by_browser(source, headers)
             raise
-        if not (page.summary.is_shell or (source.wait_for_selector and page.is_html)):
+        # What the server sent is the same for every route, however much text it has.
+        is_routed = route_in(source.url) and _SCRIPT.search(response.body)
+        if not (page.summary.is_shell or ((source.wait_for_selector or is_routed) and page.is_html)):
             return Download(response, page, can_revalidate=not stubs, others=tuple(stubs))
         warning = _MAY_LACK_TEXT
         if may_render:
             try:
                 return await self._by_browser(source, headers)
             except Failure as failure:
+                if is_routed and isinstance(failure, NotFound):  # The shell is another page.
+                    raise
                 warning = f"{_MAY_LACK_TEXT} {failure}"
         if source.wait_for_selector:
             warning = f"wait_for_selector was ignored. {warning}"
@@ -245,7 +251,7 @@ class Downloader:
 
     async def _by_browser(self, source: Source, headers: _Headers, check: Check | None = None) -> Download:
         report_progress("Rendering in the browser")
-        response, finished, has_more, failure = await self._browser.visit(
+        response, finished, has_more, failure, route = await self._browser.visit(
             source.url,
             trusted=source.trusted,
             wait_for_selector=source.wait_for_selector,
@@ -261,6 +267,7 @@ class Downloader:
             raise StaysEmpty(
                 "the page has no text even after its scripts ran", 'Try wait_for_selector or view="image"'
             ) from None
+        page = replace(page, url=page.url + route)
         warnings = [_REQUEST_FAILED.format(failure)] if failure else []
         if has_more or not finished:
             warnings.append(HAS_MORE if has_more else _UNFINISHED)

@@ -18,7 +18,7 @@ from trotline.extract.document import Options
 from trotline.extract.pdf.parts import named
 from trotline.failures import KINDS, InvalidArgument, NotFound, TooLarge, UnsupportedType
 from trotline.fetch.robots import Robots
-from trotline.fetch.urls import Url, parse_url
+from trotline.fetch.urls import Url, parse_url, route_in
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed
 from trotline.paging.pager import Pager
 from trotline.ranking.ranker import Ranker
@@ -104,9 +104,7 @@ class Reader:
     ) -> Page:
         """A page that we picked ourselves, rather than the caller, is subject to robots.txt."""
         url = parse_url(source.url)
-        # Such a fragment is no section: it tells a script which page to build.
-        is_route = url.fragment.startswith(("/", "!")) and not _DATA_FILE.search(str(url))
-        route = f"#{url.fragment}" if is_route else ""
+        route = "" if _DATA_FILE.search(str(url)) else route_in(f"#{url.fragment}")
         with self.time_limit(url, timeout):
             if our_choice or self.settings.obey_robots:
                 await self.robots.check(url, trusted=source.trusted)

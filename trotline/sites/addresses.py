@@ -5,19 +5,19 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
-_MARKETING = re.compile(
-    r"(?i)(?:utm_\w+|[gfd]b?clid|msclkid|mc_[ce]id|_ga|_gl|ref(?:_src)?|highlight|(?:php|j|asp)?sess(?:ion)?_?id|sid)"
-    r"(?:=|$)"
-)
-_SESSION = re.compile(r"(?i);(?:jsessionid|phpsessid|sid)=[^/]*")
-_NO_TEXT = re.compile(
+from trotline.fetch.urls import route_in
+
+# Only what other parties' software adds to an address. What a site's own parameters do is learned.
+_MARKETING = re.compile(r"(?i)(?:utm_\w+|[gfd]b?clid|msclkid|mc_[ce]id|_ga|_gl)(?:=|$)")
+_SESSION = re.compile(r"(?i);(?:(?:jsessionid|phpsessid)=[^/]*|sid=[^/]{16,})")
+_FILE = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|css|m?js|js\.map|woff2?|[ot]tf|eot|mp[34]|webm|mov|avi|wav|og[gv]"
     r"|zip|t?gz|bz2|xz|zst|7z|rar|tar|exe|msi|dmg|deb|rpm|whl|jar|iso|bin|apk|rss|atom|ics|sig|asc|inv|rst\.txt)$"
 )
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
-_LONGEST_PATH = 1000
-_DEEPEST_PATH = 16
+LONGEST_PATH = 2048
+"""Sitemaps have this limit too."""
 
 
 class Site(msgspec.Struct, frozen=True):
@@ -38,7 +38,7 @@ class Site(msgspec.Struct, frozen=True):
         return path.startswith(self.folder) or path == self.folder[:-1]
 
     def path_of(self, url: str) -> str | None:
-        """The path and query of an address on this host, which may be outside the folder."""
+        """The path, query and route of an address on this host, which may be outside the folder."""
         try:
             parts, own = urlsplit(url), urlsplit(self.origin)
             is_ours = _host(parts.hostname, parts.port) == _host(own.hostname, own.port)
@@ -46,22 +46,37 @@ class Site(msgspec.Struct, frozen=True):
             return None
         if not is_ours or parts.scheme not in ("http", "https") or "@" in parts.netloc:
             return None
-        return _spelled(parts.path or "/", parts.query)
+        return _spelled(parts.path or "/", parts.query) + _spelled_route(route_in(url))
+
+
+def file_of(path: str) -> str:
+    """Gives it without its query and its route."""
+    return path.partition("#")[0].partition("?")[0]
 
 
 def folder_of(path: str) -> str:
-    return path.partition("?")[0].rpartition("/")[0] + "/"
+    return file_of(path).rpartition("/")[0] + "/"
 
 
-def may_be_page(path: str) -> bool:
-    """Not a picture or a download, nor a relative link that a site keeps repeating within itself."""
-    names = [name for name in path.partition("?")[0].split("/") if name]
-    return (
-        len(path) <= _LONGEST_PATH
-        and len(names) <= _DEEPEST_PATH
-        and all(names.count(name) < 3 or name.isdigit() for name in names)
-        and not _NO_TEXT.search(path.partition("?")[0])
-    )
+def file_suffix(path: str) -> str:
+    """Gives a suffix that pictures, scripts or downloads have. So may a page, such as `/wiki/Node.js`."""
+    return found[0].lower() if (found := _FILE.search(file_of(path))) else ""
+
+
+def split_query(path: str) -> tuple[str, dict[str, str]]:
+    """Gives what precedes the parameters, and each one whole by its name. With a route, they are its own."""
+    start = path.find("?", path.find("#") + 1)
+    fields: dict[str, str] = {}
+    for field in path[start + 1 :].split("&") if start >= 0 else ():
+        name = field.partition("=")[0]
+        fields[name] = f"{fields[name]}&{field}" if name in fields else field
+    return path[:start] if start >= 0 else path, fields
+
+
+def is_listed_under(path: str, index: str) -> bool:
+    """`/news/storm` is under `/news/`, `/news`, `/news.html` and `/news/index.html`."""
+    stem = re.sub(r"(?:/index)?\.[a-z]{2,5}$|/$", "", index)
+    return path != index and path.startswith(f"{stem}/")
 
 
 def _host(name: str | None, port: int | None) -> tuple[str, int | None]:
@@ -76,8 +91,18 @@ def _spelled(path: str, query: str) -> str:
             names = names[:-1]
         elif name != ".":
             names.append(name)
+    return "/" + "/".join(names) + _spelled_query(query)
+
+
+def _spelled_query(query: str) -> str:
     fields = sorted({each for each in _escaped(query).split("&") if each and not _MARKETING.match(each)})
-    return "/" + "/".join(names) + ("?" + "&".join(fields) if fields else "")
+    return "?" + "&".join(fields) if fields else ""
+
+
+def _spelled_route(route: str) -> str:
+    name, _, query = route[1:].partition("#")[0].partition("?")
+    spelled = _escaped(name) + _spelled_query(query)
+    return f"#{spelled}" if spelled.strip("/!") else ""
 
 
 def _escaped(text: str) -> str:

@@ -3,6 +3,8 @@
 import math
 import time
 from collections import deque
+from contextlib import suppress
+from secrets import token_hex
 
 import msgspec
 import trio
@@ -12,9 +14,10 @@ from trotline.fetch.messages import Request, Response
 from trotline.fetch.robots import Rules
 from trotline.fetch.statuses import status_failure
 from trotline.fetch.urls import parse_url
-from trotline.sites import frontier, recording
-from trotline.sites.discovery import Listing, read_listing
-from trotline.sites.frontier import Waiting
+from trotline.sites import claims, frontier, recording
+from trotline.sites.claims import Holder
+from trotline.sites.discovery import Listing, guessed_listings, read_listing
+from trotline.sites.frontier import Waiting, Wanted
 from trotline.sites.index import Removed, make_room
 from trotline.sites.pacing import AT_ONCE, MustWait, Pace
 from trotline.sites.visiting import Visitor
@@ -27,6 +30,9 @@ _FAILURES_IN_A_ROW = 2 * AT_ONCE
 _REFUSALS_OF_A_PAGE = 4
 _REPORT_EVERY = 0.25
 _LOOK_AGAIN_AFTER = 0.1
+_RELEASE_SECONDS = 1
+_SHARE_FOR_HUBS = 4
+"""One page in so many may be a hub that is checked out of its turn."""
 _LAST_REQUEST = 0.9
 """The share of the time after which no request is begun."""
 
@@ -37,20 +43,22 @@ class Outcome(msgspec.Struct):
     """Why it ended early, other than for want of time or pages."""
     failure: Failure | None = None
     """The first that a page had."""
+    notes: list[str] = []
+    """They name the indexes that were removed to make room."""
 
 
 class Crawl:
-    def __init__(
-        self, visitor: Visitor, pace: Pace, taken: set[int], words: list[str], max_pages: int
-    ) -> None:
-        """`taken` has the pages that any crawl of the host is reading just now."""
-        self._visitor, self._pace, self._taken, self._words = visitor, pace, taken, words
+    def __init__(self, visitor: Visitor, pace: Pace, words: list[str], max_pages: int) -> None:
+        self._visitor, self._pace, self._words = visitor, pace, words
         self._using, self._scope, self._index = visitor.using, visitor.scope, visitor.using.index
         self._max_pages = max_pages
         self._queue: deque[Waiting] = deque()
-        self._mine: set[int] = set()
+        self._name, self._mine = token_hex(8), set[str]()
+        self._hubs = max_pages // _SHARE_FOR_HUBS
         self._refusals: dict[int, int] = {}
-        self._choosing = trio.Lock()
+        self._choosing, self._claiming = trio.Lock(), trio.Lock()
+        self._is_shared = False
+        """Another crawl was reading a part of the site when this one last chose pages."""
         self._finished_one = trio.Event()
         self._visiting = self._failures = 0
         self._sink, self._reported_at = progress_sink.get(), -_REPORT_EVERY
@@ -64,11 +72,26 @@ class Crawl:
         token = progress_sink.set(None)
         try:
             with trio.move_on_at(deadline):
-                await self._read(now + (deadline - now) / 3, first, only)
+                async with open_plain_nursery() as nursery:
+                    nursery.start_soon(self._renew_claims)
+                    await self._read(now + (deadline - now) / 3, first, only)
+                    nursery.cancel_scope.cancel()
         finally:
             progress_sink.reset(token)
-            self._taken -= self._mine
+            if not only:
+                with trio.move_on_after(_RELEASE_SECONDS, shield=True), suppress(Failure):  # or they expire
+                    await self._index.write(claims.renew, self._holder._replace(addresses=()))
         return self.outcome
+
+    @property
+    def _holder(self) -> Holder:
+        return Holder(self._scope.host, self._name, tuple(self._mine))
+
+    async def _renew_claims(self) -> None:
+        while True:
+            await trio.sleep(claims.LIFETIME / 4)
+            async with self._claiming:
+                await self._index.write(claims.renew, self._holder)
 
     async def _read(self, listings_deadline: float, first: Response | None, only: list[str]) -> None:
         scope = self._scope
@@ -86,7 +109,7 @@ class Crawl:
         self._is_fixed = bool(only)
         if only:
             found = [await self._index.read(frontier.find, scope, path) for path in only]
-            await self._enqueue([page for page in found if page and page.id not in self._taken])
+            await self._enqueue([page for page in found if page])
         else:
             if first and (
                 page := await self._index.read(frontier.find, scope, scope.site.path_of(first.url))
@@ -95,6 +118,7 @@ class Crawl:
                 await self._visit(page, first)
             with trio.move_on_at(listings_deadline):
                 await self._read_listings(self._rules)
+            self._mine.clear()
         async with open_plain_nursery() as nursery:
             for _ in range(AT_ONCE):
                 nursery.start_soon(self._work)
@@ -102,27 +126,31 @@ class Crawl:
     async def _read_listings(self, rules: Rules) -> None:
         site, settings = self._scope.site, self._using.settings
         if await self._index.read(frontier.listed_at, self._scope) < time.time() - settings.site_ttl:
-            guesses = [str(site) + name for name in ("sitemap.xml", "llms.txt")]
-            guesses += [
-                f"{site.origin}/{name}" for name in ("sitemap.xml", "llms.txt")[bool(rules.sitemaps) :]
-            ]
-            allowed = await self._using.robots.allowed(rules, guesses)
-            await self._index.write(frontier.begin_listing, self._scope, [*rules.sitemaps, *allowed])
+            guesses = await self._using.robots.allowed(rules, guessed_listings(site, bool(rules.sitemaps)))
+            await self._index.write(
+                frontier.begin_listing, self._scope, rules.sitemaps, guesses, settings.site_ttl
+            )
         tried: set[str] = set()
         most = _LISTINGS_A_CALL if math.isfinite(self._deadline) else frontier.MOST_LISTINGS
         while len(tried) < most and not self.outcome.stopped:
-            urls = [
-                url for url in await self._index.read(frontier.next_listings, self._scope) if url not in tried
-            ]
-            if not (urls := [url for url in urls if not url.endswith("llms.txt")][:AT_ONCE] or urls[:1]):
+            async with self._claiming:
+                urls, is_shared = await self._index.write(
+                    claims.take_listings, self._scope, self._holder, tuple(tried), AT_ONCE
+                )
+                self._mine.update(urls)
+            if not (urls or is_shared):
                 return
+            if not urls:  # It may name others, and if its reader was killed it is ours to read.
+                await trio.sleep(_LOOK_AGAIN_AFTER)
             tried.update(urls)
             async with open_plain_nursery() as nursery:
                 for url in urls:
                     nursery.start_soon(self._read_listing, url)
+            self._mine.clear()
 
     async def _read_listing(self, url: str) -> None:
         listing, site = Listing([]), self._scope.site
+        is_guess = await self._index.read(frontier.is_guess, self._scope, url)
         try:
             async with self._pace.request(self._deadline):
                 is_trusted = self._visitor.trusted and site.path_of(url) is not None
@@ -132,8 +160,8 @@ class Crawl:
             if response.status == 429:
                 self._pace.refused(response.retry_after())
                 return  # It stays unread, so the site is not called complete.
-            if response.status >= 500:
-                await self._index.write(frontier.fail_listing, self._scope, url, False)
+            if response.status >= 500 or (response.status in (401, 403) and not is_guess):
+                await self._index.write(frontier.fail_listing, self._scope, url, response.status < 500)
                 return
             if response.status == 200:
                 listing = await self._using.workers.run(read_listing, response, site)
@@ -167,51 +195,51 @@ class Crawl:
                 if self._queue:
                     return self._queue.popleft()
                 finished_one, was_visiting = self._finished_one, self._visiting
-                was_shared = not self._is_fixed and bool(self._taken - self._mine)
                 if not self._is_fixed and await self._choose():
                     continue
                 if was_visiting:
                     await finished_one.wait()  # it may have links
-                elif was_shared and (await self._using.count(self._scope)).waiting:
+                elif self._is_shared:
                     await trio.sleep(_LOOK_AGAIN_AFTER)  # another call is reading what this one needs too
                 else:
                     break
         return None
 
     async def _choose(self) -> bool:
-        chosen = await self._index.read(
-            frontier.next_pages, self._scope, self._words, tuple(self._taken), self._since, _BATCH
-        )
-        if chosen and not await self._index.write(
-            make_room, self._scope, self._using.settings.sites_max_bytes
-        ):
-            self.outcome.stopped = "The index is full. Raise sites_max_bytes, or search a narrower folder."
-        await self._enqueue([page for page in chosen if page.id not in self._taken])
+        most = min(_BATCH, self._max_pages - self.outcome.fetched)
+        wanted = Wanted(self._words, self._since, most, self._hubs, self._using.unstored.of(self._scope))
+        async with self._claiming:
+            chosen, self._is_shared = await self._index.write(
+                claims.take_pages, self._scope, self._holder, wanted
+            )
+            self._mine.update(page.path for page in chosen)
+        self._hubs -= len(chosen)
+        if chosen:
+            room = await self._index.write(make_room, self._scope, self._using.settings.sites_max_bytes)
+            self.outcome.notes += room.notes
+            if room.lack:
+                self.outcome.stopped = room.lack
+                cause = " ".join(["no page could be indexed.", *self.outcome.notes])
+                self.outcome.failure = self.outcome.failure or Unavailable(cause, room.lack)
+        await self._enqueue(chosen)
         return bool(chosen)
 
     async def _enqueue(self, pages: list[Waiting]) -> None:
-        self._mine.update(page.id for page in pages)
-        self._taken.update(self._mine)
         origin = self._scope.site.origin
-        allowed = await self._using.robots.allowed(self._rules, [origin + page.path for page in pages])
-        for page in pages:
-            if origin + page.path in allowed:
+        urls = [origin + page.path.partition("#")[0] for page in pages]
+        allowed = await self._using.robots.allowed(self._rules, urls)
+        for page, url in zip(pages, urls, strict=True):
+            if url in allowed:
                 self._queue.append(page)
             else:
                 await self._visitor.skip(page, "robots")
-                self._release(page)
-
-    def _release(self, page: Waiting) -> None:
-        self._mine.discard(page.id)
-        self._taken.discard(page.id)
+                self._mine.discard(page.path)
 
     async def _visit(self, page: Waiting, response: Response | None = None) -> None:
         try:
             if response is None:
                 async with self._pace.request(self._deadline):
-                    url = self._scope.site.origin + page.path
-                    headers = page.conditions | self._visitor.headers
-                    response = await self._using.fetch(url, self._visitor.trusted, headers)
+                    response = await self._visitor.fetch(page)
                     if self._is_put_off(page, response):
                         return
             await self._visitor.record(page, response)
@@ -232,7 +260,7 @@ class Crawl:
                 self.outcome.stopped = f"Reading stopped at this: {failure}"
             if not is_waiting:
                 await self._index.write(recording.record_failed, self._scope, page, failure.kind)
-        self._release(page)
+        self._mine.discard(page.path)
 
     def _is_put_off(self, page: Waiting, response: Response) -> bool:
         if response.status != 429 and not (response.status == 503 and response.retry_after() is not None):

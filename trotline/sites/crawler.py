@@ -10,6 +10,7 @@ from trotline.fetch.messages import Response
 from trotline.sites import vectors
 from trotline.sites.crawl import Crawl, Outcome
 from trotline.sites.index import Scope
+from trotline.sites.novelty import SeenLines
 from trotline.sites.pacing import Pace
 from trotline.sites.visiting import SiteDependencies, Visitor
 from trotline_actors.actor import Actor, Message, handles
@@ -40,7 +41,7 @@ class Crawler(Actor):
     def __init__(self, using: SiteDependencies) -> None:
         self._using = using
         self._pace = Pace()
-        self._taken: set[int] = set()
+        self._seen = SeenLines()
         self._crawls = 0
         self._to_embed, self._wanted = trio.open_memory_channel[Scope](1)
 
@@ -53,8 +54,8 @@ class Crawler(Actor):
 
     @handles(Read)
     async def read(self, message: Read) -> Outcome:
-        visitor = Visitor(self._using, message.scope, message.trusted, message.fresh)
-        crawl = Crawl(visitor, self._pace, self._taken, message.words, message.max_pages)
+        visitor = Visitor(self._using, message.scope, message.trusted, message.fresh, self._seen)
+        crawl = Crawl(visitor, self._pace, message.words, message.max_pages)
         self._crawls += 1
         try:
             return await crawl.run(message.deadline, message.first, message.only)

@@ -1,7 +1,8 @@
 """The addresses that the index knows, and which of them to read next. Each function is one transaction.
 
 A page's state is `new`, `read`, `failed` (it will be tried again), `skipped` (it is gone, forbidden, a copy
-or no document), `left` (it looks like a trap) or `unstored` (it was read, but its text is only in the memory
+or no document), `left` (it looks like a trap, or others of its kin showed that it is not worth a request) or
+`unstored` (it was read, but its text is only in the memory
 of the process that read it). `due` is when it is next worth a request, and `asked_at` is when it last had
 one, whatever came of that. `fetched_at` is when the site last vouched for its text, which a cache's `Age`
 puts before the request.
@@ -13,18 +14,25 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from trotline.sites import discovery, traps
-from trotline.sites.discovery import Lead, Listing
+from trotline.sites import discovery, kin, ordering, traps
+from trotline.sites.addresses import is_listed_under, split_query
+from trotline.sites.discovery import MOST_ADDRESSES, Lead, Listing
 from trotline.sites.index import Scope
+from trotline.sites.traps import Novelty
 from trotline.sites.unstored import Held
 from trotline.storage.database import Transaction
 
-MOST_ADDRESSES = 200_000
 MOST_LISTINGS = 1000
+IN_PART = ("cut", "unfinished")
+"""An indexed page has such a problem if it is too long or cannot be read whole, or if time ran out."""
+_MOST_NAMED = 8
 _TRIES_OF_A_LISTING = 2
 _LASTMOD_TRUSTED_FOR = 30 * 86400
 """Some sitemaps never change a page's date."""
 _COLUMNS = "pages.id, path, depth, series, validators, state, headers, failures"
+
+
+DOUBTFUL = ("read", "doubtful")
 
 
 class Waiting(NamedTuple):
@@ -32,7 +40,7 @@ class Waiting(NamedTuple):
     path: str
     depth: int
     series: int
-    """How many links in a row, between pages of its shape, led to it."""
+    """So many pages like it in a row, which said nothing new, led to it."""
     validators: str
     state: str
     headers: str
@@ -61,6 +69,10 @@ class Counts(NamedTuple):
     """Every indexed page has been checked since then."""
     doubtful: int
     """The last read of these indexed pages failed, in whole or in part."""
+    lost_listings: int = 0
+    """The site names these sitemaps, but they could not be read, or there are too many."""
+    named: Mapping[tuple[str, str], Sequence[str]] = {}
+    """It has the first few URLs for each of the `problems`, and for the `doubtful` under `DOUBTFUL`."""
 
     @property
     def failed(self) -> int:
@@ -68,11 +80,14 @@ class Counts(NamedTuple):
 
     @property
     def known(self) -> int:
-        return self.indexed + self.waiting + self.failed + self.problems.get(("skipped", "no room"), 0)
+        given_up = (self.problems.get(key, 0) for key in [("skipped", "no room"), ("left", "trap")])
+        return self.indexed + self.waiting + self.failed + sum(given_up)
 
     @property
     def complete(self) -> bool:
-        return self.known == self.indexed and not (self.listings or self.is_full or self.doubtful)
+        is_in_part = self.doubtful or any(why in IN_PART for _, why in self.problems)
+        may_be_more = self.listings or self.lost_listings or self.is_full
+        return self.known == self.indexed and not (is_in_part or may_be_more)
 
 
 def count(file: Transaction, scope: Scope, held: Mapping[str, Held]) -> Counts:
@@ -85,11 +100,12 @@ def count(file: Transaction, scope: Scope, held: Mapping[str, Held]) -> Counts:
         if troubled:
             causes = f"SELECT problem, count(*) FROM pages WHERE state = ? AND {scope.where} GROUP BY 1"
             problems |= {(state, why): n for why, n in file.rows(causes, state, *scope.values) if why}
-    listings, failed, addresses = file.row(
-        """SELECT (SELECT count(*) FROM listings WHERE host = ?1 AND folder = ?2 AND NOT done)
-                + (SELECT listed_at = 0 FROM folders WHERE host = ?1 AND folder = ?2),
-                  (SELECT count(*) FROM listings WHERE host = ?1 AND folder = ?2 AND failures), addresses
-           FROM hosts WHERE id = ?1""",
+    listings, failed, lost, total, addresses = file.row(
+        """SELECT count(*) FILTER (WHERE NOT done)
+                  + (SELECT listed_at = 0 FROM folders WHERE host = ?1 AND folder = ?2),
+                  count(*) FILTER (WHERE failures), count(*) FILTER (WHERE failures AND NOT is_guess),
+                  count(*), (SELECT addresses FROM hosts WHERE id = ?1)
+           FROM listings WHERE host = ?1 AND folder = ?2""",
         scope.host,
         scope.site.folder,
     )
@@ -98,8 +114,14 @@ def count(file: Transaction, scope: Scope, held: Mapping[str, Held]) -> Counts:
     lacking = totals["unstored"] - len(times)
     oldest = f"""SELECT fetched_at FROM pages INDEXED BY pages_by_check
                  WHERE state = 'read' AND {scope.where} ORDER BY fetched_at LIMIT 1"""
-    doubtful = f"""SELECT count(*) FROM pages INDEXED BY pages_by_failure
+    doubtful = f"""FROM pages INDEXED BY pages_by_failure
                    WHERE failures > 0 AND state IN ('read', 'unstored') AND {scope.where}"""
+    with_problem = f"FROM pages INDEXED BY pages_by_state WHERE state = ? AND problem = ? AND {scope.where}"
+
+    def first(source: str, *values: str) -> list[str]:
+        rows = file.rows(f"SELECT path {source} LIMIT {_MOST_NAMED}", *values, *scope.values)
+        return [scope.site.origin + path for (path,) in rows]
+
     return Counts(
         indexed=totals["read"] + len(times),
         waiting=totals["new"] + lacking,
@@ -111,7 +133,9 @@ def count(file: Transaction, scope: Scope, held: Mapping[str, Held]) -> Counts:
         due=sum(due.values()),
         unstored=len(times),
         checked_at=min([*times, *(file.row(oldest, *scope.values) or ())], default=None),
-        doubtful=file.row(doubtful, *scope.values)[0],
+        doubtful=file.row(f"SELECT count(*) {doubtful}", *scope.values)[0],
+        lost_listings=lost + (total > MOST_LISTINGS),
+        named={key: first(with_problem, *key) for key in problems} | {DOUBTFUL: first(doubtful)},
     )
 
 
@@ -135,11 +159,16 @@ def listed_at(file: Transaction, scope: Scope) -> float:
     return float(file.row(query, scope.host, scope.site.folder)[0])
 
 
-def begin_listing(file: Transaction, scope: Scope, urls: Sequence[str]) -> None:
-    place = scope.host, scope.site.folder
-    file.execute("UPDATE folders SET listed_at = ? WHERE host = ? AND folder = ?", time.time(), *place)
-    file.execute("DELETE FROM listings WHERE host = ? AND folder = ?", *place)
-    _add_listings(file, scope, urls)
+def begin_listing(
+    file: Transaction, scope: Scope, urls: Sequence[str], guesses: Sequence[str] = (), ttl: float = 0
+) -> None:
+    """It does nothing if that was done within `ttl`, as another server may have just now."""
+    place, now = (scope.host, scope.site.folder), time.time()
+    statement = "UPDATE folders SET listed_at = ? WHERE host = ? AND folder = ? AND listed_at <= ?"
+    if file.execute(statement, now, *place, now - ttl):
+        file.execute("DELETE FROM listings WHERE host = ? AND folder = ?", *place)
+        _add_listings(file, scope, urls)
+        _add_listings(file, scope, guesses, is_guess=True)
 
 
 def make_all_due(file: Transaction, scope: Scope) -> None:
@@ -164,6 +193,12 @@ def next_listings(file: Transaction, scope: Scope) -> list[str]:
     return sorted(urls, key=lambda url: (url.endswith("llms.txt"), -sum(name in url for name in names)))
 
 
+def is_guess(file: Transaction, scope: Scope, url: str) -> bool:
+    """The site did not name it, so it may not exist."""
+    query = "SELECT 1 FROM listings WHERE host = ? AND folder = ? AND url = ? AND is_guess"
+    return bool(file.row(query, scope.host, scope.site.folder, url))
+
+
 def add_listing(file: Transaction, scope: Scope, url: str, listing: Listing, ttl: float) -> None:
     file.execute(
         "UPDATE listings SET done = 1, failures = 0 WHERE host = ? AND folder = ? AND url = ?",
@@ -173,13 +208,15 @@ def add_listing(file: Transaction, scope: Scope, url: str, listing: Listing, ttl
     )
     _add_listings(file, scope, listing.sitemaps)
     now = time.time()
-    for lead in listing.leads:
+    for (
+        lead
+    ) in listing.leads:  # A page's date seldom changes with its list of others, so a hub is checked anyway.
         _add(file, scope, _as_page(file, scope, lead), 2 if lead.text else 3)
         if lead.lastmod:
             file.execute(
                 """UPDATE pages SET lastmod = ?1, due = CASE
                        WHEN state != 'read' OR lastmod = '' THEN due WHEN lastmod != ?1 THEN 0
-                       WHEN fetched_at > ?2 AND lastmod = read_lastmod THEN ?3 ELSE due END
+                       WHEN fetched_at > ?2 AND lastmod = read_lastmod AND NOT is_hub THEN ?3 ELSE due END
                    WHERE host = ?4 AND path = ?5""",
                 *(lead.lastmod, now - _LASTMOD_TRUSTED_FOR, now + ttl, scope.host, lead.path),
             )
@@ -209,49 +246,76 @@ def _as_page(file: Transaction, scope: Scope, lead: Lead) -> Lead:
     return lead
 
 
-def _add_listings(file: Transaction, scope: Scope, urls: Sequence[str]) -> None:
+def _add_listings(file: Transaction, scope: Scope, urls: Sequence[str], *, is_guess: bool = False) -> None:
+    """One more than are read is kept, as a sign that there are too many."""
     names = [name for name in scope.site.folder.split("/") if name]
     [held] = file.row(
         "SELECT count(*) FROM listings WHERE host = ? AND folder = ?", scope.host, scope.site.folder
     )
-    for url in sorted(urls, key=lambda url: -sum(name in url for name in names))[: MOST_LISTINGS - held]:
-        file.execute(
-            "INSERT OR IGNORE INTO listings VALUES (?, ?, ?, 0, 0)", scope.host, scope.site.folder, url
-        )
+    for url in sorted(urls, key=lambda url: -sum(name in url for name in names)):
+        if held <= MOST_LISTINGS:
+            held += file.execute(
+                "INSERT OR IGNORE INTO listings VALUES (?, ?, ?, ?, 0, ?)",
+                *(scope.host, scope.site.folder, url, held == MOST_LISTINGS, is_guess),
+            )
 
 
 def add_leads(
-    file: Transaction, scope: Scope, leads: Sequence[Lead], source: Waiting | None, novelty: int = 2
+    file: Transaction,
+    scope: Scope,
+    leads: Sequence[Lead],
+    source: Waiting | None,
+    novelty: Novelty = Novelty.NEW,
 ) -> None:
-    """`novelty` is 0 for a copy of another page, 1 if only its numbers differ, and otherwise 2."""
-    shape = traps.shape_of(source.path) if source else None
+    """`novelty` is the source's. Without a source, somebody asked for these very addresses."""
+    if source is None:
+        for lead in leads:
+            _add(file, scope, lead, 0, is_wanted=True)
+        return
     paths = json.dumps([lead.path for lead in leads])
-    settled = """SELECT value FROM json_each(?) CROSS JOIN pages ON host = ? AND pages.path = value
-                 WHERE state != 'left' AND (title != '' OR state != 'new')"""
-    known = {path for (path,) in file.rows(settled, paths, scope.host)}
-    for lead in (each for each in leads if each.path not in known):
-        series = source.series + 1 if source and traps.shape_of(lead.path) == shape else 0
-        is_trap = series > traps.longest_series(lead.path, is_novel=novelty == 2) * bool(novelty) or bool(
-            series
-            and traps.is_variant(lead.path)
-            and _variants(file, scope, lead.path) >= traps.MOST_VARIANTS
+    query = """SELECT value, iif(state = 'left', problem IN ('alike', 'file'), title != '' OR state != 'new')
+               FROM json_each(?) CROSS JOIN pages ON host = ? AND pages.path = value"""
+    settled = dict(file.rows(query, paths, scope.host))
+    unknown = [lead.path for lead in leads if lead.path not in settled and scope.site.holds(lead.path)]
+    if novelty == Novelty.LITTLE and traps.lists_others(source.path, unknown):
+        novelty = Novelty.NEW
+    for lead in (each for each in leads if not settled.get(each.path)):
+        series = source.series + 1 if traps.goes_on(source.path, lead.path, novelty) else 0
+        is_trap = traps.is_trap(source.path, lead.path, novelty, series, source.depth) or (
+            series and _variants(file, scope, lead.path) >= traps.MOST_VARIANTS
         )
-        _add(file, scope, lead, source.depth + 1 if source else 0, series, "left" if is_trap else "new")
+        # Where a page only repeats another, so would those that it leads to.
+        problem = ("repeat" if novelty == Novelty.NONE else "trap") if is_trap else ""
+        _add(file, scope, lead, source.depth + 1, series, problem)
+    is_hub = not source.depth or unknown or any(is_listed_under(each.path, source.path) for each in leads)
+    if is_hub and leads:
+        file.execute("UPDATE pages SET is_hub = 1 WHERE id = ? AND NOT is_hub", source.id)
+    ordering.keep_links(file, scope, source.id, paths)
 
 
 def _variants(file: Transaction, scope: Scope, path: str) -> int:
-    bare = path.partition("?")[0]
+    bare, fields = split_query(path)
     query = (
         "SELECT count(*) FROM pages WHERE host = ? AND path > ? AND path < ? AND series AND state != 'left'"
     )
-    return int(file.row(query, scope.host, f"{bare}?", f"{bare}@")[0])
+    return int(file.row(query, scope.host, f"{bare}?", f"{bare}@")[0]) if fields else 0
 
 
 def _add(
-    file: Transaction, scope: Scope, lead: Lead, depth: int, series: int = 0, state: str = "new"
+    file: Transaction,
+    scope: Scope,
+    lead: Lead,
+    depth: int,
+    series: int = 0,
+    problem: str = "",
+    *,
+    is_wanted: bool = False,
 ) -> None:
+    """With a `problem`, it is left unread unless something else leads to it."""
     row = file.row("SELECT id, state, title FROM pages WHERE host = ? AND path = ?", scope.host, lead.path)
     if row is None:
+        if not is_wanted and kin.is_session_of_known(file, scope, lead.path):
+            return
         if not file.execute(
             "UPDATE hosts SET addresses = addresses + 1 WHERE id = ? AND addresses < ?",
             scope.host,
@@ -262,10 +326,11 @@ def _add(
         file.execute(statement, scope.host, lead.path, depth)
         row = file.row("SELECT last_insert_rowid(), 'left', ''")
     page, before, title = row
-    if state == "left":
-        file.execute(
-            "UPDATE pages SET due = ?, problem = 'trap' WHERE id = ? AND state = 'left'", math.inf, page
+    if problem:
+        statement = (
+            "UPDATE pages SET due = ?, problem = ? WHERE id = ? AND state = 'left' AND problem != 'trap'"
         )
+        file.execute(statement, math.inf, problem, page)
     elif before == "left" or (before == "new" and lead.text and not title):
         file.execute(
             """UPDATE pages SET state = 'new', due = 0, problem = '', title = ?, depth = min(depth, ?),
@@ -275,6 +340,8 @@ def _add(
         file.execute(
             f"INSERT OR REPLACE INTO leads_{scope.host} (rowid, words) VALUES (?, ?)", page, lead.words
         )
+        if before == "left" and not is_wanted:
+            kin.place(file, scope, page, lead.path)
 
 
 def find(file: Transaction, scope: Scope, path: str) -> Waiting | None:
@@ -300,38 +367,59 @@ def unconfirmed(file: Transaction, pages: Sequence[int], doubted: Collection[int
     return [row[0] for row in rows if row]
 
 
-def map_after(file: Transaction, scope: Scope, page: int, most: int) -> list[tuple[int, str, str]]:
-    """By path. A page that has not been read has the text of a link to it for a title, if there is one."""
-    query = f"""SELECT id, path, title FROM pages WHERE {scope.where} AND +state NOT IN ('skipped', 'left')
-                AND path > coalesce((SELECT path FROM pages WHERE id = ? AND host = ?), '')
-                ORDER BY path LIMIT ?"""
-    return file.rows(query, *scope.values, page, scope.host, most)
+def map_after(
+    file: Transaction, scope: Scope, page: int, most: int, order: Sequence[int] = ()
+) -> list[tuple[int, str, str]]:
+    """Gives the pages that follow this one, with the text of a link for the title of one that is unread.
+
+    A crawl changes the site's order, so a cursor keeps the `order` that `ordering.in_order` gave at first.
+    """
+    order = order or ordering.in_order(file, scope)
+    rest = order[order.index(page) + 1 :] if page in order else order
+    query = """SELECT pages.id, pages.path, title FROM json_each(?) CROSS JOIN pages ON pages.id = value
+               WHERE host = ? AND state NOT IN ('skipped', 'left') LIMIT ?"""
+    return file.rows(query, json.dumps(rest), scope.host, most)
 
 
-def next_pages(
-    file: Transaction, scope: Scope, words: Sequence[str], taken: Collection[int], since: float, most: int
-) -> list[Waiting]:
+class Wanted(NamedTuple):
+    words: Sequence[str]
+    since: float
+    """The crawl began then. What came due later is for the next."""
+    most: int
+    hubs: int
+    """So many of them may be pages that list others, taken out of their turn."""
+    held: Collection[str]
+    """This process has these `no-store` pages."""
+
+
+def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]:
     """Mostly those that match the words best, and some near the top, whose links describe many others.
 
-    After the new pages come those that are due, with the longest wait first, so that each gets its turn.
+    Hubs that are due come first, since they show what was added. After the new pages come the others that are
+    due, with the longest wait first, so that each gets its turn. None is claimed.
     """
-    free = f"{scope.where} AND pages.id NOT IN (SELECT value FROM json_each(?))"
-    values = (*scope.values, json.dumps(list(taken)))
-    found = {}
-    if words:
-        query = f"""SELECT {_COLUMNS} FROM leads_{scope.host}
-                    CROSS JOIN pages ON pages.id = leads_{scope.host}.rowid
-                    WHERE leads_{scope.host} MATCH ? AND {free} ORDER BY rank LIMIT ?"""
-        found = {row[0]: row for row in file.rows(query, any_of(words), *values, most - most // 6)}
-    for index, states, order in (
-        ("pages_by_depth", "state = 'new'", "depth"),
-        ("pages_by_turn", "state NOT IN ('new', 'left')", "asked_at"),
-    ):
-        if len(found) < most:
-            query = f"""SELECT {_COLUMNS} FROM pages INDEXED BY {index}
-                        WHERE {states} AND due <= ? AND {free} ORDER BY {order}, id LIMIT ?"""
-            found |= {row[0]: row for row in file.rows(query, since, *values, most)}
-    return [Waiting(*row) for row in found.values()][:most]
+    free = f"{scope.where} AND NOT EXISTS (SELECT 1 FROM claims WHERE host = pages.host AND address = path)"
+    found, most = dict[int, Waiting](), wanted.most
+
+    def take(source: str, order: str, value: object, limit: int) -> None:
+        if len(found) < most and limit > 0:
+            query = f"SELECT {_COLUMNS} FROM {source} AND {free} ORDER BY {order} LIMIT ?"
+            found.update({row[0]: Waiting(*row) for row in file.rows(query, value, *scope.values, limit)})
+
+    is_due = "state NOT IN ('new', 'left') AND due <= ?"
+    hubs = f"pages INDEXED BY pages_by_hub WHERE is_hub AND {is_due}"
+    take(hubs, "depth, asked_at", wanted.since, wanted.hubs)
+    if wanted.words:
+        leads = f"leads_{scope.host}"
+        matching = f"{leads} CROSS JOIN pages ON id = {leads}.rowid WHERE {leads} MATCH ? AND +state = 'new'"
+        take(matching, "rank", any_of(wanted.words), most - most // 6)
+    take("pages INDEXED BY pages_by_depth WHERE state = 'new' AND due <= ?", "depth, id", wanted.since, most)
+    take(f"pages INDEXED BY pages_by_turn WHERE {is_due}", "asked_at, id", wanted.since, most)
+    if len(found) < most:  # Another server may have read these into its own memory.
+        lacking = """pages INDEXED BY pages_by_state WHERE state = 'unstored' AND NOT failures
+                     AND path NOT IN (SELECT value FROM json_each(?))"""
+        take(lacking, "path", json.dumps(list(wanted.held)), most)
+    return list(found.values())[:most]
 
 
 def any_of(words: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -107,18 +108,55 @@ def remove_host(file: Transaction, host: int) -> None:
         file.execute("DELETE FROM pieces WHERE id BETWEEN ? AND ?", *piece_ids(page))
     for table in ("terms", "text", "leads"):
         file.execute(f"DROP TABLE IF EXISTS {table}_{host}")
-    for table in ("vectors", "pages", "listings", "aliases", "folders"):
+    for table in ("vectors", "links", "parameters", "claims", "pages", "listings", "aliases", "folders"):
         file.execute(f"DELETE FROM {table} WHERE host = ?", host)
     file.execute("DELETE FROM hosts WHERE id = ?", host)
 
 
-def make_room(file: Transaction, scope: Scope, max_bytes: int) -> bool:
-    """Removes the other hosts that were used longest ago. False if the file is still too large."""
-    while file.size() > max_bytes:
-        if not (oldest := file.row("SELECT id FROM hosts WHERE id != ? ORDER BY used_at", scope.host)):
-            return False
+@dataclass(frozen=True)
+class Room:
+    """It is true if there is room for more."""
+
+    notes: list[str]
+    """They name the indexes that were removed, and belong in the result."""
+    lack: str = ""
+    """It says why there is no room, and what to do."""
+
+    def __bool__(self) -> bool:
+        return not self.lack
+
+
+def make_room(file: Transaction, scope: Scope, max_bytes: int) -> Room:
+    """Removes the other hosts that were used longest ago, but none that a user indexed on purpose."""
+    others = """SELECT id FROM hosts WHERE id != ? AND ? = (id IN (SELECT host FROM folders WHERE keeps_all))
+                ORDER BY used_at"""
+    removed: list[str] = []
+    while (is_full := file.size() > max_bytes) and (oldest := file.row(others, scope.host, False)):
+        removed += _names(file, scope, oldest[0])
         remove_host(file, oldest[0])
-    return True
+    notes = [f"Removed to stay within sites_max_bytes: {_listed(removed)}."] if removed else []
+    if not is_full:
+        return Room(notes)
+    if kept := [
+        name for (host,) in file.rows(others, scope.host, True) for name in _names(file, scope, host)
+    ]:
+        return Room(
+            notes,
+            f"The index is full, and what `trotline index` built is not removed for room: {_listed(kept)}. "
+            "Raise sites_max_bytes, or ask the user which to remove.",
+        )
+    return Room(notes, "The index is full. Raise sites_max_bytes, or search a narrower folder.")
+
+
+def _names(file: Transaction, scope: Scope, host: int) -> list[str]:
+    """What another owner has indexed is their secret."""
+    query = """SELECT iif(owner = (SELECT owner FROM hosts WHERE id = ?), origin || folder, ?)
+               FROM folders JOIN hosts ON id = host WHERE id = ?"""
+    return [name for (name,) in file.rows(query, scope.host, "another user's index", host)]
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(dict.fromkeys(names))
 
 
 def piece_ids(page: int) -> tuple[int, int]:

@@ -2,34 +2,45 @@
 
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
 from trotline.fetch.messages import Response
+from trotline.fetch.urls import route_in
 from trotline.sites.addresses import Site
-from trotline.sites.discovery import Lead, leads_to
+from trotline.sites.discovery import Lead, leads_to, posts_in
+
+_SECTION = re.compile(r"\?\w+=([^&]+)$")
 
 
 def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
-    """Also whether the page lets robots keep its text."""
+    """Gives them in the page's order, and says whether it lets robots keep its text."""
     from trotline.extract.html.addresses import absolute, base_of
     from trotline.extract.html.parsing import parse, tamed
 
     orders = re.sub(r"(?i)\b(?!trotline)[\w-]+bot\s*:[^\n]*", "", response.headers.get("x-robots-tag", ""))
     links: list[tuple[str, str]] = []
     content_type = response.headers.get("content-type", "")
-    if "html" in content_type or response.body[:200].lstrip().startswith(b"<"):
+    is_markup = "html" in content_type or response.body[:200].lstrip().startswith(b"<")
+    if is_markup and "html" not in content_type and (posts := posts_in(response.text)):
+        links = [(absolute(address, response.url), "") for address in posts]
+    elif is_markup:
         tree = parse(tamed(response.text))
         base = base_of(tree, response.url)
         folder = absolute(".", base)
         orders += " ".join(f" {tag.attrs.get('content')}" for tag in tree.css("meta[name=robots i]"))
-        for node in tree.css(":is(a, area, link[rel=next])[href]:not([rel~=nofollow]), frame[src]"):
-            if (address := node.attrs.get("href") or node.attrs.get("src") or "#")[0] != "#":
-                address = address.partition("#")[0]
-                links.append(
-                    (
-                        _resolved(address, base if address[0] == "?" else folder),
-                        node.text(separator=" ")[:300],
-                    )
-                )
+        nodes = tree.css(":is(a, area, link[rel=next])[href]:not([rel~=nofollow]), frame[src]")
+        # A link to the next page often precedes the menu, but says nothing of the order.
+        steps = {node.mem_id for node in tree.css("[rel=next], [rel=prev], [accesskey]")}
+        targets = None
+        for node in sorted(nodes, key=lambda node: node.mem_id in steps):
+            address = node.attrs.get("href") or node.attrs.get("src") or ""
+            address, route = address.partition("#")[0], route_in(address)
+            if section := _SECTION.search(route):
+                targets = targets or {each.id for each in tree.css("[id]")}
+                route = route[: section.start()] if _is_section(section[1], targets) else route
+            if address or route:
+                url = _resolved(address, base if address[0] == "?" else folder) if address else base
+                links.append((url and url + route, node.text(separator=" ")[:300]))
     elif content_type.startswith("text/"):
         from trotline.extract.markdown import links_in
 
@@ -39,6 +50,14 @@ def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
     words = set(re.findall(r"\w+", orders.lower()))
     may_follow, may_index = (words.isdisjoint([word, "none"]) for word in ("nofollow", "noindex"))
     return leads_to(links, site) if may_follow else [], may_index
+
+
+def _is_section(value: str, targets: set[str | None]) -> bool:
+    """A route takes up the fragment, so a section is named by a parameter, as in `#/guide?id=usage`.
+
+    A list may also give each row the number of the page that it leads to.
+    """
+    return not value.isdecimal() and not targets.isdisjoint([value, unquote(value)])
 
 
 @lru_cache(maxsize=4096)  # A site's menus are on every page.

@@ -1,18 +1,24 @@
 """Which site an address means. Only its first use needs the network."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
-from trotline.failures import Blocked
+import trio
+
+from trotline.failures import Blocked, Failure
 from trotline.fetch.freshness import NO_CACHE
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.urls import Url, parse_url
 from trotline.sites import frontier
 from trotline.sites.addresses import Site, folder_of
-from trotline.sites.discovery import lead
+from trotline.sites.discovery import guessed_listings, lead, read_listing
 from trotline.sites.index import Scope, add_site, find_site
+from trotline.sites.menus import is_own_page, manual_around
 from trotline.sites.visiting import SiteDependencies, moved_to
 
+_LISTINGS_TRIED = 8
+_LISTINGS_SECONDS = 5
 _LOGIN = re.compile(r"(?i)\b(?:log-?in|sign-?in|sso|oauth2?|saml|authorize)\b")
 
 
@@ -47,14 +53,13 @@ class Locator:
                     Request(f"{scope.site.origin}/robots.txt", follow_redirects=False)
                 )
             self._permitted.add(scope.site.origin)
-        return Located(scope, trusted)
+        return Located(scope, trusted, notes=_notes_on_widening(site, scope.site))
 
     async def locate(self, owner: str, url: Url, *, trusted: bool, fresh: bool = False) -> Located:
         if known := await self.known(owner, url, trusted=trusted):
             path = _site_of(url)[1]
-            if known.scope.site.holds(path) and not await self._using.index.read(
-                frontier.find, known.scope, path
-            ):
+            page = await self._using.index.read(frontier.find, known.scope, path)
+            if known.scope.site.holds(path) and (not page or page.state == "left"):
                 await self._using.index.write(frontier.add_leads, known.scope, [lead(path)], None)
             return known
         typed, typed_path = _site_of(url)
@@ -64,11 +69,37 @@ class Locator:
             site = Site(site.origin, f"{path}/")
         elif typed.path_of(str(reached)) and not _may_be_folder(typed_path) and path.startswith(typed.folder):
             site = Site(site.origin, typed.folder)  # as when a front page leads on to /en/latest/
+        trusted, narrow = trusted and reached.origin.host == url.origin.host, site
+        if response and response.status == 200 and site.folder != "/":
+            wider = await self._using.workers.run(manual_around, response, site)
+            site = wider if wider and not await self._lists_pages(site, path, trusted) else site
         scope = await self._using.index.write(add_site, owner, typed.origin + typed_path, site)
         is_absent = response is None or response.status in (404, 410)
         leads = [lead(path), *[lead(site.folder)] * is_absent]
         await self._using.index.write(frontier.add_leads, scope, leads, None)
-        return Located(scope, trusted and reached.origin.host == url.origin.host, response)
+        return Located(scope, trusted, response, _notes_on_widening(narrow, site))
+
+    async def _lists_pages(self, site: Site, start: str, trusted: bool) -> bool:
+        """Says whether the first few sitemaps have other pages in the folder, though no link leads there."""
+        using = self._using
+        rules = await using.robots.rules(parse_url(site.origin), trusted)
+        guesses = await using.robots.allowed(rules, guessed_listings(site, bool(rules.sitemaps)))
+        urls = [*rules.sitemaps, *guesses]
+        with trio.move_on_after(_LISTINGS_SECONDS):
+            for _ in range(_LISTINGS_TRIED):
+                with suppress(Failure):  # The crawl tries it again, and reports it.
+                    if not urls:
+                        break
+                    url = urls.pop(0)
+                    is_trusted = trusted and site.path_of(url) is not None
+                    if (
+                        response := await using.fetcher.fetch(Request(url, trusted=is_trusted))
+                    ).status == 200:
+                        listing = await using.workers.run(read_listing, response, site)
+                        if any(is_own_page(each.path, site, start) for each in listing.leads):
+                            return True
+                        urls += listing.sitemaps
+        return False
 
     async def _follow(self, url: Url, trusted: bool, fresh: bool) -> tuple[Url, Response | None]:
         """There is no response if robots.txt forbids the page. The rest of the site may still be open."""
@@ -86,6 +117,11 @@ class Locator:
                 raise Blocked("the site leads to a login", "Try another source")
             url = parse_url(target)
         raise using.fetcher.too_many_redirects(url.origin)
+
+
+def _notes_on_widening(asked: Site, site: Site) -> tuple[str, ...]:
+    is_wider = asked != site and str(asked).startswith(str(site))
+    return (f"{asked} has no other pages, so the manual around it, {site}, was searched.",) * is_wider
 
 
 def _site_of(url: Url) -> tuple[Site, str]:

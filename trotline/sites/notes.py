@@ -3,17 +3,30 @@
 from collections.abc import Sequence
 
 from trotline.sites.crawl import Outcome
-from trotline.sites.frontier import MOST_ADDRESSES, Counts
+from trotline.sites.discovery import MOST_ADDRESSES
+from trotline.sites.frontier import DOUBTFUL, MOST_LISTINGS, Counts
 from trotline_protocol.jsonrpc import Json
 
+_CUT = "Indexed only in part, being very long, scanned or a holder of other files: {}. read_url gives more."
+_UNFINISHED = "Indexed only in part, as time ran out: {}. Call again to go on."
+_LACKING = {
+    ("read", "unfinished"): _UNFINISHED,
+    ("unstored", "unfinished"): _UNFINISHED,
+    ("read", "cut"): _CUT,
+    ("unstored", "cut"): _CUT,
+    DOUBTFUL: "Indexed, but the last read failed in whole or in part: {}. A later call tries again.",
+    ("left", "trap"): "Links that seem endless, as in a calendar, were not followed at {}. "
+    "Any number of pages may lie beyond. read_url reads them.",
+}
 _NOT_INDEXED = {
-    ("skipped", "robots"): "Left out as robots.txt asks: {}.",
-    ("skipped", "noindex"): "Left out as the pages themselves ask: {}.",
-    ("left", "trap"): "Left out as a calendar or endless variants of a page: {}.",
-    ("read", "cut"): "Indexed only in part, being very long, scanned or a holder of other files: {}.",
-    ("unstored", "cut"): "Read only in part, being very long, scanned or a holder of other files: {}.",
     ("skipped", "no room"): "Left out, being no-store and too much for cache_memory_bytes: {}. "
     "`trotline index URL` puts such pages on disk.",
+    ("skipped", "robots"): "Left out as robots.txt asks: {}.",
+    ("skipped", "noindex"): "Left out as the pages themselves ask: {}.",
+}
+_PRESUMED = {
+    ("left", "alike"): "Taken for copies, as their parameter changed nothing in others: {}, such as {}.",
+    ("left", "file"): "Taken for pictures or downloads, as others like them were: {}, such as {}.",
 }
 
 
@@ -27,7 +40,7 @@ def heading(site: str, counts: Counts) -> Json:
 
 
 def notes_on(counts: Counts, outcome: Outcome) -> list[str]:
-    notes = [outcome.stopped] if outcome.stopped else []
+    notes = [*filter(None, [outcome.stopped]), *outcome.notes]
     if counts.waiting or counts.listings:
         unread = _some(counts.waiting, "known page") if counts.waiting else "a sitemap"
         notes.append(
@@ -35,19 +48,22 @@ def notes_on(counts: Counts, outcome: Outcome) -> list[str]:
             "`trotline index URL` reads the whole site."
         )
     if counts.failed:
-        causes = ", ".join(why for state, why in counts.problems if state == "failed")
-        notes.append(
-            f"Could not be read: {_some(counts.failed, 'page')} ({causes}). A later call tries again."
-        )
-    if counts.doubtful:
-        notes.append(
-            f"Indexed, but the last read failed in whole or in part: {_some(counts.doubtful, 'page')}. "
-            "A later call tries again."
-        )
+        keys = [key for key in counts.problems if key[0] == "failed"]
+        failed = _naming(counts.failed, [url for key in keys for url in counts.named.get(key, ())][:3])
+        causes = ", ".join(why for _, why in keys)
+        notes.append(f"Could not be read ({causes}): {failed}. A later call tries again.")
+    problems = counts.problems | {DOUBTFUL: counts.doubtful}
+    notes += [
+        text.format(_naming(problems[key], counts.named.get(key, ())[: 2 if key[0] == "left" else None]))
+        for key, text in _LACKING.items()
+        if problems.get(key)
+    ]
     if counts.failed_listings:
         notes.append(
             f"Could not be read: {_some(counts.failed_listings, 'sitemap')}, so pages may be unknown."
         )
+    elif counts.lost_listings:
+        notes.append(f"No more than {MOST_LISTINGS:,} sitemaps are read, so pages may be unknown.")
     if counts.is_full:
         notes.append(f"No more than {MOST_ADDRESSES:,} addresses of one host are kept, so some are unknown.")
     if counts.unstored:
@@ -57,15 +73,22 @@ def notes_on(counts: Counts, outcome: Outcome) -> list[str]:
         )
     if counts.stale:
         notes.append(f"Not checked for changes lately: {_some(counts.stale, 'page')}.")
+    notes += [
+        text.format(_some(problems[key], "page")) for key, text in _NOT_INDEXED.items() if key in problems
+    ]
     return notes + [
-        text.format(_some(counts.problems[key], "page"))
-        for key, text in _NOT_INDEXED.items()
-        if key in counts.problems
+        text.format(_some(problems[key], "link"), counts.named[key][0])
+        for key, text in _PRESUMED.items()
+        if key in problems
     ]
 
 
 def notes_on_unconfirmed(origin: str, paths: Sequence[str]) -> list[str]:
     return [f"{origin}{path} could not be checked, so its text may be old or incomplete." for path in paths]
+
+
+def _naming(count: int, urls: Sequence[str]) -> str:
+    return f"{_some(count, 'page')} ({', '.join(urls)}{' and others' * (count > len(urls))})"
 
 
 def _some(count: int, thing: str) -> str:

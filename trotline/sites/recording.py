@@ -4,9 +4,13 @@ import json
 import time
 from typing import NamedTuple
 
+from trotline.sites import kin, parameters
+from trotline.sites.discovery import Lead
 from trotline.sites.entries import IndexedPage
 from trotline.sites.frontier import Waiting, add_leads
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids, remove_host
+from trotline.sites.novelty import Gist, novelty_of
+from trotline.sites.traps import Novelty
 from trotline.storage.database import Transaction
 
 _LONGEST_RETRY = 86400
@@ -30,6 +34,7 @@ def record_page(
     page: Waiting,
     entry: IndexedPage,
     reuse: Reuse,
+    gist: Gist = Gist.UNKNOWN,
 ) -> None:
     def other(column: str, value: str) -> tuple[int, str] | None:
         query = f"""SELECT id, path FROM pages INDEXED BY pages_by_{column}
@@ -37,10 +42,11 @@ def record_page(
         found: tuple[int, str] | None = file.row(query, value, page.id, *scope.values)
         return found
 
-    copy = other("digest", entry.digest)
-    add_leads(
-        file, scope, entry.leads, page, 0 if copy else 1 if other("rough_digest", entry.rough_digest) else 2
-    )
+    copy, similar = other("digest", entry.digest), other("rough_digest", entry.rough_digest)
+    if scope.site.is_crawled:
+        others = kin.read_near(file, scope, page.path, [each[0] for each in (copy, similar) if each])
+        kin.compare(file, scope, parameters.Sample(page.path, entry.digest, entry.rough_digest), others)
+    add_leads(file, scope, entry.leads, page, novelty_of(gist, is_copy=bool(copy), is_similar=bool(similar)))
     if copy and ("?" in page.path or "?" not in copy[1]):
         _record_copy(file, scope, page.id, entry.digest, reuse.ttl)
         return
@@ -55,6 +61,23 @@ def record_page(
         *(entry.title, entry.digest, entry.rough_digest, "cut" * entry.is_cut, page.id),
     )
     record_unchanged(file, page.id, reuse)
+    kin.review(file, scope, page.id)
+
+
+def record_unfinished(
+    file: Transaction, scope: Scope, page: Waiting, entry: IndexedPage, reuse: Reuse
+) -> None:
+    """Time ran out within the page, so the next call asks for all of it. A longer text of it stays."""
+    [pieces] = file.row("SELECT count(*) FROM pieces WHERE id BETWEEN ? AND ?", *piece_ids(page.id))
+    if pieces > len(entry.pieces):
+        record_failed(file, scope, page, "timeout")
+        return
+    record_page(file, scope, page, entry, reuse._replace(validators={}))
+    file.execute(
+        """UPDATE pages SET due = asked_at, read_lastmod = '', problem = iif(state = 'read', ?, problem)
+           WHERE id = ?""",
+        *("unfinished", page.id),
+    )
 
 
 def record_unchanged(file: Transaction, page: int, reuse: Reuse) -> None:
@@ -68,21 +91,22 @@ def record_unchanged(file: Transaction, page: int, reuse: Reuse) -> None:
     )
 
 
-def record_unstored(file: Transaction, scope: Scope, page: int, is_cut: bool, ttl: float) -> None:
+def record_unstored(file: Transaction, scope: Scope, page: int, problem: str, ttl: float) -> None:
     """Only its address stays."""
-    record_skipped(file, scope, page, "cut" * is_cut, ttl)
+    _set_aside(file, scope, page, problem, ttl)
     file.execute("UPDATE pages SET state = 'unstored', title = '', failures = 0 WHERE id = ?", page)
+    kin.review(file, scope, page)
 
 
 def record_skipped(file: Transaction, scope: Scope, page: int, problem: str, ttl: float) -> None:
-    if problem != "copy":
-        _requeue_copies(file, scope, page)
-    _forget_text(file, scope, page)
-    file.execute(
-        """UPDATE pages SET state = 'skipped', problem = ?1, asked_at = ?2, due = ?2 + ?3, validators = '{}'
-           WHERE id = ?4""",
-        *(problem, time.time(), ttl, page),
-    )
+    _set_aside(file, scope, page, problem, ttl)
+    kin.review(file, scope, page)
+
+
+def record_moved(file: Transaction, scope: Scope, page: Waiting, leads: list[Lead], ttl: float) -> None:
+    """It leads to another address, which is no further from the start."""
+    record_skipped(file, scope, page.id, "redirect", ttl)
+    add_leads(file, scope, leads, page._replace(depth=page.depth - 1), Novelty.LITTLE)
 
 
 def record_failed(file: Transaction, scope: Scope, page: Waiting, problem: str) -> None:
@@ -97,6 +121,7 @@ def record_failed(file: Transaction, scope: Scope, page: Waiting, problem: str) 
         *(problem, page.id),
     )
     file.execute(f"DELETE FROM leads_{scope.host} WHERE rowid = ?", page.id)
+    kin.review(file, scope, page.id)
 
 
 def remove_site(file: Transaction, scope: Scope) -> None:
@@ -117,6 +142,17 @@ def remove_site(file: Transaction, scope: Scope) -> None:
             file.execute(
                 "UPDATE pages SET state = 'new', due = 0, problem = '', validators = '{}' WHERE id = ?", page
             )
+
+
+def _set_aside(file: Transaction, scope: Scope, page: int, problem: str, ttl: float) -> None:
+    if problem != "copy":
+        _requeue_copies(file, scope, page)
+    _forget_text(file, scope, page)
+    file.execute(
+        """UPDATE pages SET state = 'skipped', problem = ?1, asked_at = ?2, due = ?2 + ?3, validators = '{}'
+           WHERE id = ?4""",
+        *(problem, time.time(), ttl, page),
+    )
 
 
 def _record_copy(file: Transaction, scope: Scope, page: int, digest: str, ttl: float) -> None:

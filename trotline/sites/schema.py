@@ -58,5 +58,26 @@ _VERSION_2 = (
 )
 # A piece has its typed leaves here. One that was stored before has only its text, which is Markdown.
 _VERSION_3 = ("ALTER TABLE pieces ADD COLUMN leaves BLOB",)
-_VERSION_4: tuple[str, ...] = ()
+_VERSION_4 = (
+    "ALTER TABLE pages ADD COLUMN kin TEXT",
+    "ALTER TABLE pages ADD COLUMN is_hub INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE listings ADD COLUMN is_guess INTEGER NOT NULL DEFAULT 1",
+    "CREATE INDEX pages_by_kin ON pages (host, kin, state) WHERE kin IS NOT NULL",
+    "CREATE INDEX pages_by_hub ON pages (host, depth, asked_at) WHERE is_hub",
+    """CREATE TABLE parameters (
+        host INTEGER NOT NULL, name TEXT NOT NULL, matters INTEGER NOT NULL, bare TEXT NOT NULL,
+        field TEXT NOT NULL, PRIMARY KEY (host, name, matters, bare, field)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE links (page INTEGER PRIMARY KEY, host INTEGER NOT NULL, targets BLOB NOT NULL)",
+    """CREATE TABLE claims (
+        host INTEGER NOT NULL, address TEXT NOT NULL, holder TEXT NOT NULL, until REAL NOT NULL,
+        PRIMARY KEY (host, address)
+    ) WITHOUT ROWID""",
+    # More is now kept of a page, and more of its links. What is there is searched until it is read again,
+    # which no validator, date or digest may spare it.
+    """UPDATE pages SET due = 0, fresh_until = 0, validators = '{}', read_lastmod = '', series = 0,
+           digest = iif(digest IS NULL, NULL, 'outdated ' || id), rough_digest = NULL
+       WHERE state != 'left'""",
+    "UPDATE folders SET listed_at = min(listed_at, 1)",
+)
 SCHEMA = Schema(b"TROS", migrations=(_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4), rebuildable=True)

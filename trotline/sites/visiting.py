@@ -5,30 +5,36 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import trio
 from msgspec.structs import replace as replace_fields
 
-from trotline.failures import Failure, HttpError
+from trotline.failures import Failure, HttpError, NotFound
 from trotline.fetch import freshness
 from trotline.fetch.fetcher import Fetcher, redirect_target
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.robots import Robots
 from trotline.fetch.statuses import status_failure
+from trotline.fetch.urls import route_in
 from trotline.ranking.ranker import Ranker
-from trotline.reader.download import ACCEPT, HAS_MORE, Download, Downloader
+from trotline.reader import pdf_jobs
+from trotline.reader.download import ACCEPT, HAS_MORE, Download, Downloader, StaysEmpty
 from trotline.reader.parsing import refresh_target
 from trotline.reader.pdfs import Pdfs
 from trotline.reader.reading import begin
 from trotline.reader.source import Source
 from trotline.settings.part import Part
-from trotline.sites import frontier, recording
-from trotline.sites.addresses import may_be_page
-from trotline.sites.discovery import lead, without_text
+from trotline.sites import frontier, kin, recording
+from trotline.sites.addresses import file_suffix, split_query
+from trotline.sites.discovery import leads_to, without_text
 from trotline.sites.entries import IndexedPage
 from trotline.sites.frontier import Counts, Waiting
 from trotline.sites.index import Index, Scope, keeps_all
-from trotline.sites.responses import entry_of_page, read_entry
+from trotline.sites.novelty import Gist, SeenLines, lines_of, novelty_of
+from trotline.sites.parameters import Sample
+from trotline.sites.responses import entry_of_page, read_entry, shows_routes
+from trotline.sites.traps import Novelty, looks_generated
 from trotline.sites.unstored import Held, Unstored
 from trotline.workers.pool import Workers
 from trotline_actors.tasks import time_limit
@@ -36,6 +42,8 @@ from trotline_actors.tasks import time_limit
 _NO_PAGE = ("not_found", "unsupported_type", "noindex")
 """Any other problem leaves the site incomplete."""
 _DOCUMENT_TOKENS = 500_000
+_PAGE_TYPES = ("html", "markdown", "pdf")
+"""An address that is named like a picture or a download is a page only if it has such a type."""
 
 
 class SiteSettings(Part, frozen=True):
@@ -63,11 +71,12 @@ class SiteDependencies:
     async def count(self, scope: Scope) -> Counts:
         return await self.index.read(frontier.count, scope, self.unstored.of(scope))
 
-    async def fetch(self, url: str, trusted: bool, headers: Mapping[str, str] | None = None) -> Response:
+    async def fetch(
+        self, url: str, trusted: bool, headers: Mapping[str, str] | None = None, types: tuple[str, ...] = ()
+    ) -> Response:
         """No redirect is followed, since it might leave the site, or lead where robots may not go."""
-        request = Request(
-            url, headers=(ACCEPT, *(headers or {}).items()), trusted=trusted, follow_redirects=False
-        )
+        fields = (ACCEPT, *(headers or {}).items())
+        request = Request(url, headers=fields, trusted=trusted, follow_redirects=False, only_types=types)
         with time_limit(self.settings.read_timeout, "reading a page", "Raise read_timeout"):
             return await self.fetcher.fetch(request)
 
@@ -76,45 +85,82 @@ def moved_to(response: Response) -> str | None:
     return redirect_target(response) or (refresh_target(response) if response.status == 200 else None)
 
 
+class _Read(NamedTuple):
+    entry: IndexedPage
+    download: Download
+    is_unfinished: bool = False
+    """Time ran out before its end."""
+
+
 @dataclass(frozen=True)
 class Visitor:
     using: SiteDependencies
     scope: Scope
     trusted: bool
     fresh: bool
+    seen: SeenLines
 
     @property
     def headers(self) -> dict[str, str]:
         """These go with each request."""
         return dict([freshness.NO_CACHE] * self.fresh)
 
+    async def fetch(self, page: Waiting) -> Response:
+        url, types = self.scope.site.origin + page.path, _PAGE_TYPES * bool(file_suffix(page.path))
+        return await self.using.fetch(url, self.trusted, page.conditions | self.headers, types)
+
     async def record(self, page: Waiting, response: Response) -> None:
         """Raises the `Failure` of a page that should be tried again."""
         index, scope, settings = self.using.index, self.scope, self.using.settings
+        route = route_in(page.path)
         if response.status == 304 and page.state == "read":
             unchanged = Download(freshness.freshened(json.loads(page.headers), response), None, True)
             if await self._may_store(page, unchanged):
                 await index.write(recording.record_unchanged, page.id, self._reuse(unchanged))
-            else:  # The next call reads it into memory.
-                await index.write(recording.record_unstored, scope, page.id, False, 0)
+            else:  # It must be read into memory.
+                await index.write(recording.record_unstored, scope, page.id, "", 0)
+        elif file_suffix(page.path) and self._is_file(response):
+            await self.skip(page, "file")
         elif target := moved_to(response):
-            if (path := scope.site.path_of(target)) == page.path:  # only its spelling or its cookies differ
-                await self._record_entry(page, *await self._by_reader(response.url))
-                return
-            if path and may_be_page(path):
-                await index.write(
-                    frontier.add_leads, scope, [lead(path)], page._replace(depth=page.depth - 1)
-                )
-            await self.skip(page, "redirect")
+            target = target if "#" in target else target + route  # A browser keeps it too.
+            if scope.site.path_of(target) == page.path:  # only its spelling or its cookies differ
+                await self._record_entry(page, await self._by_reader(response.url + route))
+            else:
+                leads = leads_to([(target, "")], scope.site)
+                await index.write(recording.record_moved, scope, page, leads, settings.site_ttl)
         elif response.status in (404, 410, 204):
             await self.skip(page, "not_found")
         elif not 200 <= response.status < 300:
             raise status_failure(response)
+        elif route:
+            await self._record_route(page, response)
         else:
             entry = await self.using.workers.run(
                 read_entry, response, scope.site, settings.max_unpacked_bytes
             )
-            await self._record_entry(page, *await self._completed(entry, response))
+            await self._record_entry(page, await self._completed(entry, response))
+
+    def _is_file(self, response: Response) -> bool:
+        """Downloads are often kept on another host, or closed to robots."""
+        if target := moved_to(response):
+            return self.scope.site.path_of(target) is None
+        is_page = any(each in response.headers.get("content-type", "").lower() for each in _PAGE_TYPES)
+        return response.status in (401, 403) or (response.status == 200 and not is_page)
+
+    async def _record_route(self, page: Waiting, response: Response) -> None:
+        if not await self.using.workers.run(shows_routes, response):
+            whole = leads_to([(response.url, "")], self.scope.site)
+            ttl = self.using.settings.site_ttl
+            await self.using.index.write(recording.record_moved, self.scope, page, whole, ttl)
+            return
+        try:
+            read = await self._by_reader(response.url + route_in(page.path), response)
+        except StaysEmpty:
+            raise
+        except NotFound:  # Only its scripts could say so.
+            await self.skip(page, "not_found")
+        else:
+            await self._record_entry(page, read)
 
     async def skip(self, page: Waiting, problem: str) -> None:
         await self.using.index.write(
@@ -134,61 +180,86 @@ class Visitor:
     async def _may_store(self, page: Waiting, download: Download) -> bool:
         return download.may_store or await self.using.index.read(keeps_all, self.scope, page.path)
 
-    async def _hold(self, page: Waiting, entry: IndexedPage, checked_at: float) -> None:
-        index, unstored, scope = self.using.index, self.using.unstored, self.scope
-        held = unstored.of(scope)
-        alike = [path for path, each in held.items() if each.entry.rough_digest == entry.rough_digest]
-        current = (await index.read(frontier.unstored, scope)).values() if alike else ()
-        others = [held[path].entry for path in alike if path != page.path and path in current]
+    async def _gist(self, page: Waiting, entry: IndexedPage) -> Gist:
+        if not (page.series or looks_generated(page.path)):
+            return Gist.UNKNOWN
+        return self.seen.judge(page.id, await self.using.workers.run(lines_of, entry.pieces))
+
+    async def _hold(self, page: Waiting, read: _Read) -> None:
+        index, unstored, scope, entry = self.using.index, self.using.unstored, self.scope, read.entry
+        bare, held = split_query(page.path)[0], unstored.of(scope)
+        near = [
+            Sample(path, each.entry.digest, each.entry.rough_digest)
+            for path, each in held.items()
+            if path != page.path
+            and (each.entry.rough_digest == entry.rough_digest or path.startswith(f"{bare}?") or path == bare)
+        ]
+        current = set((await index.read(frontier.unstored, scope)).values()) if near else set()
+        if others := [each for each in near if each.path in current]:
+            await index.write(kin.compare, scope, Sample(page.path, entry.digest, entry.rough_digest), others)
         is_copy = any(each.digest == entry.digest for each in others)
-        await index.write(frontier.add_leads, scope, entry.leads, page, 0 if is_copy else 1 if others else 2)
+        is_similar = any(each.rough_digest == entry.rough_digest for each in others)
+        novelty = novelty_of(await self._gist(page, entry), is_copy=is_copy, is_similar=is_similar)
+        await index.write(frontier.add_leads, scope, entry.leads, page, novelty)
+        kept = Held(replace_fields(entry, leads=[]), read.download.checked_at, time.time())
         if is_copy:
             await self.skip(page, "copy")
-        elif unstored.keep(scope, page.path, Held(replace_fields(entry, leads=[]), checked_at, time.time())):
-            ttl = self.using.settings.site_ttl
-            await index.write(recording.record_unstored, scope, page.id, entry.is_cut, ttl)
-        else:
+        elif not unstored.keep(scope, page.path, kept):
             await self.skip(page, "no room")
+        elif read.is_unfinished:
+            await index.write(recording.record_unstored, scope, page.id, "unfinished", 0)
+        else:
+            ttl = self.using.settings.site_ttl
+            await index.write(recording.record_unstored, scope, page.id, "cut" * entry.is_cut, ttl)
 
-    async def _record_entry(self, page: Waiting, entry: IndexedPage, download: Download) -> None:
-        index = self.using.index
+    async def _record_entry(self, page: Waiting, read: _Read) -> None:
+        index, scope, (entry, download, _) = self.using.index, self.scope, read
         may_store = await self._may_store(page, download)
         if not may_store:  # The words of its links are its text too.
             entry = replace_fields(entry, leads=await self.using.workers.run(without_text, entry.leads))
         if not entry.problem:
-            if may_store:
-                await index.write(recording.record_page, self.scope, page, entry, self._reuse(download))
+            reuse = self._reuse(download)
+            if not may_store:
+                await self._hold(page, read._replace(entry=entry))
+            elif read.is_unfinished:
+                await index.write(recording.record_unfinished, scope, page, entry, reuse)
             else:
-                await self._hold(page, entry, download.checked_at)
+                await index.write(
+                    recording.record_page, scope, page, entry, reuse, await self._gist(page, entry)
+                )
             if download.is_partial:  # What it has is worth finding until it is read again.
-                await index.write(recording.record_failed, self.scope, page, HttpError.kind)
+                await index.write(recording.record_failed, scope, page, HttpError.kind)
             return
-        await index.write(frontier.add_leads, self.scope, entry.leads, page, 1)
+        await index.write(frontier.add_leads, scope, entry.leads, page, Novelty.LITTLE)
         if entry.problem in _NO_PAGE:
             await self.skip(page, entry.problem)
         else:
-            await index.write(recording.record_failed, self.scope, page, entry.problem)
+            await index.write(recording.record_failed, scope, page, entry.problem)
 
-    async def _completed(self, entry: IndexedPage, response: Response) -> tuple[IndexedPage, Download]:
+    async def _completed(self, entry: IndexedPage, response: Response) -> _Read:
         if not entry.needs_reader:
-            return entry, Download(response, None, can_revalidate=True)
+            return _Read(entry, Download(response, None, can_revalidate=True))
         if not entry.pieces:
             return await self._by_reader(response.url, response)
         with suppress(Failure):  # what it has without them is still worth finding
             return await self._by_reader(response.url, response)
-        return entry, Download(response, None, is_partial=True)
+        return _Read(entry, Download(response, None, is_partial=True))
 
-    async def _by_reader(self, url: str, fetched: Response | None = None) -> tuple[IndexedPage, Download]:
+    async def _by_reader(self, url: str, fetched: Response | None = None) -> _Read:
         using = self.using
         with time_limit(using.settings.read_timeout, "reading a page", "Raise read_timeout"):
             source = Source(url, trusted=self.trusted)
             download = await using.downloader.download(source, {}, fetched, fresh=self.fresh)
         assert download.page
         if (path := self.scope.site.path_of(download.page.url)) is None or not self.scope.site.holds(path):
-            return IndexedPage(problem="not_found"), download
+            return _Read(IndexedPage(problem="not_found"), download)
         # A long PDF gives what can be read well before the crawl ends, or it would never be finished.
         seconds = (trio.current_effective_deadline() - trio.current_time()) * 0.8
         reading = replace(begin(download.page), deadline=trio.current_time() + seconds)
         page = (await using.pdfs.prepare(reading, _DOCUMENT_TOKENS)).page.without_original()
         entry = await using.workers.run(entry_of_page, page, download.response, self.scope.site)
-        return replace_fields(entry, is_cut=entry.is_cut or HAS_MORE in page.warnings), download
+        entry = replace_fields(entry, is_cut=entry.is_cut or HAS_MORE in page.warnings)
+        if not (page.summary.pages and page.summary.pages.unread):
+            return _Read(entry, download)
+        is_too_long = await using.workers.run(pdf_jobs.fills, page, reading.start, _DOCUMENT_TOKENS)
+        return _Read(entry, download, is_unfinished=not is_too_long)

@@ -1,0 +1,90 @@
+"""Learns which parameters change nothing, from pages whose addresses differ only in them.
+
+A name says nothing: `ref` and `sid` track a visitor on one site, and name the page on another.
+"""
+
+import re
+from enum import Enum
+from typing import NamedTuple
+
+from trotline.sites.addresses import split_query
+from trotline.sites.index import Scope
+from trotline.storage.database import Transaction
+
+_VALUES_OF_A_PATH = 6
+_PATHS_OF_A_HOST, _VALUES_OF_A_HOST = 3, 3
+"""It takes several values, since `page=0` and `page=1` change nothing either."""
+_TOKEN = re.compile(r"[^=]*=[\w%.-]{16,}")
+
+
+class Sample(NamedTuple):
+    path: str
+    digest: str
+    rough_digest: str
+
+
+class Verdict(Enum):
+    COUNTS = "It changes the page, as far as we know."
+    IDLE_ELSEWHERE = "It changed nothing on other paths, and is still to be tried on this one."
+    IDLE_HERE = "It changed nothing on this path."
+    IDLE = "It changed nothing here or elsewhere."
+
+
+def is_token(field: str) -> bool:
+    """Its value is as long as a session's."""
+    return bool(_TOKEN.fullmatch(field))
+
+
+def verdict_on(file: Transaction, scope: Scope, bare: str, name: str) -> Verdict:
+    if not (here := values_tried(file, scope, bare, name)) and not is_idle_on_host(file, scope, name):
+        return Verdict.COUNTS
+    query = "SELECT 1 FROM parameters WHERE host = ? AND name = ? AND matters = 1 AND bare = ?"
+    if file.row(query, scope.host, name, bare):
+        return Verdict.COUNTS
+    if not here:
+        return Verdict.IDLE_ELSEWHERE
+    if is_idle_on_host(file, scope, name):
+        return Verdict.IDLE
+    return Verdict.IDLE_HERE if here >= _VALUES_OF_A_PATH else Verdict.COUNTS
+
+
+def is_idle_on_host(file: Transaction, scope: Scope, name: str) -> bool:
+    """A page that changes at every visit makes any parameter seem to matter, so a few such do not count."""
+    own = "FROM parameters WHERE host = ?1 AND name = ?2 AND matters"
+    paths, values, against = file.row(
+        f"""SELECT (SELECT count(*) FROM (SELECT DISTINCT bare {own} = 0 LIMIT 20)),
+                   (SELECT count(*) FROM (SELECT DISTINCT field {own} = 0 LIMIT {_VALUES_OF_A_HOST})),
+                   (SELECT count(*) FROM (SELECT 1 {own} = 1 LIMIT 20))""",
+        scope.host,
+        name,
+    )
+    return bool(paths >= _PATHS_OF_A_HOST + 4 * against and values >= _VALUES_OF_A_HOST)
+
+
+def evidence(file: Transaction, scope: Scope, page: Sample, other: Sample) -> list[tuple[str, bool, str]]:
+    """Gives the name of each parameter that the two tell of, whether it matters, and its value if not."""
+    (bare, ours), (other_bare, theirs) = split_query(page.path), split_query(other.path)
+    names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)] * (bare == other_bare)
+    tokens = [name for name in names if is_token(ours.get(name) or theirs[name])]
+    if page.digest == other.digest:
+        # A session's token is on all the links of a page, so each address that has it is a trial.
+        sides = ((ours, page.path), (theirs, other.path))
+        return [
+            (name, False, path if name in tokens else fields[name])
+            for name in names
+            for fields, path in sides
+            if name in fields
+        ]
+    if page.rough_digest == other.rough_digest and tokens == names:
+        # A session's pages often count their visits. This is weaker, so it stands for one value.
+        return [(name, False, f"{name}={bare}") for name in names]
+    suspects = [name for name in names if verdict_on(file, scope, bare, name) == Verdict.COUNTS]
+    if len(suspects) > 1:
+        return []
+    return [(name, True, "") for name in suspects or [name for name in names if name not in tokens] or names]
+
+
+def values_tried(file: Transaction, scope: Scope, bare: str, name: str) -> int:
+    """So many of its values changed nothing on this path."""
+    query = "SELECT count(*) FROM parameters WHERE host = ? AND name = ? AND matters = 0 AND bare = ?"
+    return int(file.row(query, scope.host, name, bare)[0])
