@@ -101,11 +101,14 @@ async def test_servers_on_one_index_share_the_crawl(web):
     async def search(services):
         answers.append(await ask(services, url=web.base))
 
+    async def search_at_once(*servers):
+        async with trio.open_nursery() as nursery:
+            for services in servers:
+                nursery.start_soon(search, services)
+
     settings = {"allow_private": True, "site_timeout": 200}
     async with app(**settings) as one, app(**settings) as two, app(**settings) as three:
-        async with trio.open_nursery() as nursery:
-            for services in (one, two, three):
-                nursery.start_soon(search, services)
+        await search_at_once(one, two, three)
     assert [counts(each) for each in answers] == [(61, 61, True)] * 3
     assert Counter(place for place in fetched(web) if place != "/") == {f"/{name}": 1 for name in names}
     assert len(web.seen("/sitemap.xml")) == 1

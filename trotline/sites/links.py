@@ -29,10 +29,10 @@ def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
         folder = absolute(".", base)
         orders += " ".join(f" {tag.attrs.get('content')}" for tag in tree.css("meta[name=robots i]"))
         nodes = tree.css(":is(a, area, link[rel=next])[href]:not([rel~=nofollow]), frame[src]")
-        # A link to the next page often precedes the menu, but says nothing of the order.
-        steps = {node.mem_id for node in tree.css("[rel=next], [rel=prev], [accesskey]")}
+        # The site's order is that of its menus, though a link to the next page or a mention may precede them.
+        later = {node.mem_id for node in tree.css("[rel=next], [rel=prev], [accesskey], p a:not(li a)")}
         targets = None
-        for node in sorted(nodes, key=lambda node: node.mem_id in steps):
+        for node in sorted(nodes, key=lambda node: node.mem_id in later):
             address = node.attrs.get("href") or node.attrs.get("src") or ""
             address, route = address.partition("#")[0], route_in(address)
             if section := _SECTION.search(route):
