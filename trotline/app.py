@@ -40,6 +40,7 @@ from trotline.gateway.entry import Entry, ServerFile
 from trotline.gateway.gateway import read_servers
 from trotline.gateway.owners import INSTANCES, Gateways, Spawners, open_gateways
 from trotline.gateway.pins import Pins
+from trotline.local.allowed import AllowedFolders, FolderSettings
 from trotline.paging.pager import Budget, Pager
 from trotline.programs.execution import start_interpreter
 from trotline.programs.runner import Runner
@@ -47,6 +48,7 @@ from trotline.programs.settings import CodeSettings
 from trotline.ranking.ranker import Ranker
 from trotline.reader.asker import Asker
 from trotline.reader.download import Downloader
+from trotline.reader.history import History
 from trotline.reader.jina import JinaSettings
 from trotline.reader.loader import PageLoader
 from trotline.reader.parser import Parser
@@ -70,10 +72,13 @@ from trotline.settings.model import Settings
 from trotline.settings.part import Folders
 from trotline.sites import schema as sites_schema
 from trotline.sites.crawler import Crawler
+from trotline.sites.folders.folders import FolderIndexes
+from trotline.sites.folders.indexer import FolderIndexer
 from trotline.sites.index import Index
-from trotline.sites.sites import CrawlerKey, Sites
+from trotline.sites.sites import Sites
 from trotline.sites.unstored import Unstored
 from trotline.sites.visiting import SiteDependencies, SiteSettings
+from trotline.sites.web import CrawlerKey, WebIndexes
 from trotline.social.registry import social_routes
 from trotline.social.social import Social, SocialSettings
 from trotline.storage.actor import DatabaseActor
@@ -82,7 +87,7 @@ from trotline.tools.catalogue import Catalogue
 from trotline.tools.declared import DECLARATIONS, listed_tools
 from trotline.tools.declaring import Services
 from trotline.tools.monitor import CacheDescription, Monitor
-from trotline.tools.reading import Opener
+from trotline.tools.opener import Opener
 from trotline.tools.research import ResearchServices, ResearchSettings
 from trotline.tools.social import SocialServices, SocialToolSettings
 from trotline.workers.pool import PoolActor, Workers
@@ -208,7 +213,16 @@ def _add_workers(app: App, long_lived: bool) -> None:
     start_sql = partial(WorkerProcess.start, settings.parse_memory_bytes, app[SqlSettings].job_seconds)
     sql = spawn("sql workers", partial(PoolActor, start_sql), idle_after=60)
     for_paging = Workers(paging, size, settings.parse_timeout)
+    for_listing = Workers(
+        parsing,
+        size,
+        settings.site_timeout,
+        "site_timeout",
+        "listing the folder",
+        "Search a folder inside it",
+    )
     app.add(
+        AllowedFolders(app[FolderSettings], for_listing, on_network=long_lived and bool(settings.http)),
         Workers(parsing, size, settings.parse_timeout),
         Pager(app[Cache], for_paging, settings.cursor_ttl, long_lived=long_lived),
         SqlWorkers(sql, app[SqlSettings]),
@@ -274,8 +288,18 @@ def _add_reading(app: App) -> None:
     for_ocr = Workers(ocr, 1, settings.ocr_timeout, "ocr_timeout")
     pdfs = Pdfs(workers, for_ocr, cache, may_cache=settings.cache_ttl > 0)
     asker = Asker(workers, app[SqlWorkers], cache, settings.cache_ttl)
+    history = History(workers, cache, may_cache=settings.cache_ttl > 0)
     reader = Reader(
-        app[ReaderSettings], loader, app[Robots], app[Pager], app[Ranker], workers, pdfs, parser, asker
+        app[ReaderSettings],
+        loader,
+        app[Robots],
+        app[Pager],
+        app[Ranker],
+        workers,
+        pdfs,
+        parser,
+        asker,
+        history,
     )
     app.add(downloader, pdfs, reader, Viewer(workers, app[Browser], pdfs))
 
@@ -312,7 +336,15 @@ def _add_sites(app: App) -> None:
         app.policy(workers=16, timeout=math.inf, idle_after=900),
         settings.max_hosts,
     )
-    app.add(using.index, Sites(using, crawlers, app[Pager]))
+    indexers: Family[int] = app[Supervisor].spawn_family(
+        "folder indexer",
+        # One more than there are workers keeps them busy while an entry is written.
+        lambda _: FolderIndexer(using, app[AllowedFolders], settings.workers + 1),
+        app.policy(timeout=math.inf, idle_after=60),
+        settings.max_hosts,
+    )
+    folders = FolderIndexes(app[AllowedFolders], using.index, indexers)
+    app.add(using.index, Sites(using, WebIndexes(using, crawlers), folders, app[Pager]))
 
 
 def _add_searching(app: App, environment: Mapping[str, str]) -> None:
@@ -398,7 +430,7 @@ def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
         shaper,
         dispatcher,
         Catalogue(DECLARATIONS, listed, app, app[Gateways], dispatcher),
-        Opener(app[Reader], app[Social], app[Budget]),
+        Opener(app[Reader], app[Social], app[AllowedFolders], app[Budget]),
         SocialServices(app[Social], searcher, workers, app[SocialToolSettings]),
         ResearchServices(
             searcher, app[Reader], app[Ranker], workers, app[LanguageModel], app[ResearchSettings]

@@ -63,6 +63,10 @@ class NoText(UnsupportedType):
     """A web page has none, but may have something to see."""
 
 
+class NoDocument(UnsupportedType):
+    """The content is empty, or of a kind that no reader takes."""
+
+
 class TooLarge(Failure):
     kind = "too_large"
 

@@ -75,14 +75,19 @@ def make_parser() -> ArgumentParser:
     read.add_argument("--only-section", action="store_true", help="stop where the #fragment's section ends")
     read.add_argument("--wait-for-selector", metavar="CSS", help="what to wait for in the browser")
     read.add_argument("--fresh", action="store_true", help="ask the site, whatever is cached")
+    read.add_argument(
+        "--changes", action="store_true", help="print only what has changed since the last read"
+    )
     read.add_argument("--timeout", metavar="SECONDS", help="default: 30")
 
     ask = command("ask", "research a question, and answer it with citations")
     ask.add_argument("question", nargs="+", metavar="QUESTION")
     ask.add_argument("-n", "--max-sources", metavar="N", help="how many pages to read, up to 20 (default: 5)")
 
-    index = command("index", "read a whole site for search_site, or bring its index up to date")
-    index.add_argument("url", nargs="?", metavar="URL", help="the site is everything under its folder")
+    index = command("index", "read a whole site or folder for search_site, or bring its index up to date")
+    index.add_argument(
+        "url", nargs="?", metavar="URL", help="a site, a folder, or a package such as pkg:npm/react"
+    )
     index.add_argument("--max-pages", type=int, default=100_000, metavar="N", help="the most pages to fetch")
     index.add_argument("--list", action="store_true", help="list the sites that are indexed")
     index.add_argument("--remove", action="store_true", help="remove this site's index")
@@ -166,6 +171,12 @@ def _shared_options() -> ArgumentParser:
         help="let tools read this non-public host; repeatable",
     )
     add("--allow-private", action="store_true", help="let tools read every non-public address")
+    add(
+        "--allow-folder",
+        action="append",
+        metavar="DIR",
+        help="let tools read and search the files in this folder; repeatable",
+    )
     add("--servers", metavar="FILE", help="your other MCP servers, such as claude_desktop_config.json")
     add("--allow-shell", action="store_true", help="let screen, tmux and patterns run programs")
     return parser

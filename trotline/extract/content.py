@@ -7,7 +7,7 @@ from trotline.decoding import decode
 from trotline.extract import media
 from trotline.extract.document import Body, Document, Options
 from trotline.extract.formats import BY_LABEL, FORMATS, SOURCE_CODE, Format
-from trotline.failures import UnsupportedType
+from trotline.failures import NoDocument
 
 _MAY_BE_MIME = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:From |[A-Za-z][\w.-]*:)")
 
@@ -34,7 +34,7 @@ def recognise(data: bytes, content_type: str, url: str, max_unpacked_bytes: int)
     text = decode(data, content_type, url)
     form = media.form_of(text, media_type, name)
     if not (text := printable(text)).strip():
-        raise UnsupportedType("the content is empty", "Check the URL, or try another source")
+        raise NoDocument("the content is empty", "Check the URL, or try another source")
     if media.may_be_specification(text, form):
         from trotline.extract.openapi.loading import specification_in
 

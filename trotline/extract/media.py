@@ -3,7 +3,7 @@
 import re
 
 from trotline.extract.formats import BY_LABEL
-from trotline.failures import UnsupportedType
+from trotline.failures import NoDocument
 
 _SIGNATURES = {
     "a HEIC image": rb"\x00...ftyp(?:hei|mif1)",
@@ -112,5 +112,5 @@ def _is_notebook(text: str) -> bool:
     return bool(_NOTEBOOK_VERSION.search(text) and _NOTEBOOK.search(text))
 
 
-def _unreadable(kind: str) -> UnsupportedType:
-    return UnsupportedType(f"the content is {kind}, which cannot be read as text", "Try another source")
+def _unreadable(kind: str) -> NoDocument:
+    return NoDocument(f"the content is {kind}, which cannot be read as text", "Try another source")

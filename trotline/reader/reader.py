@@ -18,12 +18,13 @@ from trotline.extract.document import Options
 from trotline.extract.pdf.parts import named
 from trotline.failures import KINDS, InvalidArgument, NotFound, TooLarge, UnsupportedType
 from trotline.fetch.robots import Robots
-from trotline.fetch.urls import Url, parse_url
+from trotline.fetch.urls import Origin, parse_url
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed
 from trotline.paging.pager import Pager
 from trotline.ranking.ranker import Ranker
 from trotline.reader.answer_jobs import Exported
 from trotline.reader.asker import Asker, continued, question_in
+from trotline.reader.history import History
 from trotline.reader.loader import Load
 from trotline.reader.matches import Matches, Place
 from trotline.reader.migration import migrated
@@ -91,6 +92,7 @@ class Reader:
     pdfs: Pdfs
     parser: Parser
     asker: Asker
+    history: History
 
     async def load(
         self,
@@ -107,20 +109,20 @@ class Reader:
         # Such a fragment is no section: it tells a script which page to build.
         is_route = url.fragment.startswith(("/", "!")) and not _DATA_FILE.search(str(url))
         route = f"#{url.fragment}" if is_route else ""
-        with self.time_limit(url, timeout):
+        with self.time_limit(url.origin, timeout):
             if our_choice or self.settings.obey_robots:
                 await self.robots.check(url, trusted=source.trusted)
             page = await self.loader.ask(
                 Load(replace(source, url=f"{url}{route}"), owner, fresh, is_questioned)
             )
-            return _noting_privacy(
+            return noting_privacy(
                 page if page.is_current else (await self.workers.run(migrated, page, 0, 0))[0]
             )
 
-    def time_limit(self, url: Url, timeout: float | None) -> AbstractContextManager[object]:
+    def time_limit(self, what: Origin | str, timeout: float | None) -> AbstractContextManager[object]:
         step = "Try a longer timeout, or raise read_timeout"
         limit = time_limit if timeout else growing_time_limit
-        return limit(timeout or self.settings.read_timeout, f"reading {url.origin}", step)
+        return limit(timeout or self.settings.read_timeout, f"reading {what}", step)
 
     async def inside(self, page: Page, fragment: str, options: Options) -> tuple[Page, str]:
         """Gives the file that a fragment names in an archive or a message, and that file's own fragment."""
@@ -163,7 +165,7 @@ class Reader:
     async def _snapshot(self, cursor: Cursor, owner: str) -> Page:
         page = msgspec.msgpack.decode(await self.pager.resume(PAGE, cursor, owner), type=Page)
         is_old = 0 < page.checked_at < time.time() - WORTH_TELLING
-        return _noting_privacy(replace(page, is_reused=True) if is_old else page)
+        return noting_privacy(replace(page, is_reused=True) if is_old else page)
 
     async def present(self, reading: Reading, layout: Layout, max_tokens: int, owner: str) -> Any:
         """What `layout` makes of the reading. Any cursor in it works, and only for `owner`."""
@@ -173,10 +175,17 @@ class Reader:
         self, reading: Reading, layout: Layout, max_tokens: int, owner: str
     ) -> tuple[Any, str]:
         opened, reading = reading.page, continued(reading)
-        if question := question_in(reading):
-            reading = await self.asker.answered(await self._with_all_pages(reading), question, max_tokens)
+        watch = reading.watch
+        if question_in(reading) or reading.only_changes:
+            reading = await self._with_all_pages(reading)
         else:
             reading = await self._with_pages(reading, max_tokens)
+        read = reading.page
+        if watch and reading.only_changes:
+            changes, notes = await self.history.changes(watch, read)
+            reading = dataclasses.replace(reading, page=changes, warnings=notes + reading.warnings)
+        if question := question_in(reading):
+            reading = await self.asker.answered(reading, question, max_tokens)
         page = reading.page
         reading = dataclasses.replace(
             reading, page=page.without_original(), cached=page.cached, stopped_by=None
@@ -197,6 +206,9 @@ class Reader:
             is_kept = await self._keep(MATCHES, reading.matches_id, owner, left_over, source)
         if not is_kept:
             laid = await self._lay_out(layout, dataclasses.replace(reading, resumable=False), max_tokens)
+        # It is kept last, so that changes which could not be given are not lost.
+        if watch and (is_kept or not reading.only_changes):
+            await self.history.keep(watch, read, is_asked=reading.only_changes)
         return laid.value, laid.cursor
 
     async def export(self, reading: Reading, form: Literal["json", "csv"]) -> Exported:
@@ -204,7 +216,10 @@ class Reader:
         if reading.page.answered:
             raise InvalidArgument("that cursor continues an answer in text", "Pass url and no cursor")
         reading = await self._with_all_pages(reading)
-        return await self.asker.exported(reading, question_in(reading), form)
+        exported = await self.asker.exported(reading, question_in(reading), form)
+        if reading.watch:
+            await self.history.keep(reading.watch, reading.page, is_asked=False)
+        return exported
 
     async def _with_all_pages(self, reading: Reading) -> Reading:
         """A total over some of a PDF's pages would look right."""
@@ -256,7 +271,7 @@ def _checksum(query: str, salt: str) -> int:
     return zlib.crc32(f"{salt}{query}".encode(errors="replace"))
 
 
-def _noting_privacy(page: Page) -> Page:
+def noting_privacy(page: Page) -> Page:
     """A task's result is stored, and one that holds a `no-store` or private page must stay out of Redis."""
     if (page.is_private or not page.may_store) and (call := current_call.get()):
         call.mark_private()

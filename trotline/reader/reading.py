@@ -47,6 +47,14 @@ _SHORT_PAGE = 400
 _START_TOKENS = 200
 
 
+class Watch(NamedTuple):
+    """Two reads are compared only if they have the same one."""
+
+    owner: str
+    url: str
+    options: tuple[object, ...]
+
+
 @dataclass(frozen=True)
 class Reading:
     page: Page
@@ -78,6 +86,9 @@ class Reading:
     """The page was this old when the reading was laid out, if it is a reused copy."""
     snapshot: str = ""
     """Cursors carry this, and no text is kept, if the caller can make the same page again."""
+    watch: Watch | None = None
+    """The page is kept under this, as what its owner last read there."""
+    only_changes: bool = False
 
     @property
     def markdown(self) -> MarkdownWriter:

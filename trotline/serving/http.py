@@ -129,15 +129,18 @@ def _tokens(settings: Settings, oauth: "ResourceServer | None") -> dict[str, str
     if not all(tokens) or not all(tokens.values()) or len(set(tokens.values())) < len(tokens):
         raise SettingsError("Each of tokens needs a name, and a secret of its own.")
     subjects = {
-        name for name in (*tokens, *settings.token_rate_limits) if oauth and name.startswith(oauth.prefix)
+        name
+        for name in (*tokens, *settings.token_rate_limits, *settings.access)
+        if oauth and name.startswith(oauth.prefix)
     }
     if taken := subjects & tokens.keys():
         raise SettingsError(f"tokens has one named {min(taken)!r}, which names an OAuth subject. Rename it.")
-    if unknown := settings.token_rate_limits.keys() - tokens.keys() - subjects:
-        valid = [*tokens, *([f"{oauth.prefix}SUBJECT"] if oauth else [])]
-        raise SettingsError(
-            f"token_rate_limits names {min(unknown)!r}. Valid values: {', '.join(valid) or 'none'}."
-        )
+    for setting in ("token_rate_limits", "access"):
+        if unknown := getattr(settings, setting).keys() - tokens.keys() - subjects:
+            valid = [*tokens, *([f"{oauth.prefix}SUBJECT"] if oauth else [])]
+            raise SettingsError(
+                f"{setting} names {min(unknown)!r}. Valid values: {', '.join(valid) or 'none'}."
+            )
     return tokens
 
 

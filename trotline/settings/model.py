@@ -30,6 +30,12 @@ class SettingsError(Exception):
     """A setting is wrong, so we cannot start."""
 
 
+class Access(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What one owner of a network server may use."""
+
+    folders: tuple[Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+$")], ...] = ()
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tools: Annotated[Literal["core", "sparse", "all"], about("Which tools are listed. All can be called")] = (
         "core"
@@ -46,6 +52,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Names, about("Non-public hosts, `HOST:PORT` pairs or CIDR ranges that may be read")
     ] = ()
     allow_private: Annotated[bool, about("Let every non-public address be read")] = False
+    allow_folder: Annotated[
+        Names, about("Folders whose files may be read and searched. A variable parts them as `PATH` does")
+    ] = ()
 
     servers: Annotated[str, about("A file of your other MCP servers")] = ""
     server_timeout: Annotated[Seconds, about("Seconds that one of them may go without progress")] = 55
@@ -100,6 +109,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     token_rate_limits: Annotated[
         dict[str, Annotated[int, Meta(ge=0)]], about("The same, for tokens by name")
     ] = {}
+    access: Annotated[dict[str, Access], about("The `folders` that each token may read, by name")] = {}
     host_names: Annotated[Names, about("Names that clients may send as `Host`")] = ()
     origins: Annotated[Names, about("Web origins whose pages may call the server")] = ()
     tls_cert: Annotated[str, about("A PEM file of certificates, which turns on TLS")] = ""

@@ -67,6 +67,8 @@ def describe_values(annotation: object) -> str:
             return f"a number from {info.ge:g} to {info.le:g}" if info.ge else "a number above 0"
         case inspect.VarTupleType():
             return "a list"
+        case inspect.DictType(value_type=inspect.StructType()):
+            return "a table for each name, in the settings file"
         case inspect.DictType():
             return "a table, or `NAME=VALUE` pairs in a variable"
     return f"text such as {examples[0]}" if examples else "text"
@@ -111,7 +113,11 @@ def _convert(name: str, raw: object, origin: str) -> Any:
     value = raw.strip() if isinstance(raw, str) else raw
     if isinstance(value, str) and (name in ("home", "servers") or name.endswith("_path")):
         _expand(value, origin)
-    if isinstance(field.default, tuple) and isinstance(value, str | list):
+    if name == "allow_folder" and isinstance(value, str | list):  # A path may hold spaces and commas.
+        value = [each for each in (value.split(os.pathsep) if isinstance(value, str) else value) if each]
+        for each in value:
+            _expand(str(each), origin)
+    elif isinstance(field.default, tuple) and isinstance(value, str | list):
         parts = [value] if isinstance(value, str) else value
         value = [word for part in parts for word in re.split(r"[,\s]+", str(part)) if word]
     elif field.default_factory is dict and isinstance(value, str):

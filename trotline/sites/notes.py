@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from trotline.sites.crawl import Outcome
 from trotline.sites.frontier import MOST_ADDRESSES, Counts
-from trotline_protocol.jsonrpc import Json
 
 _NOT_INDEXED = {
     ("skipped", "robots"): "Left out as robots.txt asks: {}.",
@@ -15,15 +14,6 @@ _NOT_INDEXED = {
     ("skipped", "no room"): "Left out, being no-store and too much for cache_memory_bytes: {}. "
     "`trotline index URL` puts such pages on disk.",
 }
-
-
-def heading(site: str, counts: Counts) -> Json:
-    return {
-        "site": site,
-        "pages_indexed": counts.indexed,
-        "pages_known": counts.known,
-        "complete": counts.complete,
-    }
 
 
 def notes_on(counts: Counts, outcome: Outcome) -> list[str]:

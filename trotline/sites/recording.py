@@ -48,8 +48,8 @@ def record_page(
         _record_copy(file, scope, copy[0], entry.digest, reuse.ttl)
     if file.row("SELECT digest FROM pages WHERE id = ?", page.id)[0] != entry.digest:
         _requeue_copies(file, scope, page.id)
-        _forget_text(file, scope, page.id)
-        _keep_text(file, scope, page.id, entry)
+        forget_text(file, scope, page.id)
+        keep_text(file, scope, page.id, entry)
     file.execute(
         "UPDATE pages SET title = ?, digest = ?, rough_digest = ?, problem = ? WHERE id = ?",
         *(entry.title, entry.digest, entry.rough_digest, "cut" * entry.is_cut, page.id),
@@ -77,7 +77,7 @@ def record_unstored(file: Transaction, scope: Scope, page: int, is_cut: bool, tt
 def record_skipped(file: Transaction, scope: Scope, page: int, problem: str, ttl: float) -> None:
     if problem != "copy":
         _requeue_copies(file, scope, page)
-    _forget_text(file, scope, page)
+    forget_text(file, scope, page)
     file.execute(
         """UPDATE pages SET state = 'skipped', problem = ?1, asked_at = ?2, due = ?2 + ?3, validators = '{}'
            WHERE id = ?4""",
@@ -113,7 +113,7 @@ def remove_site(file: Transaction, scope: Scope) -> None:
         return
     for page, path in file.rows(f"SELECT id, path FROM pages WHERE {scope.where}", *scope.values):
         if not f"{path}/".startswith(others):
-            _forget_text(file, scope, page)
+            forget_text(file, scope, page)
             file.execute(
                 "UPDATE pages SET state = 'new', due = 0, problem = '', validators = '{}' WHERE id = ?", page
             )
@@ -135,7 +135,7 @@ def _requeue_copies(file: Transaction, scope: Scope, page: int) -> None:
     )
 
 
-def _keep_text(file: Transaction, scope: Scope, page: int, entry: IndexedPage) -> None:
+def keep_text(file: Transaction, scope: Scope, page: int, entry: IndexedPage) -> None:
     total = 0
     for place, piece in enumerate(entry.pieces):
         identity, length = page << PIECE_BITS | place, piece.text_terms.count(" ") + 1
@@ -163,7 +163,7 @@ def _keep_text(file: Transaction, scope: Scope, page: int, entry: IndexedPage) -
     )
 
 
-def _forget_text(file: Transaction, scope: Scope, page: int) -> None:
+def forget_text(file: Transaction, scope: Scope, page: int) -> None:
     ids = piece_ids(page)
     file.execute(f"DELETE FROM leads_{scope.host} WHERE rowid = ?", page)
     pieces, terms = file.row("SELECT count(*), total(terms) FROM pieces WHERE id BETWEEN ? AND ?", *ids)

@@ -1,278 +1,276 @@
-"""Searches a whole site, reading as much more of it as the call allows."""
+"""Searches a site, a folder or all of an owner's indexes, reading as much more as the call allows."""
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-import msgspec
 import trio
-from msgspec.structs import replace
 
-from trotline.cache.age import WORTH_TELLING, ago
-from trotline.document.leaves import Position
 from trotline.document.writers.markdown import Links
-from trotline.failures import KINDS, Blocked, Failure, NotFound
-from trotline.fetch.urls import parse_url
-from trotline.paging.cursors import NO_CURSOR, SITE, Cursor, malformed, new_snapshot_id
+from trotline.failures import Failure, NotAllowed, NotFound
+from trotline.local.addresses import address_of, is_local
+from trotline.paging.cursors import Cursor
 from trotline.paging.pager import Pager
-from trotline.paging.values import first_within, json_tokens
-from trotline.sites import answers, frontier, lookup, recording
-from trotline.sites.answers import Result
+from trotline.sites import answers, frontier, recording
+from trotline.sites.coverage import Coverage, of_all
 from trotline.sites.crawl import Outcome
-from trotline.sites.crawler import Embed, Read
 from trotline.sites.finding import find
-from trotline.sites.frontier import Counts
+from trotline.sites.folders.folders import FolderIndexes, is_folder
+from trotline.sites.folders.indexer import Refreshed
 from trotline.sites.index import Removed, Scope, keep_all, note_use, sites_of
-from trotline.sites.locating import Located, Locator
 from trotline.sites.lookup import Found
-from trotline.sites.notes import heading, notes_on, notes_on_unconfirmed
-from trotline.sites.packages import Packages, is_package
+from trotline.sites.notes import notes_on_unconfirmed
+from trotline.sites.parts import Parts, Snapshot
 from trotline.sites.visiting import SiteDependencies
-from trotline_actors.family import Family
-from trotline_actors.tasks import time_limit
-from trotline_protocol.call import current_call
+from trotline.sites.web import WebIndexes, no_index
+from trotline_actors.tasks import fan_out, time_limit
 from trotline_protocol.jsonrpc import Json
 
-_CHECK_SECONDS = 3
 _KEPT_FOR_ANSWERING = 5
-_MOST_IN_A_MAP = 2000
-_CURSOR_TOKENS = 30
+_AT_ONCE = 8
 
 
-class CrawlerKey(NamedTuple):
-    host: int
-    origin: str
-
-    def __str__(self) -> str:
-        return f"for {self.origin}"
-
-
-class _Snapshot(msgspec.Struct, frozen=True):
-    heading: Json
-    results: list[Result] | None
-    """None for a map, which is read from the index again."""
-    started: float = 0
-    checked_at: float | None = None
-    """Every indexed page had been checked since then."""
-    results_checked_at: dict[int, float] = {}
+class Search(NamedTuple):
+    owner: str
+    query: str
+    max_results: int
+    max_pages: int
+    max_tokens: int
+    fresh: bool = False
     links: Links = "inline"
-    is_private: bool = False
-    """It has text that must stay in this process."""
+    notes: Sequence[str] = ()
+
+
+class _Opened(NamedTuple):
+    """An index that has been brought as far up to date as the call allows."""
+
+    scope: Scope
+    outcome: Outcome | Refreshed | None = None
+    notes: Sequence[str] = ()
+    about: tuple[tuple[str, str], ...] = ()
 
 
 class Sites:
-    def __init__(self, using: SiteDependencies, crawlers: Family[CrawlerKey], pager: Pager) -> None:
-        self._using, self._index, self._crawlers, self._pager = using, using.index, crawlers, pager
-        self._locator = Locator(using)
-        self._packages = Packages(using, self._locator)
+    def __init__(
+        self, using: SiteDependencies, web: WebIndexes, folders: FolderIndexes, pager: Pager
+    ) -> None:
+        self._using, self._index, self._web, self._folders = using, using.index, web, folders
+        self._parts = Parts(using, pager)
 
-    async def search(
-        self,
-        owner: str,
-        url: str,
-        query: str,
-        max_results: int,
-        max_pages: int,
-        max_tokens: int,
-        *,
-        fresh: bool = False,
-        links: Links = "inline",
-        notes: Sequence[str] = (),
-    ) -> Json:
-        started, seconds = time.time(), self._using.settings.site_timeout
-        deadline = trio.current_time() + max(seconds - _KEPT_FOR_ANSWERING, seconds * 0.7)
-        if query:
-            await self._using.ranker.prepare()
-            await self._using.ranker.prepare_reranker()
-        with time_limit(seconds, "finding the site", "Try again, or raise site_timeout"):
-            located = await self._locate(owner, url, trusted=False, fresh=fresh)
-        scope = located.scope
-        if fresh:
-            await self._index.write(frontier.make_all_due, scope)
-            await self._index.write(frontier.distrust_lastmod, scope)
-        for_results = min(max_results, max_pages // 2) if fresh and query else 0
-        counts, outcome = await self._read(located, query, max_pages - for_results, deadline, fresh=fresh)
-        results, found, remarks, doubted = None, list[Found](), list[str](), set[int]()
-        if query:
-            found, remarks = await find(self._using, [scope], query, max_results)
-            doubtful = [
-                each
-                for each in found
-                if each.asked_at < started and (fresh or each.fresh_until <= time.time())
-            ]
-            if doubtful and scope.site.is_crawled and max_pages > outcome.fetched:
-                doubted = {each.page for each in doubtful}
-                if await self._check(scope, doubtful, max_pages - outcome.fetched, fresh):
-                    found, remarks = await find(self._using, [scope], query, max_results)
-                counts = await self._using.count(scope)
-            results = [answers.result_of(each) for each in found]
-            remarks += ["Nothing in the pages read matches the query."] * (not results)
-        with suppress(Failure):
-            await self._crawlers.ask(_key(scope), Embed(scope))
-        pages = [each.page for each in found]
-        checked = await self._index.read(frontier.checked_at, pages)
-        unconfirmed = await self._index.read(frontier.unconfirmed, pages, doubted, started)
-        has_redis = self._using.settings.cache_type == "redis"
-        snapshot = _Snapshot(
-            heading(str(scope.site), counts) | dict(located.about),
-            results,
-            started,
-            counts.checked_at,
-            {n: max(each.fetched_at, checked[n]) for n, each in enumerate(found)},
-            links,
-            any(each.is_unstored or (each.is_private and has_redis) for each in found),
+    async def search(self, url: str, search: Search) -> Json:
+        started, deadline = await self._begin(search)
+        if is_local(url):
+            opened = await self._open_folder(search, deadline, url)
+        else:
+            opened = await self._open_site(search, deadline, url)
+        found, remarks = await self._find([opened], search, started) if search.query else (None, [])
+        coverage = await self._coverage(opened)
+        heading = {"site": str(opened.scope.site)} | coverage.fields | dict(opened.about)
+        snapshot = await self._snapshot(heading, coverage, found, [opened.scope], search, started)
+        notes = [*search.notes, *opened.notes, *coverage.notes, *remarks]
+        return await self._parts.part(search.owner, [opened.scope], snapshot, None, notes, search.max_tokens)
+
+    async def search_all(self, search: Search) -> Json:
+        """Folders are brought up to date. Sites are not crawled, but the pages of results are checked."""
+        started, deadline = await self._begin(search)
+        names = [*map(address_of, self._folders.allowed.of(search.owner))]
+        names += _outermost([scope for scope, _ in await self._index.read(sites_of, search.owner)])
+        if not names:
+            raise NotFound("nothing is indexed yet", "Pass url, with a site, a package or an allowed folder")
+        outcomes = await fan_out(partial(self._open_as_it_is, search, deadline), names, limit=_AT_ONCE)
+        opened = [each for each in outcomes if isinstance(each, _Opened)]
+        found, remarks = await self._find(opened, search, started)
+        coverage = of_all(
+            {str(each.scope.site): await self._coverage(each) for each in opened},
+            {name: why.kind for name, why in zip(names, outcomes, strict=True) if isinstance(why, Failure)},
         )
-        remarks += notes_on_unconfirmed(scope.site.origin, unconfirmed)
-        notes = [*notes, *located.notes, *notes_on(counts, outcome), *remarks]
-        return await self._part(owner, scope, snapshot, None, notes, max_tokens)
+        scopes = [each.scope for each in opened if _own(each.scope, found)]
+        for scope in scopes:
+            await self._index.write(note_use, scope, "")
+        heading = {"sites": len(opened)} | coverage.fields
+        snapshot = await self._snapshot(heading, coverage, found, scopes, search, started)
+        notes = [*search.notes, *coverage.notes, *remarks]
+        return await self._parts.part(search.owner, scopes, snapshot, None, notes, search.max_tokens)
 
     async def resume(self, owner: str, text: str, max_tokens: int, notes: Sequence[str] = ()) -> Json:
-        cursor = Cursor.parse(text)
-        snapshot = msgspec.msgpack.decode(await self._pager.resume(SITE, cursor, owner), type=_Snapshot)
-        if len(cursor.place) not in (2, 4):
-            raise malformed()
-        if snapshot.results and not snapshot.results[0].leaves:  # An earlier release kept only their text.
-            results = [replace(each, leaves=lookup.leaves_in(each.text)) for each in snapshot.results]
-            snapshot = replace(snapshot, results=results)
-        located = await self._indexed(owner, snapshot.heading["site"])
-        return await self._part(owner, located.scope, snapshot, cursor, [*notes], max_tokens)
+        snapshot = await self._parts.snapshot(owner, cursor := Cursor.parse(text))
+        scopes = [await self._indexed(owner, site) for site in snapshot.sites or [snapshot.heading["site"]]]
+        return await self._parts.part(owner, scopes, snapshot, cursor, [*notes], max_tokens)
 
     async def update(self, owner: str, url: str, max_pages: int) -> Json:
         """Reads a site for the person who typed its address, and checks every page that is indexed."""
-        located = await self._locate(owner, url, trusted=True)
-        await self._index.write(keep_all, located.scope)
-        await self._index.write(frontier.make_all_due, located.scope)
-        counts, outcome = await self._read(located, "", max_pages, float("inf"))
-        notes = notes_on(counts, outcome)
-        if self._using.ranker.model_name != "none":
-            await self._using.ranker.prepare_reranker()  # so that a silent hub is waited for only once
-            try:
-                await self._using.ranker.describe()
-                await self._crawlers.ask(_key(located.scope), Embed(located.scope, wait=True))
-            except Failure as failure:
-                notes.append(f"It will be searched by keywords alone: {failure.cause}.")
-            with suppress(Failure):  # so that the first search need not wait for its download
-                await self._using.ranker.describe_reranker()
-        return heading(str(located.scope.site), counts) | ({"notes": notes} if notes else {})
+        if is_local(url):
+            folder = await self._folders.open(owner, url, trusted=True)
+            opened = _Opened(folder.scope, await self._folders.refresh(folder, "", math.inf))
+        else:
+            located = await self._web.locate(owner, url, trusted=True)
+            await self._index.write(keep_all, located.scope)
+            await self._index.write(frontier.make_all_due, located.scope)
+            outcome = await self._web.read(located, "", max_pages, math.inf)
+            opened = _Opened(located.scope, outcome, located.notes, located.about)
+        coverage = await self._coverage(opened)
+        notes = [*opened.notes, *coverage.notes, *await self._prepare_models(opened.scope)]
+        heading = {"site": str(opened.scope.site)} | coverage.fields | dict(opened.about)
+        return heading | ({"notes": notes} if notes else {})
 
-    async def listed(self, owner: str) -> list[Json]:
+    async def listed(self, owner: str, *, trusted: bool = False) -> list[Json]:
+        """Only a person is shown the index of a folder that is no longer allowed."""
         listed = []
         for scope, used_at in await self._index.read(sites_of, owner):
-            with suppress(Removed):
-                about = heading(str(scope.site), await self._using.count(scope))
+            with suppress(Removed, NotAllowed):
+                if is_folder(scope.site) and not trusted:
+                    with suppress(NotFound):
+                        await self._folders.site_of(owner, str(scope.site))
+                about = {"site": str(scope.site)} | (await self._coverage(_Opened(scope))).fields
                 listed.append(about | {"last_used": time.strftime("%Y-%m-%d", time.gmtime(used_at))})
+        for folder in (address_of(each).removesuffix("/") + "/" for each in self._folders.allowed.of(owner)):
+            if all(each["site"] != folder for each in listed):
+                listed.append({"site": folder} | Coverage(0, 0, False, []).fields)
         return listed
 
     async def remove(self, owner: str, url: str) -> str:
-        scope = (await self._indexed(owner, url, trusted=True)).scope
+        if is_local(url):  # The folder itself may be gone.
+            scope = await self._folders.named(owner, url)
+        else:
+            scope = await self._web.indexed(owner, url, trusted=True)
+        if not scope:
+            raise no_index(url)
         await self._index.write(recording.remove_site, scope)
         return str(scope.site)
 
-    async def _locate(self, owner: str, url: str, *, trusted: bool, fresh: bool = False) -> Located:
-        if is_package(url):
-            return await self._packages.locate(owner, url, fresh=fresh)
-        return await self._locator.locate(owner, parse_url(url), trusted=trusted, fresh=fresh)
+    async def _begin(self, search: Search) -> tuple[float, float]:
+        """Gives the time now, and the deadline for reading, on Trio's clock."""
+        started, seconds = time.time(), self._using.settings.site_timeout
+        deadline = trio.current_time() + max(seconds - _KEPT_FOR_ANSWERING, seconds * 0.7)
+        if search.query:
+            await self._using.ranker.prepare()
+            await self._using.ranker.prepare_reranker()
+        return started, deadline
 
-    async def _indexed(self, owner: str, url: str, *, trusted: bool = False) -> Located:
-        if not (located := await self._locator.known(owner, parse_url(url), trusted=trusted)):
-            raise NotFound(f"there is no index of {url[:200]}", "site_list gives those that there are")
-        return located
-
-    async def _read(
-        self, located: Located, query: str, max_pages: int, deadline: float, *, fresh: bool = False
-    ) -> tuple[Counts, Outcome]:
-        scope, guard, outcome = located.scope, self._using.fetcher.guard, Outcome()
-        await self._index.write(
-            note_use, scope, "typed" if located.trusted else guard.policy * (not guard.is_strict)
+    async def _open_site(self, search: Search, deadline: float, url: str) -> _Opened:
+        seconds, fresh = self._using.settings.site_timeout, search.fresh
+        with time_limit(seconds, "finding the site", "Try again, or raise site_timeout"):
+            located = await self._web.locate(search.owner, url, trusted=False, fresh=fresh)
+        if fresh and located.scope.site.is_crawled:
+            await self._index.write(frontier.make_all_due, located.scope)
+            await self._index.write(frontier.distrust_lastmod, located.scope)
+        for_results = min(search.max_results, search.max_pages // 2) if fresh and search.query else 0
+        outcome = await self._web.read(
+            located, search.query, search.max_pages - for_results, deadline, fresh=fresh
         )
-        if max_pages:
-            await self._index.write(frontier.requeue_unstored, scope, self._using.unstored.of(scope))
-        counts = await self._using.count(scope)
-        is_due = (
-            await self._index.read(frontier.listed_at, scope) < time.time() - self._using.settings.site_ttl
-        )
-        if not scope.site.is_crawled:
-            return counts, outcome
-        if located.first or (max_pages and (counts.due or counts.listings or is_due)):
-            words = lookup.query_terms(query, ["en"])
-            message = Read(scope, located.trusted, words, max_pages, deadline, located.first, fresh=fresh)
-            outcome = await self._crawlers.ask(_key(scope), message)
-            counts = await self._using.count(scope)
-        if not counts.indexed and (outcome.stopped or not counts.waiting) and max_pages:
-            await self._index.write(recording.remove_site, scope)
-            raise outcome.failure or _nothing_in(scope, counts)
-        return counts, outcome
+        return _Opened(located.scope, outcome, located.notes, located.about)
 
-    async def _check(self, scope: Scope, found: Sequence[Found], max_pages: int, fresh: bool) -> bool:
-        """Asks again for their pages. Says whether any may have changed."""
-        paths = list(dict.fromkeys(each.path for each in found))
-        before = await self._index.read(frontier.digests, scope, paths)
-        message = Read(
-            scope, False, [], max_pages, trio.current_time() + _CHECK_SECONDS, only=paths, fresh=fresh
-        )
-        await self._crawlers.ask(_key(scope), message)
-        after = await self._index.read(frontier.digests, scope, paths)
-        return before != after or any(each.is_unstored for each in found)
+    async def _open_folder(self, search: Search, deadline: float, url: str) -> _Opened:
+        # A search may wait for another that is reading the folder, and must then list it for itself.
+        with time_limit(2 * self._using.settings.site_timeout, "reading the folder", "Try again"):
+            folder = await self._folders.open(search.owner, url)
+            deadline = deadline if search.max_pages else -math.inf
+            refreshed = await self._folders.refresh(folder, search.query, deadline, fresh=search.fresh)
+        return _Opened(folder.scope, refreshed)
 
-    async def _part(
+    async def _open_as_it_is(self, search: Search, deadline: float, url: str) -> _Opened:
+        if is_local(url):
+            return await self._open_folder(search._replace(fresh=False), deadline, url)
+        with time_limit(_KEPT_FOR_ANSWERING, "checking its address"):
+            return _Opened(await self._web.indexed(search.owner, url))
+
+    async def _indexed(self, owner: str, url: str) -> Scope:
+        if not is_local(url):
+            return await self._web.indexed(owner, url)
+        await self._folders.site_of(owner, url)  # It may no longer be allowed.
+        if not (scope := await self._folders.named(owner, url)):
+            raise no_index(url)
+        return scope
+
+    async def _find(
+        self, opened: Sequence[_Opened], search: Search, started: float
+    ) -> tuple[list[Found], list[str]]:
+        scopes, query = [each.scope for each in opened], search.query
+        found, remarks = await find(self._using, scopes, query, search.max_results)
+        left = search.max_pages - sum(
+            each.outcome.fetched for each in opened if isinstance(each.outcome, Outcome)
+        )
+        old = [
+            each
+            for each in found
+            if left > 0 and each.asked_at < started and (search.fresh or each.fresh_until <= time.time())
+        ]
+        doubtful = [(scope, own) for scope in scopes if scope.site.is_crawled and (own := _own(scope, old))]
+        checks = await fan_out(
+            lambda each: self._web.check(*each, left, search.fresh), doubtful, limit=_AT_ONCE
+        )
+        if any(checks):
+            found, remarks = await find(self._using, scopes, query, search.max_results)
+        remarks += ["Nothing in the pages read matches the query."] * (not found)
+        doubted = {each.page for _, own in doubtful for each in own}
+        for scope in scopes:
+            if pages := [each.page for each in _own(scope, found)]:
+                paths = await self._index.read(frontier.unconfirmed, pages, doubted, started)
+                remarks += notes_on_unconfirmed(scope.site.origin, paths)
+        return found, remarks
+
+    async def _coverage(self, opened: _Opened) -> Coverage:
+        scope, outcome = opened.scope, opened.outcome
+        if is_folder(scope.site):
+            return await self._folders.coverage(scope, outcome if isinstance(outcome, Refreshed) else None)
+        return await self._web.coverage(scope, outcome if isinstance(outcome, Outcome) else None)
+
+    async def _snapshot(
         self,
-        owner: str,
-        scope: Scope,
-        snapshot: _Snapshot,
-        cursor: Cursor | None,
-        notes: list[str],
-        max_tokens: int,
-    ) -> Json:
-        start, *place = cursor.place if cursor else (0,)
-        answer, notes = dict(snapshot.heading), first_within(notes, max_tokens // 3)
-        since = max(snapshot.started, time.time() - WORTH_TELLING) if cursor else snapshot.started
-        if snapshot.checked_at and snapshot.checked_at < since:
-            answer["cached"] = f"up to {ago(snapshot.checked_at)}"
-        if snapshot.is_private and (call := current_call.get()):
-            call.mark_private()
-        room = max_tokens - json_tokens([answer, notes, "notes"]) - _CURSOR_TOKENS
-        content: Json = {}
-        rest: tuple[int, ...] | None
-        if snapshot.results is None:
-            rows = await self._index.read(
-                frontier.map_after, scope, start, min(room // 10 + 2, _MOST_IN_A_MAP)
-            )
-            titles = {path: each.entry.title for path, each in self._using.unstored.of(scope).items()}
-            pages = [
-                {"url": scope.site.origin + path, "title": title or titles.get(path, "")}
-                for _, path, title in rows
-            ]
-            content["pages"] = shown = first_within(pages[: _MOST_IN_A_MAP - 1], room) or pages[:1]
-            rest = (rows[len(shown) - 1][0], 0) if len(shown) < len(rows) else None
-        else:
-            results = [
-                replace(each, cached=ago(at))
-                if (at := snapshot.results_checked_at.get(n, since)) < since
-                else each
-                for n, each in enumerate(snapshot.results)
-            ]
-            content["results"], rest = answers.within(
-                results, start, Position(*place if place[1:] else ()), room, snapshot.links
-            )
-        if rest:
-            identity = cursor.snapshot if cursor else new_snapshot_id()
-            if cursor or await self._pager.keep(SITE, identity, owner, snapshot, private=snapshot.is_private):
-                answer["next_cursor"] = str(Cursor(SITE, identity, rest))
-            else:
-                notes.append(NO_CURSOR)
-        return answer | ({"notes": notes} if notes else {}) | content
+        heading: Json,
+        coverage: Coverage,
+        found: list[Found] | None,
+        scopes: Sequence[Scope],
+        search: Search,
+        started: float,
+    ) -> Snapshot:
+        for scope in scopes:
+            with suppress(Failure):
+                await self._web.embed(scope)
+        own, has_redis = found or [], self._using.settings.cache_type == "redis"
+        checked = await self._index.read(frontier.checked_at, [each.page for each in own])
+        is_private = any(each.is_private for each in own) or any(is_folder(each.site) for each in scopes)
+        return Snapshot(
+            heading,
+            None if found is None else [answers.result_of(each) for each in found],
+            started,
+            coverage.checked_at,
+            # A file was checked when its folder was listed.
+            {
+                n: started if is_local(each.origin) else max(each.fetched_at, checked[n])
+                for n, each in enumerate(own)
+            },
+            search.links,
+            any(each.is_unstored for each in own) or (is_private and has_redis),
+            [str(scope.site) for scope in scopes],
+        )
+
+    async def _prepare_models(self, scope: Scope) -> list[str]:
+        ranker, notes = self._using.ranker, list[str]()
+        if ranker.model_name != "none":
+            await ranker.prepare_reranker()  # so that a silent hub is waited for only once
+            try:
+                await ranker.describe()
+                await self._web.embed(scope, wait=True)
+            except Failure as failure:
+                notes.append(f"It will be searched by keywords alone: {failure.cause}.")
+            with suppress(Failure):  # so that the first search need not wait for its download
+                await ranker.describe_reranker()
+        return notes
 
 
-def _key(scope: Scope) -> CrawlerKey:
-    return CrawlerKey(scope.host, scope.site.origin)
+def _own(scope: Scope, found: Sequence[Found]) -> list[Found]:
+    return [each for each in found if each.origin == scope.site.origin and scope.site.holds(each.path)]
 
 
-def _nothing_in(scope: Scope, counts: Counts) -> Failure:
-    problems = {why for _, why in counts.problems}
-    if problems & {"robots", "noindex"}:
-        return Blocked(f"{scope.site} asks robots not to read it", "Read single pages with read_url")
-    kind = next(
-        (KINDS[why] for state, why in counts.problems if state == "failed" and why in KINDS), NotFound
-    )
-    return kind(f"no page under {scope.site} could be read", "Try one with read_url, which names the cause")
+def _outermost(scopes: Sequence[Scope]) -> list[str]:
+    """Names the sites that are no folders, and that are inside no other."""
+    return [
+        str(scope.site)
+        for scope in scopes
+        if not is_folder(scope.site)
+        and not any(o.host == scope.host and o != scope and o.site.holds(scope.site.folder) for o in scopes)
+    ]

@@ -21,7 +21,7 @@ from trotline.paging.tokens import estimate_tokens
 from trotline.ranking.ranker import Ranker
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import tool
-from trotline.tools.reading import Sql
+from trotline.tools.read_arguments import Sql
 from trotline.workers.pool import Workers
 from trotline_protocol.arguments import UNLISTED, Arguments, BadArguments
 from trotline_protocol.jsonrpc import Json

@@ -19,7 +19,8 @@ from trotline.search.searcher import Searcher
 from trotline.search.serp import Serp
 from trotline.social.hosts import PROFILES
 from trotline.tools.declaring import tool
-from trotline.tools.reading import HowToRead, Opener
+from trotline.tools.opener import Opener
+from trotline.tools.read_arguments import HowToRead
 from trotline.tools.research import ResearchServices
 from trotline.tools.searching import Filters, query_from
 from trotline.tools.social import SearchArguments, SocialServices, read_as_json, search_platforms

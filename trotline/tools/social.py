@@ -27,7 +27,8 @@ from trotline.social.searching import search_platform
 from trotline.social.social import Social
 from trotline.tools.declaring import tool
 from trotline.tools.ignoring import ignored
-from trotline.tools.reading import Fresh, Language, ignored_language
+from trotline.tools.opener import ignored_language
+from trotline.tools.read_arguments import Fresh, Language
 from trotline.workers.pool import Workers
 from trotline_actors.tasks import fan_out
 from trotline_protocol.arguments import Arguments, BadArguments

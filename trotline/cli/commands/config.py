@@ -82,6 +82,8 @@ def _flags(options: Namespace) -> list[str]:
         flag = f"--{name.replace('_', '-')}"
         if name in ("config", "servers"):
             flags += [flag, str(Path(value).expanduser().absolute())]
+        elif name == "allow_folder":
+            flags += [word for each in value for word in (flag, os.path.abspath(os.path.expanduser(each)))]
         elif value is True:
             flags.append(flag)
         else:

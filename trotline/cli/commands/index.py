@@ -17,13 +17,13 @@ from trotline_protocol.jsonrpc import Json
 async def run(app: App, options: Namespace) -> None:
     sites = app[Sites]
     if options.list:
-        listed = await sites.listed(options.owner)
+        listed = await sites.listed(options.owner, trusted=True)
         if options.json:
             print_json({"sites": listed})
         else:
             print_text("\n".join(map(_line, listed)) or "No site is indexed.")
     elif not options.url:
-        raise InvalidArgument("no URL was given", "Give the address of a site, or --list")
+        raise InvalidArgument("no URL was given", "Give the address of a site or a folder, or --list")
     elif options.remove:
         site = await sites.remove(options.owner, options.url)
         print_json({"removed": site}) if options.json else print_text(f"Removed the index of {site}")

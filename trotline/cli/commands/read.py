@@ -1,14 +1,11 @@
-"""`trotline read`. This is the only way in for local files."""
+"""`trotline read`. A person types the path, so it reads any local file."""
 
 import dataclasses
 import math
 import os
-import re
 from argparse import Namespace
 from hashlib import blake2b
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import trio
 from msgspec import Struct
@@ -23,21 +20,23 @@ from trotline.dispatch.call import Target, ToolCall
 from trotline.dispatch.dispatcher import Dispatcher
 from trotline.dispatch.program_value import NOTES_KEY, value_result
 from trotline.document.leaves import Position
-from trotline.extract.document import Options
 from trotline.extract.formats import BY_LABEL
-from trotline.failures import InvalidArgument, NotFound, TooLarge
+from trotline.failures import InvalidArgument, NotFound
 from trotline.fetch.messages import Response
 from trotline.fetch.urls import parse_url
+from trotline.local.addresses import meanings_of
+from trotline.local.allowed import FolderSettings
+from trotline.local.files import response_of
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed, new_snapshot_id
 from trotline.reader.asker import question_in
 from trotline.reader.page_ranges import as_ranges
-from trotline.reader.parsing import parse
 from trotline.reader.question import Question
 from trotline.reader.reader import LeftOver, Reader
-from trotline.reader.reading import WHOLE, Reading, as_json, as_text, begin
+from trotline.reader.reading import WHOLE, Reading, as_json, as_text
 from trotline.tools.ignoring import ignored
-from trotline.tools.reading import Opener, ReadArguments, ignored_by, ignored_by_cursor, read_url
-from trotline.workers.pool import Workers
+from trotline.tools.opener import Opener, ignored_by_cursor
+from trotline.tools.read_arguments import ReadArguments
+from trotline.tools.reading import read_url
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result, text_result
 
@@ -92,10 +91,7 @@ async def _open(app: App, asked: ReadArguments, owner: str) -> Reading:
     cursor = Cursor.parse(asked.cursor) if asked.cursor else None
     left = await app[Reader].left_over(cursor, owner) if cursor and cursor.kind == MATCHES else None
     earlier = await app[Cache].get(_SELECTIONS, left.page if left else cursor.snapshot) if cursor else None
-    settings = app.settings
-    file, fragment = await trio.to_thread.run_sync(
-        _read_file, asked.url, max(settings.max_download_bytes, settings.max_pdf_bytes)
-    )
+    file, fragment = await trio.to_thread.run_sync(_read_file, asked.url, app[FolderSettings].max_file_bytes)
     if cursor and not earlier:
         reading = await app[Opener].open(replace(asked, url=""), owner)
         address = file.url if file else str(parse_url(asked.url))
@@ -110,7 +106,7 @@ async def _open(app: App, asked: ReadArguments, owner: str) -> Reading:
     if cursor and earlier:
         if digest != earlier.value.digest:
             raise InvalidArgument("the file has changed since that cursor", "Start again without --cursor")
-        reading, question = await _begin(app, file, earlier.value, asked), earlier.value.question
+        reading, question = await _begin_again(app, file, earlier.value, asked), earlier.value.question
         if question:  # The cursor counts in the answer, which is made again.
             reading = dataclasses.replace(reading, question=question, query=question.query or reading.query)
         elif asked.sql or asked.jsonpath:
@@ -119,28 +115,27 @@ async def _open(app: App, asked: ReadArguments, owner: str) -> Reading:
         return dataclasses.replace(
             reading, warnings=reading.warnings + ignored_by_cursor(replace(asked, url=""))
         )
-    selection = _Selection(file.url, digest, asked.target_selector, asked.pages, fragment)
-    reading = asked.put_to(await _begin(app, file, selection, asked))
-    selection = replace(selection, question=question_in(reading))
-    unused = ignored(
-        asked, ["engine", "wait_for_selector", "timeout", "only_section", "follow"], "This is a local file"
+    reading = await app[Opener].open_file(file, fragment, replace(asked, only_section=False), owner)
+    selection = _Selection(
+        file.url, digest, asked.target_selector, asked.pages, fragment, question_in(reading)
     )
-    unused += ignored_by(reading.page, replace(asked, wait_for_selector=""))
-    snapshot, may_be_cut = new_snapshot_id(), asked.max_tokens or asked.query
+    unused = ignored(asked, ["timeout", "only_section"], "This is a local file")
+    snapshot, may_be_cut = new_snapshot_id(), (asked.max_tokens or asked.query) and not asked.changes
     if (
         not may_be_cut
-        or await app[Cache].put(_SELECTIONS, snapshot, selection, fresh_for=settings.cursor_ttl) != "store"
+        or await app[Cache].put(_SELECTIONS, snapshot, selection, fresh_for=app.settings.cursor_ttl)
+        != "store"
     ):
         snapshot = ""
-    return dataclasses.replace(reading, warnings=unused, snapshot=snapshot)
+    return dataclasses.replace(reading, warnings=reading.warnings + unused, snapshot=snapshot)
 
 
-async def _begin(app: App, file: Response, selection: _Selection, asked: ReadArguments) -> Reading:
-    options = Options(selection.target_selector)
-    page = await app[Workers].run(parse, file, options, app.settings.max_unpacked_bytes)
-    page, fragment = await app[Reader].inside(page, selection.fragment, options)
-    reading = begin(page, fragment, asked.query, asked.links)
-    return dataclasses.replace(reading, pages=selection.pages.strip())
+async def _begin_again(app: App, file: Response, selection: _Selection, asked: ReadArguments) -> Reading:
+    how = ReadArguments(
+        target_selector=selection.target_selector, pages=selection.pages, query=asked.query, links=asked.links
+    )
+    reading = await app[Opener].open_file(file, selection.fragment, how, "")
+    return dataclasses.replace(reading, warnings=(), watch=None)
 
 
 async def _resume(app: App, reading: Reading, cursor: Cursor, left: LeftOver | None) -> Reading:
@@ -168,7 +163,7 @@ def _check_same_file(file: Response | None, url: str) -> None:
 
 
 def _path_of(url: str) -> Path:
-    return Path(url2pathname(urlsplit(url).path))
+    return Path(meanings_of(url)[0][0])
 
 
 def _read_file(source: str, limit: int) -> tuple[Response | None, str]:
@@ -176,14 +171,12 @@ def _read_file(source: str, limit: int) -> tuple[Response | None, str]:
     is_file_url = source.lower().startswith("file:")
     if not source.strip() or ("://" in source and not is_file_url):
         return None, ""
-    path = (_path_of(source) if is_file_url else Path(source)).expanduser()
-    fragment = urlsplit(source).fragment if is_file_url else ""
-    for mark in re.finditer("#", "" if is_file_url or os.path.exists(path) else source):
-        if os.path.isfile(before := Path(source[: mark.start()]).expanduser()):  # A name may hold a # too.
-            path, fragment = before, source[mark.end() :]
+    meanings = meanings_of(source)
+    name, fragment = next((each for each in meanings if os.path.exists(each[0])), meanings[0])
+    path = Path(name)
     try:
         with path.open("rb") as file:
-            body = file.read(limit + 1)
+            return response_of(file, str(path.absolute()), limit), fragment
     except OSError as error:
         first = source.replace("\\", "/").partition("/")[0]
         could_be_host = (
@@ -197,8 +190,3 @@ def _read_file(source: str, limit: int) -> tuple[Response | None, str]:
         raise NotFound(
             f"cannot read {path} ({error.strerror})", "Check the path, or give a whole URL"
         ) from None
-    if len(body) > limit:
-        raise TooLarge(
-            f"{path} is larger than the limit of {limit >> 20} MiB", "Raise max_pdf_bytes, or split the file"
-        )
-    return Response(path.absolute().as_uri(), 200, {"cache-control": "no-store, private"}, body), fragment

@@ -1,0 +1,99 @@
+"""The least parts of a document that can change: blocks, rows, lines and JSON's records. Pure."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from trotline.document.blocks import Code, Heading, LeafBlock, Lines, PageBreak, Rule, Table, code_block
+from trotline.document.leaves import Leaf, Scope
+from trotline.document.text import Text
+from trotline.document.writers.markdown import MARKDOWN
+from trotline.reader.page import Page
+
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw])
+
+
+class Unit(NamedTuple):
+    key: object
+    """Two units are the same if this is."""
+    block: LeafBlock
+    leaf: int = 0
+    above: tuple[Heading, ...] = ()
+    item: Scope | None = None
+    """It begins this item of a list."""
+    page: PageBreak | None = None
+    stands_alone: bool = False
+
+    @property
+    def section(self) -> str:
+        return self.above[-1].text.words if self.above else ""
+
+
+def units_of(page: Page) -> list[Unit]:
+    if page.form == "json":
+        try:
+            return [*_records(page.leaves[0].text.words.encode(), "$")]
+        except (msgspec.DecodeError, RecursionError):
+            pass  # It is then compared line by line.
+    units, above, on = list[Unit](), tuple[Heading, ...](), None
+    for number, leaf in enumerate(page.leaves):
+        item = next((s for s in reversed(leaf.within) if s.kind == "item" and s.start == number), None)
+        on = leaf.block if isinstance(leaf.block, PageBreak) else on
+        if leaf.level:
+            above = tuple(each for each in above if each.level < leaf.level)
+        # An item's number is no part of it, or one new item would change all that follow.
+        marks = item and item.is_checked, [scope.label for scope in leaf.within if scope.kind == "quote"]
+        units += [Unit((key, str(marks)), block, number, above, item, on) for key, block in _parts(leaf)]
+        if leaf.level:
+            above += (Heading(Text(leaf.text.words), leaf.level),)
+    return units
+
+
+def _parts(leaf: Leaf) -> Iterator[tuple[object, LeafBlock]]:
+    block = leaf.block
+    if isinstance(block, Table):
+        header = _written(block.header)
+        for rows in (block.rows[n : n + 1] for n in range(len(block.rows) or 1)):
+            yield (header, *map(_written, rows)), Table(block.header, rows)
+    elif isinstance(block, Code | Lines):
+        for line in filter(str.strip, block.text.words.split("\n")):
+            yield line, msgspec.structs.replace(block, text=Text(line))
+    elif not isinstance(block, PageBreak | Rule):
+        yield MARKDOWN.block(block), block
+
+
+def _written(row: tuple[str | Text, ...]) -> tuple[str, ...]:
+    return tuple(MARKDOWN.inline(Text(cell) if isinstance(cell, str) else cell) for cell in row)
+
+
+def _records(value: bytes | msgspec.Raw, path: str) -> Iterator[Unit]:
+    """An object's plain values are one record, so that a value that changes comes with the name beside it."""
+    members = _MEMBERS.decode(value)
+    if isinstance(members, dict):
+        nested = {_step(name): each for name, each in members.items() if _has_members(each)}
+        plain = {name: each for name, each in members.items() if not _has_members(each)}
+        if plain or not members:
+            yield _record(path, msgspec.json.encode(plain), msgspec.json.encode(plain, order="sorted"))
+    else:
+        nested = {f"[{n}]": each for n, each in enumerate(members)}
+    for step, each in nested.items():
+        if _has_members(each):
+            yield from _records(each, path + step)
+        else:
+            yield _record(path + step, bytes(each), bytes(each))
+
+
+def _has_members(value: msgspec.Raw) -> bool:
+    return bytes(memoryview(value)[:2]) in (b"{\n", b"[\n")
+
+
+def _step(name: str) -> str:
+    return f".{name}" if name.isidentifier() else f"[{msgspec.json.encode(name).decode()}]"
+
+
+def _record(path: str, text: bytes, same: bytes) -> Unit:
+    """A record is the same at another place in its array."""
+    key = re.sub(r"\[\d+\]", "[]", path), same
+    return Unit(key, code_block(f"{path} = {text.decode()}"), stands_alone=True)

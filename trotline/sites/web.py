@@ -1,0 +1,111 @@
+"""The indexes of web sites and packages, as `Sites` uses them."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import trio
+
+from trotline.failures import KINDS, Blocked, Failure, NotFound
+from trotline.fetch.urls import parse_url
+from trotline.sites import frontier, lookup, recording
+from trotline.sites.coverage import Coverage
+from trotline.sites.crawl import Outcome
+from trotline.sites.crawler import Embed, Read
+from trotline.sites.frontier import Counts
+from trotline.sites.index import Scope, note_use
+from trotline.sites.locating import Located, Locator
+from trotline.sites.lookup import Found
+from trotline.sites.notes import notes_on
+from trotline.sites.packages import Packages, is_package
+from trotline.sites.visiting import SiteDependencies
+from trotline_actors.family import Family
+
+_CHECK_SECONDS = 3
+
+
+class CrawlerKey(NamedTuple):
+    host: int
+    origin: str
+
+    def __str__(self) -> str:
+        return f"for {self.origin}"
+
+
+class WebIndexes:
+    def __init__(self, using: SiteDependencies, crawlers: Family[CrawlerKey]) -> None:
+        self._using, self._index, self._crawlers = using, using.index, crawlers
+        self._locator = Locator(using)
+        self._packages = Packages(using, self._locator)
+
+    async def locate(self, owner: str, url: str, *, trusted: bool, fresh: bool = False) -> Located:
+        if is_package(url):
+            return await self._packages.locate(owner, url, fresh=fresh)
+        return await self._locator.locate(owner, parse_url(url), trusted=trusted, fresh=fresh)
+
+    async def indexed(self, owner: str, url: str, *, trusted: bool = False) -> Scope:
+        if not (located := await self._locator.known(owner, parse_url(url), trusted=trusted)):
+            raise no_index(url)
+        return located.scope
+
+    async def read(
+        self, located: Located, query: str, max_pages: int, deadline: float, *, fresh: bool = False
+    ) -> Outcome:
+        scope, guard, outcome = located.scope, self._using.fetcher.guard, Outcome()
+        await self._index.write(
+            note_use, scope, "typed" if located.trusted else guard.policy * (not guard.is_strict)
+        )
+        if not scope.site.is_crawled:
+            return outcome
+        if max_pages:
+            await self._index.write(frontier.requeue_unstored, scope, self._using.unstored.of(scope))
+        counts = await self._using.count(scope)
+        is_due = (
+            await self._index.read(frontier.listed_at, scope) < time.time() - self._using.settings.site_ttl
+        )
+        if located.first or (max_pages and (counts.due or counts.listings or is_due)):
+            words = lookup.query_terms(query, ["en"])
+            message = Read(scope, located.trusted, words, max_pages, deadline, located.first, fresh=fresh)
+            outcome = await self._crawlers.ask(_key(scope), message)
+            counts = await self._using.count(scope)
+        if not counts.indexed and (outcome.stopped or not counts.waiting) and max_pages:
+            await self._index.write(recording.remove_site, scope)
+            raise outcome.failure or _nothing_in(scope, counts)
+        return outcome
+
+    async def check(self, scope: Scope, found: Sequence[Found], max_pages: int, fresh: bool) -> bool:
+        """Asks again for their pages. Says whether any may have changed."""
+        paths = list(dict.fromkeys(each.path for each in found))
+        before = await self._index.read(frontier.digests, scope, paths)
+        message = Read(
+            scope, False, [], max_pages, trio.current_time() + _CHECK_SECONDS, only=paths, fresh=fresh
+        )
+        await self._crawlers.ask(_key(scope), message)
+        after = await self._index.read(frontier.digests, scope, paths)
+        return before != after or any(each.is_unstored for each in found)
+
+    async def coverage(self, scope: Scope, outcome: Outcome | None = None) -> Coverage:
+        counts = await self._using.count(scope)
+        notes = notes_on(counts, outcome or Outcome())
+        return Coverage(counts.indexed, counts.known, counts.complete, notes, counts.checked_at)
+
+    async def embed(self, scope: Scope, *, wait: bool = False) -> None:
+        await self._crawlers.ask(_key(scope), Embed(scope, wait))
+
+
+def no_index(url: str) -> NotFound:
+    return NotFound(f"there is no index of {url[:200]}", "site_list gives those that there are")
+
+
+def _key(scope: Scope) -> CrawlerKey:
+    return CrawlerKey(scope.host, scope.site.origin)
+
+
+def _nothing_in(scope: Scope, counts: Counts) -> Failure:
+    problems = {why for _, why in counts.problems}
+    if problems & {"robots", "noindex"}:
+        return Blocked(f"{scope.site} asks robots not to read it", "Read single pages with read_url")
+    kind = next(
+        (KINDS[why] for state, why in counts.problems if state == "failed" and why in KINDS), NotFound
+    )
+    return kind(f"no page under {scope.site} could be read", "Try one with read_url, which names the cause")
