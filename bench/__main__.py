@@ -38,6 +38,7 @@ BENCHMARKS = {
     "pdf_layout": Benchmark("pdf_layout", "Reading order, tables and headings of PDFs", True),
     "documents": Benchmark("documents", "PDF pages a second beside MarkItDown, and long PDFs"),
     "site": Benchmark("site", "search_site on a real site, beside plain FTS5", True),
+    "folders": Benchmark("folders", "Indexing 10,000 local files beside reading them, and edits"),
     "programs": Benchmark("programs", "Tokens that a program saves, and what an empty one costs"),
     "first_programs": Benchmark("first_programs", "How many model-written programs are right at once"),
     "passages": Benchmark("passages", "How often an answer survives a small token budget"),

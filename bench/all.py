@@ -47,6 +47,7 @@ RUNS = (
             "questions",
             "rows",
             "workbooks",
+            "folders",
             "pdf_tables",
             "documents",
             "reading",
