@@ -58,7 +58,7 @@ class Locator:
                 await self._using.index.write(frontier.add_leads, known.scope, [lead(path)], None)
             return known
         typed, typed_path = _site_of(url)
-        reached, response = await self._follow(url, trusted, fresh)
+        reached, response = await self.follow(url, trusted, fresh)
         site, path = _site_of(reached)
         if _may_be_folder(path) and response and _links_below(response, path):
             site = Site(site.origin, f"{path}/")
@@ -70,7 +70,7 @@ class Locator:
         await self._using.index.write(frontier.add_leads, scope, leads, None)
         return Located(scope, trusted and reached.origin.host == url.origin.host, response)
 
-    async def _follow(self, url: Url, trusted: bool, fresh: bool) -> tuple[Url, Response | None]:
+    async def follow(self, url: Url, trusted: bool, fresh: bool) -> tuple[Url, Response | None]:
         """There is no response if robots.txt forbids the page. The rest of the site may still be open."""
         using, host, seen = self._using, url.origin.host, set()
         for _ in range(using.fetcher.max_redirects + 1):
