@@ -16,6 +16,7 @@ from trotline.paging.values import first_within, json_tokens
 from trotline.sites import answers, frontier, lookup
 from trotline.sites.answers import Result
 from trotline.sites.index import Scope
+from trotline.sites.packages import web_address
 from trotline.sites.visiting import SiteDependencies
 from trotline_protocol.call import current_call
 from trotline_protocol.jsonrpc import Json
@@ -79,7 +80,7 @@ class Parts:
                 replace(each, cached=ago(at))
                 if (at := snapshot.results_checked_at.get(n, since)) < since
                 else each
-                for n, each in enumerate(snapshot.results)
+                for n, each in enumerate(replace(one, url=web_address(one.url)) for one in snapshot.results)
             ]
             content["results"], rest = answers.within(
                 results, start, Position(*place if place[1:] else ()), room, snapshot.links
@@ -98,7 +99,7 @@ class Parts:
         )
         titles = {path: each.entry.title for path, each in self.using.unstored.of(scope).items()}
         pages = [
-            {"url": scope.site.origin + path, "title": title or titles.get(path, "")}
+            {"url": web_address(scope.site.origin + path), "title": title or titles.get(path, "")}
             for _, path, title in rows
         ]
         shown = first_within(pages[: _MOST_IN_A_MAP - 1], room) or pages[:1]

@@ -108,7 +108,8 @@ class Sites:
         else:
             located = await self._web.locate(owner, url, trusted=True)
             await self._index.write(keep_all, located.scope)
-            await self._index.write(frontier.make_all_due, located.scope)
+            if located.scope.site.is_crawled:
+                await self._index.write(frontier.make_all_due, located.scope)
             outcome = await self._web.read(located, "", max_pages, math.inf)
             opened = _Opened(located.scope, outcome, located.notes, located.about)
         coverage = await self._coverage(opened)

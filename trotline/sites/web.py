@@ -39,12 +39,16 @@ class WebIndexes:
         self._packages = Packages(using, self._locator)
 
     async def locate(self, owner: str, url: str, *, trusted: bool, fresh: bool = False) -> Located:
-        if is_package(url):
-            return await self._packages.locate(owner, url, fresh=fresh)
+        if is_package(url):  # A person who types one wants it up to date. Its links are still not trusted.
+            return await self._packages.locate(owner, url, fresh=fresh or trusted)
         return await self._locator.locate(owner, parse_url(url), trusted=trusted, fresh=fresh)
 
     async def indexed(self, owner: str, url: str, *, trusted: bool = False) -> Scope:
-        if not (located := await self._locator.known(owner, parse_url(url), trusted=trusted)):
+        if is_package(url):
+            located = await self._packages.known(owner, url)
+        else:
+            located = await self._locator.known(owner, parse_url(url), trusted=trusted)
+        if not located:
             raise no_index(url)
         return located.scope
 
