@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from trotline.sites.crawl import Outcome
 from trotline.sites.discovery import MOST_ADDRESSES
 from trotline.sites.frontier import DOUBTFUL, MOST_LISTINGS, Counts
-from trotline_protocol.jsonrpc import Json
 
 _CUT = "Indexed only in part, being very long, scanned or a holder of other files: {}. read_url gives more."
 _UNFINISHED = "Indexed only in part, as time ran out: {}. Call again to go on."
@@ -28,15 +27,6 @@ _PRESUMED = {
     ("left", "alike"): "Taken for copies, as their parameter changed nothing in others: {}, such as {}.",
     ("left", "file"): "Taken for pictures or downloads, as others like them were: {}, such as {}.",
 }
-
-
-def heading(site: str, counts: Counts) -> Json:
-    return {
-        "site": site,
-        "pages_indexed": counts.indexed,
-        "pages_known": counts.known,
-        "complete": counts.complete,
-    }
 
 
 def notes_on(counts: Counts, outcome: Outcome) -> list[str]:
