@@ -74,7 +74,6 @@ async def test_a_reply_that_cannot_be_used_fails_only_its_own_call(tmp_path):
         for line in (
             start + "}",
             '{"id": ID, "result": {}}',
-            start + ', "result": {"mean": NaN}}',
             start + ', "result": {"text": "PAD"}}',
             '{"result": {"text": "PAD"}, "jsonrpc": "2.0", "id": ID}',
             start + ', "result": {"content": "text"}}',
@@ -89,6 +88,7 @@ async def test_a_reply_that_cannot_be_used_fails_only_its_own_call(tmp_path):
             start + ', "method": "sampling/createMessage", "params": {"text": "PAD"}}',
         ):
             assert await client.text("a__raw", line=line, padding=200_000) == "proper"
+        assert await client.text("a__raw", line=start + ', "result": {"mean": NaN}}') == '{"mean":"NaN"}'
         first = '"result": {"content": [{"type": "text", "text": "first"}], "isError": null, "_meta": null}}'
         for line in (f"{start}, {first}", f' {{ "jsonrpc": "2.0", "id": "ID", {first}'):
             assert await client.text("a__raw", line=line) == "first"

@@ -83,8 +83,8 @@ async def test_results_keep_to_the_setting_by_every_way_in(tmp_path):
         for outer, name in itertools.product(("mcp_call", "mcp_read"), repeat=2):
             assert "cannot call itself" in await client.failure(outer, name=name)
 
-        found, instructions = await call("mcp_discover", query="a__lines, a::echo and onboarding", limit=1)
-        assert [tool["name"] for tool in json.loads(found)] == ["a__lines", "a__echo", "onboarding"]
+        found, instructions = await call("mcp_discover", query="a__lines, a::echo and ai_search", limit=1)
+        assert [tool["name"] for tool in json.loads(found)] == ["a__lines", "a__echo", "ai_search"]
         assert json.loads(found)[0]["annotations"] == {"readOnlyHint": True}
         assert instructions == "The server a says: Count lines first."
         found, note = await call("mcp_discover", query="xyzzy")

@@ -287,6 +287,11 @@ async def _forward(gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
     redactions = child.redactions
     result = await child.request("tools/call", params, call.caller.request, schema, call.shrink)
     Resources(gateway).note_links(child, result)
+    if not result.keys() & {"content", "structuredContent", "resultType", "task"}:
+        # A client would reject it, so what the server did send becomes the text.
+        members = {key: value for key, value in result.items() if key not in ("_meta", "isError")}
+        result = {key: result[key] for key in result.keys() - members.keys()}
+        result["content"] = [text_block(encode(members).decode())] if members else []
     if "content" not in result or call.caller.in_program:  # A note would become part of a program's value.
         return result
     notes = [_HIDDEN] * (child.redactions > redactions and b"[key]" in encode(result))
@@ -299,14 +304,15 @@ async def _forward(gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
 
 
 def _shortened(tool: Json) -> Json:
-    """A model needs no word of a high limit, or that a switch is off unless it is given."""
+    """A model needs no word of a limit that it would not pass, or that a switch is off unless it is given."""
     schema = tool["inputSchema"]
     properties = {
         name: {
             key: value
             for key, value in shape.items()
             if not (key in ("maxLength", "maximum") and value >= _UNREACHED)
-            and not (key == "default" and value is False)
+            and not (key == "default" and value in (False, 0))
+            and not (key == "minimum" and value <= 1)
         }
         for name, shape in schema["properties"].items()
     }
