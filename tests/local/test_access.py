@@ -112,6 +112,22 @@ async def test_our_own_state_is_left_out_even_inside_an_allowed_folder(tmp_path,
         assert (await call(services, "search_site", url=str(tmp_path), query="kestrel"))["results"] == []
 
 
+async def test_the_settings_file_is_left_out(notes):
+    config = make(notes, {"trotline.toml": "tokens = {ann = 'kestrel'}"}) / "trotline.toml"
+    async with app({"TROTLINE_CONFIG": str(config)}, allow_folder=[str(notes)]) as services:
+        with pytest.raises(NotAllowed, match="Trotline's own"):
+            await call(services, "read_url", url=str(config))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems take only valid names")
+async def test_a_name_that_is_no_text_is_found_and_opened(notes):
+    make(notes, {"caf\udce9/men\udcfa.txt": "Soup of the day."})
+    async with app(allow_folder=[str(notes)]) as services:
+        [found] = (await call(services, "search_site", url=str(notes), query="soup"))["results"]
+        assert found["url"].endswith("/caf%E9/men%FA.txt#L1")
+        assert "Soup" in await call(services, "read_url", url=found["url"])
+
+
 async def test_a_folder_that_is_left_out_can_be_allowed_by_name(notes):
     async with app(allow_folder=[str(notes), str(notes / "build")]) as services:
         assert "kestrel" in await call(services, "read_url", url=str(notes / "build/out.txt"))
@@ -160,7 +176,7 @@ def test_the_files_are_those_that_git_does_not_ignore(tmp_path, seed):
     listed = subprocess.check_output(
         [*git, "ls-files", "-o", "--exclude-standard"], env={"HOME": str(tmp_path)}
     )
-    ours = walking.list_files(walking.Place(os.path.realpath(root), (), True), []).files
+    ours = walking.list_files(walking.Place.of(os.path.realpath(root), (), True), []).files
     assert {each.path[1:] for each in ours} == {n for n in listed.decode().split() if ".gitignore" not in n}
 
 

@@ -62,6 +62,10 @@ async def test_each_format_is_found_with_its_page_or_line_and_opens_there(folder
             "utf-16"
         ),
         "src/app.py": "\n".join([*code, "def cormorant():\n    pass\n"]),
+        "Clock.svelte": "<script>\nlet twite = 1\n</script>\n<h1>Hello</h1>",
+        "wrap.md": "# A\n\nRun `sail\nhome` for the skua.\n\n"
+        + "[a]: https://a.example\n" * 250
+        + "## B\n\nA tern.",
         "piers.csv": "\n".join(["id,name,state", *rows, "300,Albatross,shut"]),
         "long.pdf": pdf(
             [[text(f"It is about {'oysters' if n == 47 else 'boats'}.", y=200 + 7 * n)] for n in range(1, 61)]
@@ -76,6 +80,9 @@ async def test_each_format_is_found_with_its_page_or_line_and_opens_there(folder
     }
     wanted = {
         "puffin": r"guide.md#L12",
+        "twite": r"Clock.svelte#L1",
+        "skua": r"wrap.md#L3",
+        "tern": r"wrap.md#L258",
         "walrus": r"log.txt#L[58]",
         "cormorant": r"src/app.py#L[4-6]\d\d",
         "Albatross": r"piers.csv#L[23]\d\d",
@@ -94,10 +101,10 @@ async def test_each_format_is_found_with_its_page_or_line_and_opens_there(folder
             body = (await call(services, "read_url", url=best["url"])).partition("Markdown Content:\n")[2]
             assert word in best["text"] and word in body
             if line := re.search(r"#L(\d+)", best["url"]):
-                assert body.split("\n")[:3] == best["text"].split("\n")[:3]
+                assert body.startswith("\n".join(best["text"].split("\n")[:3]))
                 if word == "Albatross":
                     assert f"\n| {int(line[1]) - 2} |" in body and f"\n| {int(line[1]) - 3} |" not in body
-        assert counts(answer) == (10, 10, True) and "cached" not in answer
+        assert counts(answer) == (12, 12, True) and "cached" not in answer
         assert answer["notes"] == [
             "Files or folders left out: 3 with no text that can be read (.txt .mp4 .png)."
         ]
@@ -227,7 +234,9 @@ async def test_a_file_is_read_like_any_document(folder, home):
         first = await call(services, "read_url", url=f"{folder}/long.txt", max_tokens=200)
         cursor = re.search(r"Next Cursor: (\S+)", first)[1]
         assert "Entry 499" in await call(services, "read_url", cursor=cursor)
-        assert "no text from line 5000 on" in await call(services, "read_url", url=f"{folder}/long.txt#L5000")
+        assert "No text was found from line 5000 on" in await call(
+            services, "read_url", url=f"{folder}/long.txt#L5000"
+        )
         both = await call(services, "read_urls", urls=[f"{folder}/tides.md", f"{folder.parent}/other.md"])
         assert "High water" in both["results"][0]["content"] and "not_allowed" in both["results"][1]["error"]
     assert not any(b"kestrel" in path.read_bytes() for path in home.rglob("*") if path.is_file())

@@ -7,8 +7,10 @@ import pytest
 
 from tests.support.app import app
 from tests.support.client import run_cli
+from tests.support.containers import zipped
 from tests.support.folders import call, make
 from tests.support.pdfs import pdf, text
+from tests.support.web import article
 from trotline_protocol.arguments import BadArguments
 
 INTRO = "This page tells the crews of the ferries how the harbour's services are doing, all day and night."
@@ -57,14 +59,14 @@ def changed(web):
 
 def parts(result):
     header, _, body = result.partition("Markdown Content:\n")
-    return re.sub(r"from \d+ s ago", "from then", header.partition("Warning: ")[2].split("\n")[0]), body
+    return re.sub(r"\d+ s ago", "then", header.partition("Warning: ")[2].split("\n")[0]), body
 
 
 async def test_only_the_changes_are_given_under_their_headings(changed):
     after = STATUS.replace("Locks | Up", "Locks | Down").replace("$20", "$25")
     after = after.replace("1. Dredging began.\n2.", "1. A storm is due.\n2. Dredging began.\n3.")
     warning, body = await changed(STATUS, after)
-    assert warning == "Only 3 differences (2 changed, 1 added) since the copy from then."
+    assert warning == "This is what differs (2 changed, 1 added) from the copy read then."
     assert body.split("\n\n") == [
         "# Status",
         "## Services",
@@ -90,6 +92,10 @@ async def test_only_the_changes_are_given_under_their_headings(changed):
         ("[Get it](https://a.example/1)", "[Get it](https://a.example/2)", "example/2", "Nothing"),
         ("```\none\ntwo\nthree\nfour\n```", "```\none\ntwo\n3\nfour\n```", "> ```\n> 3\n> ```", "four"),
         ("- [ ] Paint\n- [ ] Sand", "- [x] Paint\n- [ ] Sand", "[x] Paint", "Sand"),
+        ("API\n\nUp\n\nDB\n\nDown\n\nWeb\n\nUp", "API\n\nDown\n\nDB\n\nUp\n\nWeb\n\nUp",
+         "[After: DB]\n\n> [!BEFORE]\n> Down\n\n> [!NOW]\n> Up", "REMOVED"),
+        ("3. Cast off", "7. Cast off", "> 7. Cast off", "No changes"),
+        ("- Sails\n  - Jib", "- Sails\n- Jib", "> - Jib", "No changes"),
         ("Fee: 10", "Fee: ~~10~~", "~~10~~", "Nothing"),
         ("# A\n\nOld\n\n## B\n\nKept", "# A\n\n## B\n\nKept", "# A\n\n> [!REMOVED]\n> Old", "Kept"),
     ],
@@ -105,6 +111,44 @@ async def test_a_value_of_json_comes_with_its_record_and_its_path(changed):
     warning, body = await changed(json.dumps({"parts": parts}), json.dumps({"parts": after}), "/status.json")
     assert "(1 added, 1 changed)" in warning and "Pier 3" not in body
     assert '$.parts[5] = {"name":"Pier 4","up":false,"depth":1.5}' in body
+
+
+async def test_nested_json_names_its_parent_and_sees_a_value_move(changed):
+    before = '[{"name": "db", "status": {"s": "up"}}, {"name": "web", "status": {"s": "up"}}]'
+    body = (await changed(before, before.replace('"up"}}]', '"down"}}]'), "/a.json"))[1]
+    assert body.startswith('[In: {"name":"web"}]')
+    body = (await changed('[["ann", "bob"], ["cy"]]', '[["ann"], ["bob", "cy"]]', "/b.json"))[1]
+    assert '$[1][0] = "bob"' in body
+
+
+async def test_what_a_page_shows_outside_its_main_content_is_compared_too(changed):
+    banner = "<body><header><div role=alert>{}</div><p hidden>{}</p></header>"
+    before, after = (
+        article().replace("<body>", banner.format(*each))
+        for each in (["All is well", "a"], ["Major outage", "secret"])
+    )
+    body = (await changed(before, after, "/a.html"))[1]
+    assert "Outside the main content" in body and "[!NOW]\n> Major outage" in body and "secret" not in body
+
+
+async def test_a_file_that_differs_in_what_is_not_shown_is_not_called_the_same(changed):
+    warning, _ = await changed(zipped({"a.txt": b"open"}), zipped({"a.txt": b"shut"}), "/a.zip")
+    assert warning.startswith("The file has changed, but not in the text")
+
+
+@pytest.mark.parametrize(
+    "part", [{"query": "cranes"}, {"query": "cranes", "changes": True}, {"max_tokens": 100}]
+)
+async def test_a_read_of_a_part_does_not_use_up_the_changes_elsewhere(web, part):
+    async with app(allow_private=True) as services:
+        url = web.serve("/page.md", STATUS, content_type="text/plain")
+        await call(services, "read_url", url=url, query="locks")
+        web.serve("/page.md", STATUS.replace("$20", "$25"), content_type="text/plain")
+        await call(services, "read_url", url=url, fresh=True, **part)
+        assert "$25" in parts(await call(services, "read_url", url=url, changes=True))[1]
+        web.serve("/page.md", STATUS, content_type="text/plain")
+        await call(services, "read_url", url=url, fresh=True)
+        assert "Nothing has changed" in await call(services, "read_url", url=url, changes=True)
 
 
 async def test_a_change_on_a_late_page_of_a_pdf_is_found(web):
@@ -127,7 +171,7 @@ async def test_it_says_when_there_is_nothing_to_compare_or_nothing_new(web):
         web.serve("/page.md", STATUS + "3. It rained.", content_type="text/plain")
         assert "It rained" in await call(services, "read_url", "ann", url=url, changes=True)
         again = parts(await call(services, "read_url", "ann", url=url, changes=True))
-        assert again == ("Nothing has changed since the copy from then.", "[No changes.]")
+        assert again == ("Nothing has changed since the copy read then.", "[No changes in the text.]")
         assert "1 added" in await call(services, "read_url", "bob", url=url, changes=True)
         with pytest.raises(BadArguments):
             await call(services, "read_url", url=url, changes=True, sql="SELECT 1")

@@ -159,7 +159,7 @@ def make_parser() -> ArgumentParser:
 
 
 def _shared_options() -> ArgumentParser:
-    """These work before and after the command's name. Each but --config is a setting."""
+    """These work before and after the command's name. Each is a setting."""
     parser = ArgumentParser(add_help=False, argument_default=SUPPRESS)
     add = parser.add_argument_group("settings").add_argument
     add("--config", metavar="FILE", help="a TOML file of settings")

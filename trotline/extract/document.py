@@ -112,6 +112,8 @@ class Document(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """It is an API's specification. Each operation and each named schema has a heading of level 3."""
     siblings: tuple[str, ...] = ()
     """The page displays other specifications at these addresses."""
+    outside: str | None = None
+    """A web page shows these lines beside the main content that was chosen. `changes` compares them."""
 
     @property
     def markdown(self) -> str:

@@ -43,10 +43,28 @@ _TEXTUAL = re.compile(
     r"|sh|shellscript|python|perl|ruby|(?:httpd-)?php|(?:la)?tex|bibtex|csv|markdown|graphql|subrip"
     r"|(?:vnd\.oai\.)?openapi)"
 )
+_TEMPLATES = (
+    "php",
+    "vue",
+    "svelte",
+    "astro",
+    "jinja",
+    "jinja2",
+    "j2",
+    "njk",
+    "twig",
+    "liquid",
+    "erb",
+    "ejs",
+    "hbs",
+    "cshtml",
+)
+"""These begin like HTML, but what matters in them is the code."""
 _FORMS = {
+    **{name: name for name in _TEMPLATES},
     **{label: each.name for label, each in BY_LABEL.items() if not (each.signature or each.is_container)},
     **{name: name for name in ("css", "toml", "yaml")},
-    **{name: name for name in ("c", "cpp", "go", "java", "javascript", "lua", "php", "python", "sh", "sql")},
+    **{name: name for name in ("c", "cpp", "go", "java", "javascript", "lua", "python", "sh", "sql")},
     **{name: name for name in ("diff", "ini", "jsonl", "jsx", "swift", "tex", "tsx")},
     **dict.fromkeys(("yml", "openapi", "vnd.oai.openapi"), "yaml"),
     "py": "python",
@@ -79,7 +97,11 @@ def form_of(text: str, media_type: str, name: str) -> str:
         raise _unreadable("binary data")
     labelled = _FORMS.get(re.split(r"[/+]|x-", media_type.replace("xhtml+xml", "xhtml"))[-1])
     named = _FORMS.get(name.rpartition(".")[2]) if "." in name else None
-    if _WHOLE_HTML.match(head) and labelled != "markdown" and (labelled or named) not in ("php", "markdown"):
+    if (
+        _WHOLE_HTML.match(head)
+        and labelled != "markdown"
+        and (labelled or named) not in (*_TEMPLATES, "markdown")
+    ):
         return "xhtml" if labelled in ("xhtml", "xml") or head.lstrip().startswith("<?xml") else "html"
     if not (is_unlabelled or _TEXTUAL.fullmatch(media_type)):
         raise _unreadable(re.sub(r"[^\w/+.-]", "", media_type)[:60])

@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 class FolderSettings(Folders, frozen=True):
     allow_folder: tuple[str, ...]
     access: dict[str, Access]
+    config: str
     servers: str
+    tls_cert: str
+    tls_key: str
     cache_path: str
     max_download_bytes: int
     max_pdf_bytes: int
@@ -38,7 +41,9 @@ class AllowedFolders:
         self._folders[""] = [] if on_network else _absolute(settings.allow_folder)
         # These hold keys, and what other owners have read.
         own = [str(settings.folder(purpose)) for purpose in ("cache", "config", "data")]
-        self._own = _absolute([*own, *filter(None, [settings.servers, settings.cache_path])])
+        own += [settings.config, settings.servers, settings.tls_cert, settings.tls_key]
+        own += [settings.cache_path + end for end in ("", "-wal") if settings.cache_path]
+        self._own = _absolute(filter(None, own))
         if on_network and settings.allow_folder:
             log.warning("allow_folder does not apply to a network server: set folders under [access.NAME]")
         for folder in {each for folders in self._folders.values() for each in folders}:

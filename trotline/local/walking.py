@@ -8,7 +8,7 @@ import time
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import msgspec
 
@@ -31,11 +31,24 @@ _TICK, _COARSE_TICK = 50_000_000, 2_000_000_000
 
 
 class Place(msgspec.Struct, frozen=True):
-    root: str
-    """The real path of the allowed folder."""
-    names: tuple[str, ...]
+    """A name need not be valid text, so only its bytes can come back from a worker."""
+
+    steps: tuple[bytes, ...]
     is_folder: bool
     fragment: str = ""
+
+    @classmethod
+    def of(cls, root: str, names: Sequence[str], is_folder: bool, fragment: str = "") -> Self:
+        return cls(tuple(map(os.fsencode, [root, *names])), is_folder, fragment)
+
+    @property
+    def root(self) -> str:
+        """The real path of the allowed folder."""
+        return os.fsdecode(self.steps[0])
+
+    @property
+    def names(self) -> list[str]:
+        return [*map(os.fsdecode, self.steps[1:])]
 
     @property
     def path(self) -> str:
@@ -69,7 +82,7 @@ def find(meanings: Sequence[tuple[str, str]], folders: Sequence[str], own: Seque
         return None
     wanted = [name for name in os.path.relpath(real, root).split(os.sep) if name != os.curdir]
     try:
-        return Place(root, _descend(root, wanted, own)[0], os.path.isdir(real), fragment)
+        return Place.of(root, _descend(root, wanted, own)[0], os.path.isdir(real), fragment)
     except OSError as error:
         raise unreadable(real, error) from None
 

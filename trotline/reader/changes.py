@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import groupby
 
 from msgspec.structs import replace
 
-from trotline.data.wording import counted
 from trotline.document.blocks import Block, Code, Heading, Item, Lines, List, Paragraph, Quote, Table, remark
-from trotline.document.text import joined
+from trotline.document.text import Text, joined
+from trotline.extract.document import Document
+from trotline.reader.differences import differences
 from trotline.reader.page import Page
-from trotline.reader.units import Unit, units_of
+from trotline.reader.units import Unit, lines_as_units, units_of
 
 _CONTEXT = 100
 """A change that is shorter than this, such as a price, says little without the words before it."""
@@ -19,59 +19,59 @@ _CONTEXT = 100
 
 def changes_between(old: Page, new: Page) -> tuple[Page, str]:
     """Gives the changes under their headings, and a phrase that counts them."""
-    before, after = units_of(old), units_of(new)
-    blocks, counts, above = list[Block](), Counter[str](), tuple[Heading, ...]()
-    page = None
-    for gone, come, context in _differences(before, after):
-        for label, units in _by_section(gone, come):
-            blocks += _headings(above, units[0].above)
-            blocks += [units[0].page] if units[0].page and units[0].page != page else []
-            above, page = units[0].above, units[0].page
-            blocks += _context(context, units[0])
-            blocks.append(Quote(tuple(_blocks(units)), label))
-            counts["changed" if label == "now" else label] += len(units) * (label != "before")
-            context = None
+    before, after, counts = units_of(old), units_of(new), Counter[str]()
+    # An item's number counts only if nothing else differs, or one new item would change all that follow.
+    blocks = _changes(before, after, counts) or _changes(_with_places(before), _with_places(after), counts)
     if old.summary.picture != new.summary.picture:
         blocks.append(remark("The picture is another one."))
         counts["changed"] += 1
-    titles = old.summary.metadata.title, new.summary.metadata.title
-    if titles[0] != titles[1] and not blocks:
-        blocks.append(remark(f"The title was: {titles[0]}"))
+    outside = old.document.outside, new.document.outside
+    if outside[0] is not None and outside[1] is not None:
+        others = _changes(lines_as_units(outside[0]), lines_as_units(outside[1]), counts)
+        blocks += [Heading(Text("[Outside the main content]"), 1), *others] if others else []
+    if (title := old.summary.metadata.title) != new.summary.metadata.title and not blocks:
+        blocks.append(remark(f"The title was: {title}"))
         counts["changed"] += 1
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    summary = f"Only {counted(counts.total(), 'difference')} ({kinds})" if blocks else "Nothing has changed"
-    document = replace(new.document, blocks=tuple(blocks or [remark("No changes.")]), pages=None, data="")
-    document = replace(document, is_api=False, is_followed=False, holds_files=False, bookmarks=())
-    return replace(
-        new.holding(document if blocks else replace(document, picture=None)), form="changes"
-    ), summary
+    if blocks:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        summary = f"This is what differs ({kinds}) from"
+    elif old.checksum != new.checksum and not new.is_web_page:
+        summary = "The file has changed, but not in the text that is read from it, since"
+    else:
+        summary = "Nothing has changed since"
+    document = Document(
+        metadata=new.document.metadata,
+        blocks=tuple(blocks or [remark("No changes in the text.")]),
+        warnings=new.document.warnings,
+        next_page=new.document.next_page,
+        is_partial=new.document.is_partial,
+    )
+    return replace(new.holding(document), form="changes"), summary
 
 
-def _differences(
-    before: list[Unit], after: list[Unit]
-) -> Iterator[tuple[list[Unit], list[Unit], Unit | None]]:
-    """Each has what went, what came in its place, and the unit before them."""
+def _with_places(units: list[Unit]) -> list[Unit]:
+    return [unit._replace(key=(unit.key, unit.place)) for unit in units]
+
+
+def _changes(before: list[Unit], after: list[Unit], counts: Counter[str]) -> list[Block]:
     # What moves to another section has changed, but what is under a renamed heading has not.
     lasting = {unit.section for unit in before} & {unit.section for unit in after}
     old, new = (
         [(unit.key, unit.section if unit.section in lasting else "") for unit in units]
         for units in (before, after)
     )
-    start = begin = 0
-    for end, stop in [*_common(old, new), (len(old), len(new))]:
-        if start < end or begin < stop:
-            yield before[start:end], after[begin:stop], after[begin - 1] if begin else None
-        start, begin = end + 1, stop + 1
-
-
-def _common(old: Sequence[object], new: Sequence[object]) -> Iterator[tuple[int, int]]:
-    """Gives the places of what both have. Matching is slow, so what cannot match is taken out first."""
-    shared = set(old) & set(new)
-    left, right = ([n for n, key in enumerate(keys) if key in shared] for keys in (old, new))
-    a, b = [old[n] for n in left], [new[n] for n in right]
-    matcher = SequenceMatcher(None, a, b, autojunk=len(a) > 5000)
-    for i, j, size in [(0, 0, len(a))] if a == b else matcher.get_matching_blocks():
-        yield from zip(left[i : i + size], right[j : j + size], strict=True)
+    blocks, above, page = list[Block](), tuple[Heading, ...](), None
+    for gone, come in differences(old, new):
+        preceding = after[come.start - 1] if come.start else None
+        for label, units in _by_section(before[gone.start : gone.stop], after[come.start : come.stop]):
+            first = units[0]
+            blocks += _headings(above, first.above)
+            blocks += [first.page] if first.page and first.page != page else []
+            blocks += _context(preceding, first) if label != "now" else []
+            blocks.append(Quote(tuple(_blocks(units)), label))
+            counts["changed" if label == "now" else label] += len(units) * (label != "before")
+            above, page, preceding = first.above, first.page, None
+    return blocks
 
 
 def _by_section(gone: list[Unit], come: list[Unit]) -> Iterator[tuple[str, list[Unit]]]:
@@ -94,8 +94,10 @@ def _headings(shown: tuple[Heading, ...], wanted: tuple[Heading, ...]) -> Sequen
 
 
 def _context(before: Unit | None, first: Unit) -> list[Block]:
+    if first.parent is not None:
+        return [remark(f"In: {first.parent[: 2 * _CONTEXT]}")] if first.parent else []
     is_short = isinstance(first.block, Paragraph | Lines | Code) and len(first.block.text.words) < _CONTEXT
-    if not (before and is_short and before.above == first.above and not first.stands_alone):
+    if not (before and is_short and before.above == first.above):
         return []
     if not isinstance(before.block, Paragraph | Lines | Code):
         return []

@@ -43,20 +43,27 @@ class History:
             return page, ("No earlier read with these arguments is kept, so this is the whole document.",)
         read = earlier.value
         changes, summary = await self.workers.run(changes_between, read.page, page.without_original())
-        notes = [f"{summary} since the copy from {ago(read.at)}."]
+        notes = [f"{summary} the copy read {ago(read.at)}."]
         if read.release != __version__:
             notes.append("Another release of Trotline read that copy, which may account for some.")
         if read.page.warnings or read.page.summary.is_partial:
             notes.append("That copy came with a warning, and may have lacked some text.")
         return changes, tuple(notes)
 
-    async def keep(self, watch: Watch, page: Page, *, is_asked: bool) -> None:
-        """To ask for changes is to ask that the page be kept, so even a `no-store` one then goes to disk."""
+    async def keep(self, watch: Watch, page: Page, *, is_asked: bool, is_seen: bool) -> None:
+        """`is_asked` says that its changes were asked for, so even a `no-store` page may go to disk.
+
+        A page that was not seen whole never replaces another, or its unseen changes would be lost.
+        """
         pages = page.summary.pages
         if not is_asked and (
             self._kept.get(watch) == page.id or len(page.packed) > _MOST_UNASKED or (pages and pages.unread)
         ):
             return
+        if not is_seen and (earlier := await self.cache.get(_READS, watch)):
+            if not is_asked:
+                return
+            page = earlier.value.page
         self._kept.pop(watch, None)
         await self.cache.put(
             _READS,

@@ -5,6 +5,7 @@ Blocks do not say where they came from, but their words are in the file in the s
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from trotline.decoding import decode
 from trotline.document.blocks import Code, Lines, Table
@@ -20,7 +21,9 @@ _MOST_PASSED = 200
 """So many lines may lie between two that are shown, as in a comment."""
 _LONGEST_GAP = 5000
 """So many characters may lie between two words. A whole file may be on one line."""
-_HEADING = re.compile(r" {0,3}#{1,6} ")
+_MOST_WRAPPED = 4
+_LINK_DEFINITION = re.compile(r" {0,3}\[[^]^]+\]: +\S+$")
+_NO_PROSE = re.compile(r" {0,3}#{1,6} ")
 
 
 def has_lines(form: str) -> bool:
@@ -44,18 +47,27 @@ class Source:
                 yield row, offset, self._line + 1
 
     def _advance(self, text: str, is_prose: bool) -> bool:
-        column, words = self._column, None
-        for number in range(self._line, min(self._line + _MOST_PASSED, len(self._lines))):
+        number, column, words, passed = self._line, self._column, list[str](), 0
+        while number < len(self._lines) and passed < _MOST_PASSED:
             line = self._lines[number]
-            if column < len(line) and not (is_prose and _HEADING.match(line)):
+            if column < len(line) and not (is_prose and _NO_PROSE.match(line)):
                 if not (end := _end_of([text], line, column)):
                     words = words or _WORD.findall(text)
-                    end = _end_of(words, line, column)
+                    end = _end_of(words, line, column) or is_prose * self._wraps(words, number, column)
                 if end:
                     self._line, self._column = number, end
                     return True
-            column = 0
+            passed += bool(line) and not _LINK_DEFINITION.match(line)
+            number, column = number + 1, 0
         return False
+
+    def _wraps(self, words: list[str], number: int, column: int) -> int:
+        """A code span may run over a line's end. Gives the line's length if the words begin on it."""
+        line = self._lines[number]
+        if not words or (first := _WORD.search(line, column)) is None or first[0] != words[0]:
+            return 0
+        paragraph = " ".join(takewhile(bool, self._lines[number : number + _MOST_WRAPPED]))
+        return len(line) if _end_of(words, paragraph, column) else 0
 
 
 def position_of(line: int, leaves: Sequence[Leaf], source: Source) -> Position | None:

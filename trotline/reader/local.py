@@ -31,7 +31,7 @@ async def at_line(reader: Reader, reading: Reading, file: Response) -> Reading:
         return reading
     start = await reader.workers.run(_position, page, file, int(line[1]))
     warnings = (
-        () if start else (f"The file has no text from line {line[1]} on, so it is given from the top.",)
+        () if start else (f"No text was found from line {line[1]} on, so the file is given from the top.",)
     )
     return dataclasses.replace(
         reading, fragment="", start=start or Position(), warnings=reading.warnings + warnings

@@ -67,6 +67,8 @@ class Page(msgspec.Struct, frozen=True, dict=True):
     answered: Answered | None = None
     is_displayed: bool = False
     """Its address is that of a web page, which displays this document."""
+    checksum: int = 0
+    """It is of the bytes that it was read from."""
     version: int = 1
     """An earlier version of the document must be migrated before it is read."""
 

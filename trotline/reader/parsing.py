@@ -2,6 +2,7 @@
 
 import html
 import re
+import zlib
 from urllib.parse import urljoin
 
 from msgspec import Raw
@@ -63,6 +64,7 @@ def _name(form: Format, body: Body) -> str:
 
 def _keeping(page: Page, file: bytes) -> Page:
     is_needed = page.summary.pages or page.summary.holds_files
+    page = replace(page, checksum=zlib.crc32(file))
     return replace(page, original=Raw(pack(file))) if is_needed else page
 
 

@@ -180,7 +180,10 @@ class Reader:
             reading = await self._with_all_pages(reading)
         else:
             reading = await self._with_pages(reading, max_tokens)
-        read = reading.page
+        read, is_narrowed = (
+            reading.page,
+            reading.query or reading.fragment or reading.question or any(reading.start),
+        )
         if watch and reading.only_changes:
             changes, notes = await self.history.changes(watch, read)
             reading = dataclasses.replace(reading, page=changes, warnings=notes + reading.warnings)
@@ -194,7 +197,8 @@ class Reader:
         if laid.unranked:
             reading = await self._ranked(reading, laid.unranked)
             laid = await self._lay_out(layout, reading, max_tokens)
-        is_kept = not laid.cursor or reading.snapshot or (reading.resumed and page is opened)
+        is_whole = not laid.cursor
+        is_kept = is_whole or reading.snapshot or (reading.resumed and page is opened)
         is_kept = is_kept or await self._keep(PAGE, page.id, owner, page, page)
         if is_kept and laid.left:
             pages = page.summary.pages.wanted[: page.summary.pages.done] if page.summary.pages else ()
@@ -207,8 +211,9 @@ class Reader:
         if not is_kept:
             laid = await self._lay_out(layout, dataclasses.replace(reading, resumable=False), max_tokens)
         # It is kept last, so that changes which could not be given are not lost.
-        if watch and (is_kept or not reading.only_changes):
-            await self.history.keep(watch, read, is_asked=reading.only_changes)
+        if watch:
+            is_seen = not is_narrowed and bool(is_kept if reading.only_changes else is_whole)
+            await self.history.keep(watch, read, is_asked=reading.only_changes, is_seen=is_seen)
         return laid.value, laid.cursor
 
     async def export(self, reading: Reading, form: Literal["json", "csv"]) -> Exported:
@@ -218,7 +223,7 @@ class Reader:
         reading = await self._with_all_pages(reading)
         exported = await self.asker.exported(reading, question_in(reading), form)
         if reading.watch:
-            await self.history.keep(reading.watch, reading.page, is_asked=False)
+            await self.history.keep(reading.watch, reading.page, is_asked=False, is_seen=False)
         return exported
 
     async def _with_all_pages(self, reading: Reading) -> Reading:

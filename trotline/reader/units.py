@@ -1,12 +1,22 @@
 """The least parts of a document that can change: blocks, rows, lines and JSON's records. Pure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import msgspec
 
-from trotline.document.blocks import Code, Heading, LeafBlock, Lines, PageBreak, Rule, Table, code_block
+from trotline.document.blocks import (
+    Code,
+    Heading,
+    LeafBlock,
+    Lines,
+    PageBreak,
+    Paragraph,
+    Rule,
+    Table,
+    code_block,
+)
 from trotline.document.leaves import Leaf, Scope
 from trotline.document.text import Text
 from trotline.document.writers.markdown import MARKDOWN
@@ -16,7 +26,7 @@ _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw])
 
 
 class Unit(NamedTuple):
-    key: object
+    key: Hashable
     """Two units are the same if this is."""
     block: LeafBlock
     leaf: int = 0
@@ -24,7 +34,10 @@ class Unit(NamedTuple):
     item: Scope | None = None
     """It begins this item of a list."""
     page: PageBreak | None = None
-    stands_alone: bool = False
+    place: Hashable = None
+    """This is its item's number and depth, or its path in JSON."""
+    parent: str | None = None
+    """A record of JSON is inside the object that has these plain values."""
 
     @property
     def section(self) -> str:
@@ -34,7 +47,7 @@ class Unit(NamedTuple):
 def units_of(page: Page) -> list[Unit]:
     if page.form == "json":
         try:
-            return [*_records(page.leaves[0].text.words.encode(), "$")]
+            return [*_records(page.leaves[0].text.words.encode(), "$", "")]
         except (msgspec.DecodeError, RecursionError):
             pass  # It is then compared line by line.
     units, above, on = list[Unit](), tuple[Heading, ...](), None
@@ -43,15 +56,21 @@ def units_of(page: Page) -> list[Unit]:
         on = leaf.block if isinstance(leaf.block, PageBreak) else on
         if leaf.level:
             above = tuple(each for each in above if each.level < leaf.level)
-        # An item's number is no part of it, or one new item would change all that follow.
+        place = item and item.label, len(leaf.within)
         marks = item and item.is_checked, [scope.label for scope in leaf.within if scope.kind == "quote"]
-        units += [Unit((key, str(marks)), block, number, above, item, on) for key, block in _parts(leaf)]
+        units += [
+            Unit((key, str(marks)), block, number, above, item, on, place) for key, block in _parts(leaf)
+        ]
         if leaf.level:
             above += (Heading(Text(leaf.text.words), leaf.level),)
     return units
 
 
-def _parts(leaf: Leaf) -> Iterator[tuple[object, LeafBlock]]:
+def lines_as_units(text: str) -> list[Unit]:
+    return [Unit(line, Paragraph(Text(line)), number) for number, line in enumerate(text.splitlines())]
+
+
+def _parts(leaf: Leaf) -> Iterator[tuple[Hashable, LeafBlock]]:
     block = leaf.block
     if isinstance(block, Table):
         header = _written(block.header)
@@ -68,21 +87,23 @@ def _written(row: tuple[str | Text, ...]) -> tuple[str, ...]:
     return tuple(MARKDOWN.inline(Text(cell) if isinstance(cell, str) else cell) for cell in row)
 
 
-def _records(value: bytes | msgspec.Raw, path: str) -> Iterator[Unit]:
+def _records(value: bytes | msgspec.Raw, path: str, parent: str) -> Iterator[Unit]:
     """An object's plain values are one record, so that a value that changes comes with the name beside it."""
     members = _MEMBERS.decode(value)
     if isinstance(members, dict):
         nested = {_step(name): each for name, each in members.items() if _has_members(each)}
         plain = {name: each for name, each in members.items() if not _has_members(each)}
         if plain or not members:
-            yield _record(path, msgspec.json.encode(plain), msgspec.json.encode(plain, order="sorted"))
+            text = msgspec.json.encode(plain)
+            yield _record(path, text, msgspec.json.encode(plain, order="sorted"), parent)
+            parent = text.decode() if path != "$" else ""
     else:
         nested = {f"[{n}]": each for n, each in enumerate(members)}
     for step, each in nested.items():
         if _has_members(each):
-            yield from _records(each, path + step)
+            yield from _records(each, path + step, parent)
         else:
-            yield _record(path + step, bytes(each), bytes(each))
+            yield _record(path + step, bytes(each), bytes(each), parent)
 
 
 def _has_members(value: msgspec.Raw) -> bool:
@@ -93,7 +114,7 @@ def _step(name: str) -> str:
     return f".{name}" if name.isidentifier() else f"[{msgspec.json.encode(name).decode()}]"
 
 
-def _record(path: str, text: bytes, same: bytes) -> Unit:
+def _record(path: str, text: bytes, same: bytes, parent: str) -> Unit:
     """A record is the same at another place in its array."""
     key = re.sub(r"\[\d+\]", "[]", path), same
-    return Unit(key, code_block(f"{path} = {text.decode()}"), stands_alone=True)
+    return Unit(key, code_block(f"{path} = {text.decode()}"), place=path, parent=parent)

@@ -41,6 +41,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         "core"
     )
     home: Annotated[str, about("One folder for all stored state, in place of the system's usual ones")] = ""
+    config: Annotated[str, about("The file of settings, in place of `config.toml` in the usual folder")] = ""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], about("What to log on stderr")] = (
         "warning"
     )

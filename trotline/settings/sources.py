@@ -43,6 +43,7 @@ def load_settings(
         path = Folders(values.get("home", "")).folder("config") / "config.toml"
     if named or os.path.exists(path):  # Path.exists raises on a folder that we may not enter
         values = {name: _convert(name, raw, origin) for name, raw, origin in _from_file(path)} | values
+        values["config"] = str(path)
     return Settings(**values)
 
 
@@ -78,7 +79,7 @@ FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
 
 
 def _from_environment(environment: Mapping[str, str]) -> Iterator[Given]:
-    known = {PREFIX + name.upper() for name in FIELDS} | {CONFIG_VARIABLE, _LINEAGE_VARIABLE}
+    known = {PREFIX + name.upper() for name in FIELDS} | {_LINEAGE_VARIABLE}
     for variable in environment:
         if variable.startswith(PREFIX) and variable not in known and not _KUBERNETES.fullmatch(variable):
             raise _unknown(variable, "the environment", known)

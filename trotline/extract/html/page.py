@@ -34,9 +34,13 @@ def extract_html(html: str, url: str, options: Options) -> Document:
     forms = _make_readable(tree, url, base)
     more, facts = More(tree, url, base), read_facts(tree, base) if options.facts else None
     document = Document(metadata=metadata, facts=facts)
+    shown = _lines_in([tree.body] if tree.body and not options.target_selector else [])
     roots, warnings, is_manual = _content(tree, document, signs, options.target_selector, url, base)
     next_page, more_warnings = more.way_on(roots, is_manual=is_manual)
     document = replace(document, warnings=more_warnings + warnings, next_page=next_page)
+    if shown:
+        main = set(_lines_in(roots))
+        document = replace(document, outside="\n".join(line for line in shown if line not in main))
     document = judge(_with_blocks(document, roots, url, base), signs)
     if roots and write_forms(tree, roots, forms):  # Only now, since our line must not hide a wall.
         document = _with_blocks(document, roots, url, base)
@@ -45,6 +49,11 @@ def extract_html(html: str, url: str, options: Options) -> Document:
     return replace(
         document, links=own_links_first(links_in(roots, base), every_link), images=images_in(roots, base)
     )
+
+
+def _lines_in(roots: list[LexborNode]) -> list[str]:
+    texts = (text for root in roots for text in root.text(separator="\0", strip=True).split("\0"))
+    return [" ".join(text.split()) for text in texts if text]
 
 
 def _make_readable(tree: LexborHTMLParser, url: str, base: str) -> list[Form]:

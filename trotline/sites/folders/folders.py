@@ -34,7 +34,7 @@ class FolderIndexes:
     async def site_of(self, owner: str, text: str, *, trusted: bool = False) -> tuple[Site, Place]:
         """A file stands for its folder, as a page does."""
         place = await self.allowed.find(owner, text, trusted=trusted)
-        place = Place(place.root, place.names if place.is_folder else place.names[:-1], is_folder=True)
+        place = place if place.is_folder else Place(place.steps[:-1], is_folder=True)
         folder = "".join(f"/{escaped(name)}" for name in place.names)
         return Site(address_of(place.root).removesuffix("/"), f"{folder}/"), place
 

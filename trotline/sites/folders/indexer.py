@@ -1,7 +1,9 @@
 """The actor of one owner's index of one allowed folder. It reads only while somebody waits for it."""
 
 import dataclasses
+import math
 import os
+import time
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
@@ -55,7 +57,8 @@ class FolderIndexer(Actor):
     async def refresh(self, message: Refresh) -> Refreshed:
         index, scope = self._using.index, message.scope
         listing = await self._allowed.listing(message.place)
-        gone, changed, waiting = await index.read(records.compare, scope, listing.files, message.fresh)
+        now = math.inf if message.deadline == math.inf else time.time()  # With time enough, all are tried.
+        gone, changed, waiting = await index.read(records.compare, scope, listing.files, message.fresh, now)
         if gone or changed:
             await index.write(records.outdate, scope, gone, changed)
         refreshed = Refreshed(listing.left_out, listing.closed)

@@ -27,13 +27,15 @@ def coverage_of(counts: FileCounts, refreshed: Refreshed) -> Coverage:
         )
     if counts.failed:
         names = _named([f"{path[1:]} ({why})" for path, why in counts.named["failed"]], counts.failed)
-        notes.append(f"Could not be read: {names}. read_url names the cause.")
+        is_slow = any(why == "timeout" for _, why in counts.named["failed"])
+        step = "`trotline index DIR` has more time" if is_slow else "read_url names the cause"
+        notes.append(f"Could not be read: {names}. {step}.")
     if refreshed.closed:
         names = _named([path[1:] or "/" for path in refreshed.closed], len(refreshed.closed))
         notes.append(f"Could not be listed: {names}.")
     if counts.cut:
         names = _named([path[1:] for path, _ in counts.named["read"]], counts.cut)
-        notes.append(f"Indexed only in part, being very long or scanned: {names}. Use read_url with query.")
+        notes.append(f"Indexed only in part, being very long, scanned or a holder of other files: {names}.")
     left_out = [f"{count} {_LEFT_OUT[reason]}" for reason, count in sorted(refreshed.left_out.items())]
     if others := counts.without_text:
         suffixes = " ".join(suffix for suffix, _ in others.most_common(_MOST_NAMED) if suffix)

@@ -39,10 +39,13 @@ class FileCounts(NamedTuple):
     """By suffix."""
 
 
-def compare(file: Transaction, scope: Scope, listed: Sequence[Listed], fresh: bool) -> Differences:
+def compare(
+    file: Transaction, scope: Scope, listed: Sequence[Listed], fresh: bool, now: float
+) -> Differences:
+    """A file that failed is waiting if its next try is due by `now`."""
     query = f"""SELECT path, lastmod, state = 'new' OR (state = 'failed' AND due <= ?)
                 FROM pages WHERE {scope.where}"""
-    known = {path: (stamp, is_due) for path, stamp, is_due in file.rows(query, time.time(), *scope.values)}
+    known = {path: (stamp, is_due) for path, stamp, is_due in file.rows(query, now, *scope.values)}
     changed, waiting = list[Listed](), list[Listed]()
     for each in listed:
         stamp, is_due = known.pop(each.path, (None, False))
