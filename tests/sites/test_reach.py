@@ -278,3 +278,16 @@ async def test_the_map_has_the_order_of_the_menus(web):
         while "next_cursor" in answer:
             found += paths(answer := await ask(services, cursor=answer["next_cursor"], max_tokens=200))
     assert found == order
+
+
+async def test_a_cursor_keeps_its_order_while_a_crawl_changes_the_sites(web):
+    places = [f"/{word(n)}" for n in range(30)]
+    web.serve("/", page("Front", links=["menu"]))
+    web.serve("/menu", page("Menu", links=places[::-1]))
+    web.serve("/sitemap.xml", sitemap(web.serve(place, story(n)) for n, place in enumerate(places)))
+    async with app(allow_private=True) as services:
+        found = paths(answer := await ask(services, url=web.base, max_pages=1, max_tokens=300))
+        assert paths(await ask(services, url=web.base)) == ["/", "/menu", *places[::-1]]
+        while "next_cursor" in answer:
+            found += paths(answer := await ask(services, cursor=answer["next_cursor"], max_tokens=300))
+    assert found == ["/", "/menu", *places]

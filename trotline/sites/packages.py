@@ -10,7 +10,7 @@ from trotline.failures import Failure, NotFound, RefusedAddress
 from trotline.fetch.messages import Request
 from trotline.fetch.urls import parse_url
 from trotline.sites import frontier
-from trotline.sites.index import Scope, find_site, make_room
+from trotline.sites.index import find_site, make_room
 from trotline.sites.locating import Located, Locator
 from trotline.sites.package_docs.judging import version_shown
 from trotline.sites.package_docs.probing import Probe
@@ -90,7 +90,7 @@ class Packages:
             if earlier and earlier.purl != purl and not shown:  # Its pages may have changed with the release.
                 await self._index.write(frontier.make_all_due, located.scope)
         else:
-            located = Located(await self._read_readme(owner, release, probe, fresh), False)
+            located = await self._read_readme(owner, release, probe, fresh)
             shown = purl.version
             notes = [] if asked.readme else [_only_readme(probe)]
         notes = [*filter(None, [release.warning]), *notes, *probe.notes]
@@ -98,7 +98,7 @@ class Packages:
         await self._index.write(keep_record, located.scope, owner, {asked, purl}, record)
         return _described(located, record)
 
-    async def _read_readme(self, owner: str, release: Release, probe: Probe, fresh: bool) -> Scope:
+    async def _read_readme(self, owner: str, release: Release, probe: Probe, fresh: bool) -> Located:
         using, purl, readme = self._using, replace(release.purl, readme=True), release.readme
         try:
             with time_limit(self._seconds, "reading the README", "Try again, or raise site_timeout"):
@@ -112,11 +112,11 @@ class Packages:
             cause = f"{purl.name} {purl.version} has no README in its registry"
             raise NotFound(_after(probe, cause), "Find its docs with search, and give their address")
         scope = await self._index.write(keep_readme, owner, purl, entry)
-        await self._index.write(make_room, scope, using.settings.sites_max_bytes)
+        room = await self._index.write(make_room, scope, using.settings.sites_max_bytes)
         # The result's `site` names the README, and must lead back to it.
         record = Record(purl, scope.site, purl.version, (*filter(None, [release.warning]),), time.time())
         await self._index.write(keep_record, scope, owner, [purl], record)
-        return scope
+        return Located(scope, False, notes=(*room.notes,))
 
 
 def _is_better(earlier: Record, makeshift: Located | None) -> bool:
@@ -130,7 +130,7 @@ def _described(located: Located, record: Record) -> Located:
     """The fields tell the truth alone, since a cursor's result has no notes."""
     package = str(replace(record.purl, readme=False))
     about = (("package", package), ("docs_version", record.docs_version or "unknown"))
-    return located._replace(notes=record.notes, about=about)
+    return located._replace(notes=(*record.notes, *located.notes), about=about)
 
 
 def _notes_on_version(purl: Purl, shown: str) -> list[str]:

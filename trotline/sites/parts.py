@@ -13,7 +13,7 @@ from trotline.document.writers.markdown import Links
 from trotline.paging.cursors import NO_CURSOR, SITE, Cursor, malformed, new_snapshot_id
 from trotline.paging.pager import Pager
 from trotline.paging.values import first_within, json_tokens
-from trotline.sites import answers, frontier, lookup
+from trotline.sites import answers, frontier, lookup, ordering
 from trotline.sites.answers import Result
 from trotline.sites.index import Scope
 from trotline.sites.packages import web_address
@@ -38,6 +38,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     """It has text that must stay in this process."""
     sites: list[str] = []
     """The results are from these, if the heading names no one site."""
+    order: list[int] = []
+    """A map has these pages. A later crawl would change their order under a cursor."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ class Parts:
         content: Json = {}
         rest: tuple[int, ...] | None
         if snapshot.results is None:
-            content["pages"], rest = await self._map(scopes[0], start, room)
+            if not cursor:
+                snapshot = replace(snapshot, order=await self.using.index.read(ordering.in_order, scopes[0]))
+            content["pages"], rest = await self._map(scopes[0], snapshot.order, start, room)
         else:
             results = [
                 replace(each, cached=ago(at))
@@ -93,9 +97,11 @@ class Parts:
                 notes.append(NO_CURSOR)
         return answer | ({"notes": notes} if notes else {}) | content
 
-    async def _map(self, scope: Scope, start: int, room: int) -> tuple[list[Json], tuple[int, int] | None]:
+    async def _map(
+        self, scope: Scope, order: list[int], start: int, room: int
+    ) -> tuple[list[Json], tuple[int, int] | None]:
         rows = await self.using.index.read(
-            frontier.map_after, scope, start, min(room // 10 + 2, _MOST_IN_A_MAP)
+            frontier.map_after, scope, start, min(room // 10 + 2, _MOST_IN_A_MAP), order
         )
         titles = {path: each.entry.title for path, each in self.using.unstored.of(scope).items()}
         pages = [

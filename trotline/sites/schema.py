@@ -73,6 +73,12 @@ _VERSION_4 = (
         host INTEGER NOT NULL, address TEXT NOT NULL, holder TEXT NOT NULL, until REAL NOT NULL,
         PRIMARY KEY (host, address)
     ) WITHOUT ROWID""",
+    """CREATE TABLE packages (
+        owner TEXT NOT NULL, purl TEXT NOT NULL, host INTEGER NOT NULL, folder TEXT NOT NULL,
+        record BLOB NOT NULL, PRIMARY KEY (owner, purl)
+    )""",
+    """CREATE TRIGGER packages_go AFTER DELETE ON folders
+       BEGIN DELETE FROM packages WHERE host = old.host AND folder = old.folder; END""",
     # More is now kept of a page, and more of its links. What is there is searched until it is read again,
     # which no validator, date or digest may spare it.
     """UPDATE pages SET due = 0, fresh_until = 0, validators = '{}', read_lastmod = '', series = 0,

@@ -10,7 +10,7 @@ from msgspec.structs import astuple, replace
 
 from trotline.dispatch.call import Caller
 from trotline.failures import NoText
-from trotline.fetch.urls import parse_url
+from trotline.fetch.urls import parse_url, route_in
 from trotline.local.addresses import is_local
 from trotline.reader import batch
 from trotline.reader import scrape as scraping
@@ -69,7 +69,8 @@ async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: 
             return await viewer.pdf(
                 dataclasses.replace(reading, warnings=reading.warnings + unused), max_tokens
             )
-        if not is_file and (not reading or (reading.page.is_web_page and "#" not in reading.page.url)):
+        is_inside = reading and "#" in reading.page.url and not route_in(reading.page.url)
+        if not is_file and (not reading or (reading.page.is_web_page and not is_inside)):
             source = Source(how.url, wait_for_selector=how.wait_for_selector)
             return await viewer.web_page(source, how.pages.strip(), unused, max_tokens, fresh=how.fresh)
     reading = await opener.open_url(how.url, how, owner)

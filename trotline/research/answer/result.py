@@ -7,6 +7,7 @@ from urllib.parse import quote, urldefrag
 import msgspec
 from msgspec.structs import replace
 
+from trotline.fetch.urls import route_in
 from trotline.paging.tokens import estimate_tokens, fit
 from trotline.ranking.terms import terms
 from trotline.research.answer.checking import Claim
@@ -185,7 +186,7 @@ def _label(question: str) -> str:
 
 def _cited(page: SourceLink, anchor: str, text: str, max_tokens: int) -> SourceLink:
     fragment = quote(anchor, safe="%/?:@!$&'()*+,;=")
-    url = f"{urldefrag(page.url).url}#{fragment}" if anchor else page.url
+    url = f"{urldefrag(page.url).url}#{fragment}" if anchor and not route_in(page.url) else page.url
     return SourceLink(
         page.title, url, shortened(max(runs_of(text), key=len, default=""), max_tokens), page.cached
     )

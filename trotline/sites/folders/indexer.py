@@ -28,7 +28,6 @@ _BATCH_FILES, _BATCH_BYTES = 32, 128 << 10
 """A worker's job is about this large, so that other calls wait little for their turn."""
 _DOCUMENT_TOKENS = 2_000_000
 """This is more than the index takes of one file."""
-_FULL = "The index is full, so reading stopped. Raise sites_max_bytes, or search a smaller folder."
 
 
 class Refreshed(msgspec.Struct):
@@ -92,8 +91,10 @@ class _Reading:
         index, scope = self.using.index, self.message.scope
         try:
             while trio.current_time() < self.message.deadline and (batch := next(self.batches, None)):
-                if not await index.write(make_room, scope, self.using.settings.sites_max_bytes):
-                    self.refreshed.notes = [_FULL]
+                room = await index.write(make_room, scope, self.using.settings.sites_max_bytes)
+                self.refreshed.notes += room.notes
+                if room.lack:
+                    self.refreshed.notes += [room.lack] * (room.lack not in self.refreshed.notes)
                     return
                 await index.write(records.record, scope, await self._in_time(batch))
                 self.done += len(batch)

@@ -15,13 +15,6 @@ from trotline.sites.index import Scope, add_site
 from trotline.sites.registries.purl import Purl
 from trotline.storage.database import Transaction
 
-_TABLE = """CREATE TABLE IF NOT EXISTS packages (
-    owner TEXT NOT NULL, purl TEXT NOT NULL, host INTEGER NOT NULL, folder TEXT NOT NULL,
-    record BLOB NOT NULL, PRIMARY KEY (owner, purl)
-)"""
-_GOES_WITH_ITS_SITE = """CREATE TRIGGER IF NOT EXISTS packages_go AFTER DELETE ON folders
-    BEGIN DELETE FROM packages WHERE host = old.host AND folder = old.folder; END"""
-
 
 class Record(msgspec.Struct, frozen=True):
     purl: Purl
@@ -40,15 +33,11 @@ def readme_site(purl: Purl) -> Site:
 
 
 def find_record(file: Transaction, owner: str, purl: Purl) -> Record | None:
-    if not file.row("SELECT 1 FROM sqlite_master WHERE name = 'packages'"):
-        return None
     row = file.row("SELECT record FROM packages WHERE owner = ? AND purl = ?", owner, str(purl))
     return msgspec.msgpack.decode(row[0], type=Record) if row else None
 
 
 def keep_record(file: Transaction, scope: Scope, owner: str, purls: Collection[Purl], record: Record) -> None:
-    file.execute(_TABLE)
-    file.execute(_GOES_WITH_ITS_SITE)
     for purl in purls:
         file.execute(
             "INSERT OR REPLACE INTO packages VALUES (?, ?, ?, ?, ?)",
