@@ -43,6 +43,7 @@ def load_settings(
         path = Folders(values.get("home", "")).folder("config") / "config.toml"
     if named or os.path.exists(path):  # Path.exists raises on a folder that we may not enter
         values = {name: _convert(name, raw, origin) for name, raw, origin in _from_file(path)} | values
+        values["config"] = str(path)
     return Settings(**values)
 
 
@@ -67,6 +68,8 @@ def describe_values(annotation: object) -> str:
             return f"a number from {info.ge:g} to {info.le:g}" if info.ge else "a number above 0"
         case inspect.VarTupleType():
             return "a list"
+        case inspect.DictType(value_type=inspect.StructType()):
+            return "a table for each name, in the settings file"
         case inspect.DictType():
             return "a table, or `NAME=VALUE` pairs in a variable"
     return f"text such as {examples[0]}" if examples else "text"
@@ -76,7 +79,7 @@ FIELDS = {field.name: field for field in msgspec.structs.fields(Settings)}
 
 
 def _from_environment(environment: Mapping[str, str]) -> Iterator[Given]:
-    known = {PREFIX + name.upper() for name in FIELDS} | {CONFIG_VARIABLE, _LINEAGE_VARIABLE}
+    known = {PREFIX + name.upper() for name in FIELDS} | {_LINEAGE_VARIABLE}
     for variable in environment:
         if variable.startswith(PREFIX) and variable not in known and not _KUBERNETES.fullmatch(variable):
             raise _unknown(variable, "the environment", known)
@@ -111,7 +114,11 @@ def _convert(name: str, raw: object, origin: str) -> Any:
     value = raw.strip() if isinstance(raw, str) else raw
     if isinstance(value, str) and (name in ("home", "servers") or name.endswith("_path")):
         _expand(value, origin)
-    if isinstance(field.default, tuple) and isinstance(value, str | list):
+    if name == "allow_folder" and isinstance(value, str | list):  # A path may hold spaces and commas.
+        value = [each for each in (value.split(os.pathsep) if isinstance(value, str) else value) if each]
+        for each in value:
+            _expand(str(each), origin)
+    elif isinstance(field.default, tuple) and isinstance(value, str | list):
         parts = [value] if isinstance(value, str) else value
         value = [word for part in parts for word in re.split(r"[,\s]+", str(part)) if word]
     elif field.default_factory is dict and isinstance(value, str):
