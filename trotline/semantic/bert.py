@@ -1,4 +1,4 @@
-"""Converts a BERT cross-encoder's safetensors to ONNX with 8-bit weights, without PyTorch."""
+"""Converts the safetensors of a BERT or a RoBERTa to ONNX with 8-bit weights, without PyTorch."""
 
 import json
 from pathlib import Path
@@ -15,49 +15,83 @@ from trotline.semantic.onnx_graph import Graph
 
 _LARGEST_WEIGHT = 63
 """With 127, AVX2's sums of two products of bytes would overflow."""
+_BERT_HEAD = ("pooler.dense", "classifier")
+_ROBERTA_HEAD = ("classifier.dense", "classifier.out_proj")
 
 
-def convert(path: Path) -> bytes:
+def cross_encoder(path: Path) -> bytes:
     """The model maps one sequence's `ids`, `types` and `positions` to its logit, so nothing is padded."""
-    config = json.loads(path.with_name(CONFIG).read_bytes())
-    weights = {name.removeprefix("bert."): array for name, array in load_file(path).items()}
-    is_plain_bert = (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
-    if not is_plain_bert or len(weights.get("classifier.bias", ())) != 1:
+    bert = _Bert(path)
+    if not bert.is_plain or not bert.has_one_score:
         raise Unavailable(
-            "the cross-encoder is not a BERT model with one score",
+            "the cross-encoder is not a BERT or RoBERTa model with one score",
             "Set rerank_model to one that is, such as the default, or to none",
         )
-    return _Bert(config, weights).model()
+    return bert.scoring()
+
+
+def sentence_model(path: Path) -> bytes:
+    """The model maps a padded batch to the last state of each token."""
+    bert = _Bert(path)
+    if not bert.is_plain:
+        raise Unavailable(
+            "the sentence model is not a BERT or RoBERTa model, and has no ONNX file",
+            "Set embedding_model to another, such as the default, or to none",
+        )
+    return bert.encoding()
 
 
 class _Bert:
-    def __init__(self, config: dict[str, Any], weights: dict[str, NDArray[Any]]) -> None:
-        self._config = config
-        self._weights = weights
+    def __init__(self, path: Path) -> None:
+        self._config = config = json.loads(path.with_name(CONFIG).read_bytes())
+        self._weights: dict[str, NDArray[Any]] = {
+            name.removeprefix("bert.").removeprefix("roberta."): array
+            for name, array in load_file(path).items()
+        }
         self._graph = Graph()
+        self._is_roberta = config.get("model_type") in ("roberta", "xlm-roberta")
+        self._head = _ROBERTA_HEAD if self._is_roberta else _BERT_HEAD
+        self.is_plain = (self._is_roberta or config.get("model_type") == "bert") and (
+            config.get("hidden_act") == "gelu"
+        )
+        self.has_one_score = len(self._weights.get(f"{self._head[1]}.bias", ())) == 1
 
-    def model(self) -> bytes:
+    def encoding(self) -> bytes:
+        graph = self._graph
+        states = self._embeddings("input_ids", "token_type_ids", "position_ids")
+        mask = graph.node("Cast", [graph.input("attention_mask", TensorProto.INT64)], to=TensorProto.INT32)
+        for n in range(self._config["num_hidden_layers"]):
+            states = self._layer(states, states, f"encoder.layer.{n}", mask)
+        return graph.model(states, TensorProto.FLOAT)
+
+    def scoring(self) -> bytes:
         node, layers = self._graph.node, self._config["num_hidden_layers"]
-        words = node("Add", [self._embedding("ids", "word"), self._embedding("types", "token_type")])
-        states = self._add_and_normalize(words, self._embedding("positions", "position"), "embeddings")
+        states = self._embeddings("ids", "types", "positions")
         first = self._graph.constant(np.zeros(1, np.int64))
         for n in range(layers):
             # Only the first token's last state is scored, which saves most of the last layer's work.
             wanted = states if n < layers - 1 else node("Gather", [states, first], axis=1)
             states = self._layer(wanted, states, f"encoder.layer.{n}")
-        pooled = node("Tanh", [self._exact_dense(states, "pooler.dense")])
-        return self._graph.model(self._exact_dense(pooled, "classifier"), TensorProto.FLOAT)
+        pooled = node("Tanh", [self._exact_dense(states, self._head[0])])
+        return self._graph.model(self._exact_dense(pooled, self._head[1]), TensorProto.FLOAT)
 
-    def _embedding(self, given: str, name: str) -> str:
-        graph = self._graph
-        table = graph.constant(self._weights[f"embeddings.{name}_embeddings.weight"].astype(np.float16))
+    def _embeddings(self, ids: str, types: str, positions: str) -> str:
+        """Callers count positions from 0, but RoBERTa's begin after the id of its padding."""
+        first = self._config["pad_token_id"] + 1 if self._is_roberta else 0
+        words = self._graph.node("Add", [self._embedding(ids, "word"), self._embedding(types, "token_type")])
+        return self._add_and_normalize(words, self._embedding(positions, "position", first), "embeddings")
+
+    def _embedding(self, given: str, name: str, first: int = 0) -> str:
+        graph, weights = self._graph, self._weights.pop(f"embeddings.{name}_embeddings.weight")
+        table = graph.constant(weights[first:].astype(np.float16))
         rows = graph.node("Gather", [table, graph.input(given, TensorProto.INT64)])
         return graph.node("Cast", [rows], to=TensorProto.FLOAT)
 
-    def _layer(self, wanted: str, states: str, name: str) -> str:
+    def _layer(self, wanted: str, states: str, name: str, mask: str = "") -> str:
         node, heads = self._graph.node, self._config["num_attention_heads"]
         sources = {"query": wanted, "key": states, "value": states}
         projected = [self._dense(source, f"{name}.attention.self.{part}") for part, source in sources.items()]
+        projected += ["", mask] if mask else []
         attended = node("com.microsoft.MultiHeadAttention", projected, num_heads=heads)
         attended = self._dense(attended, f"{name}.attention.output.dense")
         attended = self._add_and_normalize(attended, wanted, f"{name}.attention.output")

@@ -2,21 +2,16 @@
 
 import math
 import os
-import shutil
 import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 
+from trotline.semantic.conversion import as_onnx
 from trotline.semantic.inputs import Excerpt, Question
 from trotline.semantic.runtime import LoadedModel, open_session
-from trotline.storage.files import staged
 
-_FORMAT = 1
-"""Raise this when `bert.convert` changes."""
 _PASSAGE_TOKENS = 144
 """The headings count too. Longer windows took more time and ranked no better."""
 _QUERY_TOKENS = 64
@@ -30,9 +25,12 @@ class CrossEncoder(LoadedModel):
     def __init__(self, tokenizer: str, weights: str) -> None:
         super().__init__(tokenizer, weights)
         # A passage to each core is faster than all cores on each passage.
-        self._session = open_session(_converted(Path(weights)), threads=1)
+        self._session = open_session(as_onnx(weights, "cross_encoder"), threads=1)
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
-        self._start, self._separator = self._tokens("", special=True)
+        # Unlike BERT, RoBERTa has two separators between the texts, and gives both texts one type.
+        pair = self._tokenizer.encode(("", ""), padding=None, truncation=None)
+        self._start, *self._between, self._end = pair.ids
+        self._passage_type = pair.type_ids[-1]
         self._logit = lru_cache(_KEPT_LOGITS)(self._run)
         self.logits(Question("Does it work?", "work"), [Excerpt("", "A first run shows that it does.")])
 
@@ -58,9 +56,10 @@ class CrossEncoder(LoadedModel):
     def _run(self, query: tuple[int, ...], passage: tuple[int, ...]) -> float:
         import numpy as np
 
-        ids = np.array([[self._start, *query, self._separator, *passage, self._separator]], np.int64)
+        ids = np.array([[self._start, *query, *self._between, *passage, self._end]], np.int64)
         positions = np.arange(ids.size, dtype=np.int64)[None]
-        given = {"ids": ids, "types": (positions > len(query) + 1).astype(np.int64), "positions": positions}
+        types = (positions > len(query) + len(self._between)) * self._passage_type
+        given = {"ids": ids, "types": types.astype(np.int64), "positions": positions}
         return float(self._session.run(None, given)[0].item())
 
 
@@ -79,19 +78,3 @@ def best_window(query: Sequence[int], tokens: list[int], size: int) -> list[int]
         first = min(tokens.index(token, start) for token in held)
         start = min(max(start, first - 2 * _WINDOW_STEP), last)
     return tokens[start : start + size]
-
-
-def _converted(weights: Path) -> str | bytes:
-    """The result is the ONNX model's path, or the model itself if it has just been made."""
-    status = weights.stat()
-    kept = weights.with_name(f"trotline-{_FORMAT}-{status.st_size}-{int(status.st_mtime)}.onnx")
-    if kept.is_file():
-        return str(kept)
-    from trotline.semantic.bert import convert
-
-    model = convert(weights)
-    # A read-only or full disk only means converting again next time.
-    with suppress(OSError), staged(kept, model) as temporary:
-        shutil.copymode(weights, temporary)  # Users who share the cache must be able to read it too.
-        os.replace(temporary, kept)
-    return model

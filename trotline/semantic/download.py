@@ -49,9 +49,10 @@ def _download_latest(kind: Kind, name: str, cache: str) -> None:
         hub.fetch(name, each, cache)
     for weights in kind.weights:
         with suppress(RemoteEntryNotFoundError):
-            hub.fetch(name, weights, cache)
+            for each in reversed(kind.files_with(weights)[len(kind.needs) :]):
+                hub.fetch(name, each, cache)
             return
-    raise hub.CannotDownload(f"it has no {kind.weights[-1]}")
+    raise hub.CannotDownload(f"it has no {kind.usual_weights}")
 
 
 def _download_pinned(kind: Kind, name: str, cache: str, pin: Pin) -> None:
@@ -65,7 +66,7 @@ def _download_pinned(kind: Kind, name: str, cache: str, pin: Pin) -> None:
 
 
 def _download_checked(kind: Kind, name: str, cache: str, pin: Pin, revision: str) -> None:
-    for file in (*kind.needs, kind.weights[0]):
+    for file in kind.files_with(next(each for each in kind.weights if each in pin.sha256)):
         path = hub.fetch(name, file, cache, revision)
         if sha256_of(path) != pin.sha256[file] and pin.revision in path.parts:  # Our copy may be damaged.
             path = hub.fetch(name, file, cache, revision, again=True)
@@ -78,7 +79,7 @@ def main(name: str = "", cache: str = "", setting: str = "") -> int:
 
     Only the server gives `setting`.
     """
-    # Xet's native client has hosts, retries and telemetry of its own, and files this small gain little.
+    # Xet's native client has hosts, retries and telemetry of its own.
     # The library reads this variable when it is first imported.
     os.environ["HF_HUB_DISABLE_XET"] = "1"
     kinds = (SENTENCE_MODEL, CROSS_ENCODER)

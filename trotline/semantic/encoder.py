@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from trotline.semantic.conversion import as_onnx
 from trotline.semantic.runtime import LoadedModel, open_session
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ _SLICE_SECONDS = 0.08
 class Encoder(LoadedModel):
     def __init__(self, tokenizer: str, weights: str) -> None:
         super().__init__(tokenizer, weights)
-        self._session = open_session(weights, threads=max(1, min((os.cpu_count() or 2) // 2, 4)))
+        threads = max(1, min((os.cpu_count() or 2) // 2, 4))
+        self._session = open_session(as_onnx(weights, "sentence_model"), threads)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._vectors: OrderedDict[int, NDArray[Any]] = OrderedDict()
         self.vectors(["A first run shows that the model works."], 0)
@@ -107,6 +109,7 @@ class Encoder(LoadedModel):
         for row, tokens in enumerate(batch):
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        given["position_ids"] = types + np.arange(ids.shape[1])
         states = self._session.run(None, {name: given[name] for name in self._inputs})[0]
         pooled = states if states.ndim == 2 else (states * mask[:, :, None]).sum(axis=1, dtype=np.float32)
         return [vector / (np.linalg.norm(vector) or 1) for vector in pooled]

@@ -6,44 +6,57 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from trotline.semantic.pins import PINS, sha256_of
+from trotline.semantic.pins import MULTILINGUAL_MODEL, MULTILINGUAL_RERANK_MODEL, PINS, sha256_of
 from trotline.settings.model import DEFAULT_MODEL, DEFAULT_RERANK_MODEL
 from trotline.settings.part import Folders
 
 TOKENIZER = "tokenizer.json"
 CONFIG = "config.json"
+SAFETENSORS = "model.safetensors"
 
 
 class Kind(NamedTuple):
     noun: str
     setting: str
     default: str
+    multilingual: str
     needs: tuple[str, ...]
     """The model needs these files, apart from its weights."""
     weights: tuple[str, ...]
     """The first of these that exists is used."""
+
+    @property
+    def usual_weights(self) -> str:
+        return min(self.weights, key=len)
+
+    def files_with(self, weights: str) -> tuple[str, ...]:
+        """Safetensors do not say how they are wired, so they need the configuration too."""
+        return tuple(dict.fromkeys([*self.needs, *[CONFIG] * (weights == SAFETENSORS), weights]))
 
 
 SENTENCE_MODEL = Kind(
     "sentence model",
     "embedding_model",
     DEFAULT_MODEL,
+    MULTILINGUAL_MODEL,
     (TOKENIZER,),
-    ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx"),
+    ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx", SAFETENSORS),
 )
 CROSS_ENCODER = Kind(
-    "cross-encoder", "rerank_model", DEFAULT_RERANK_MODEL, (TOKENIZER, CONFIG), ("model.safetensors",)
+    "cross-encoder", "rerank_model", DEFAULT_RERANK_MODEL, MULTILINGUAL_RERANK_MODEL, (TOKENIZER, CONFIG), (SAFETENSORS,)
 )
 
 
 class ModelSettings(Folders, frozen=True):
     embedding_model: str
     rerank_model: str
+    multilingual: bool
     model_download: bool
 
     def name_of(self, kind: Kind) -> str:
-        """Turning the sentence model off turns both models off."""
-        return "none" if self.embedding_model == "none" else str(getattr(self, kind.setting))
+        """Turning the sentence model off turns both models off. A model that the user names is always used."""
+        name = "none" if self.embedding_model == "none" else str(getattr(self, kind.setting))
+        return kind.multilingual if self.multilingual and name == kind.default else name
 
 
 class ModelFiles(NamedTuple):
@@ -96,7 +109,7 @@ def copies_in(cache: Path, kind: Kind, name: str) -> Iterator[ModelFiles]:
 def _copies_at(folder: Path, kind: Kind, name: str) -> Iterator[ModelFiles]:
     pin = PINS.get(name)
     for weights in kind.weights:
-        names = (*kind.needs, weights)
+        names = kind.files_with(weights)
         if all(os.path.isfile(folder / each) and (not pin or each in pin.sha256) for each in names):
             checksums = tuple((folder / each, pin.sha256[each]) for each in names) if pin else ()
             yield ModelFiles(folder / TOKENIZER, folder / weights, checksums)

@@ -158,7 +158,7 @@ def _look(settings: ModelSettings, kind: Kind) -> ModelFiles | None:
     if is_folder(settings.name_of(kind)):
         raise Unavailable(
             f"the folder in {kind.setting} holds no {kind.noun}",
-            f"Put {', '.join(kind.needs)} and {kind.weights[-1]} in it",
+            f"Put {', '.join(kind.needs)} and {kind.usual_weights} in it",
         )
     if not settings.model_download:
         for copy in copies_of(settings, kind):

@@ -181,6 +181,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         str,
         about("The cross-encoder that orders the best passages: a Hugging Face name, a folder, or `none`"),
     ] = DEFAULT_RERANK_MODEL
+    multilingual: Annotated[
+        bool, about("Rank with two larger models that know many languages, in place of the default ones")
+    ] = False
     model_download: Annotated[bool, about("Let the ranking models be downloaded on first use")] = True
     model_idle: Annotated[Seconds, about("Seconds without work after which a ranking model is unloaded")] = (
         300
