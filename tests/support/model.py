@@ -9,14 +9,16 @@ from trotline.semantic.files import CROSS_ENCODER, SENTENCE_MODEL, ModelSettings
 from trotline.settings.model import Settings
 
 
-def with_model(*, rerank: bool = True) -> dict:
+def with_model(*, rerank: bool = True, multilingual: bool = False) -> dict:
     """The environment under which a server uses the models that are already downloaded."""
     pytest.importorskip("onnxruntime", reason="onnxruntime has no wheel for this system")
     environment = {"TROTLINE_MODEL_DOWNLOAD": "false", "TROTLINE_RERANK_MODEL": "none"}
+    environment |= {"TROTLINE_MULTILINGUAL": "true"} if multilingual else {}
+    command = f"{'TROTLINE_MULTILINGUAL=true ' * multilingual}python -m trotline.semantic.download"
     for kind in (SENTENCE_MODEL, CROSS_ENCODER) if rerank else (SENTENCE_MODEL,):
-        files = find_model(Settings().part(ModelSettings), kind)
+        files = find_model(Settings(multilingual=multilingual).part(ModelSettings), kind)
         if files is None:
-            pytest.skip(f"the {kind.noun} is absent: run `python -m trotline.semantic.download`")
+            pytest.skip(f"the {kind.noun} is absent: run `{command}`")
         environment[f"TROTLINE_{kind.setting.upper()}"] = str(files.tokenizer.parent)
     return environment
 

@@ -2,7 +2,7 @@
 
 import re
 
-_COMMON_WORDS = {
+COMMON_WORDS = {
     language: frozenset(words.split())
     for language, words in {
         "en": "the a an of and to in is are was were be that it for on with as by at from this what which who"
@@ -28,7 +28,7 @@ _COMMON_WORDS = {
         "hi": "के है में की और का से को हैं क्या",
     }.items()
 }
-_REQUEST_WORDS = _COMMON_WORDS["en"] | frozenset(
+_REQUEST_WORDS = COMMON_WORDS["en"] | frozenset(
     """me my you your we our us please could would should will want need like help some any also then them
     they their there these those have has had am i'm or but if so about give tell provide know looking hi hey
     just really""".split()  # noqa: SIM905
@@ -44,7 +44,7 @@ _SEPARATOR = re.compile(r"[-_]")
 def guess_language(text: str) -> str:
     """The language whose commonest words the text uses most gives the tag. It is "" if none is used."""
     words = text[:_SAMPLE_CHARACTERS].lower().split()
-    hits = {language: sum(map(common.__contains__, words)) for language, common in _COMMON_WORDS.items()}
+    hits = {language: sum(map(common.__contains__, words)) for language, common in COMMON_WORDS.items()}
     best = max(hits, key=hits.__getitem__)
     return best if hits[best] else ""
 
@@ -55,7 +55,7 @@ def is_foreign(text: str) -> bool:
     # One character of another script often says as much as several Latin letters.
     if not sample.isascii() and 2 * len(_OTHER_LETTER.findall(sample)) > len(_ASCII_LETTER.findall(sample)):
         return True
-    telling = _COMMON_WORDS[guess_language(sample) or "en"] - _COMMON_WORDS["en"]
+    telling = COMMON_WORDS[guess_language(sample) or "en"] - COMMON_WORDS["en"]
     return len(telling.intersection(sample.split())) > 1
 
 
@@ -67,7 +67,7 @@ def primary_language(tag: str) -> str:
 
 def without_common_words(text: str, language: str) -> str:
     """Drop the words that say nothing of what a question is about. Acronyms such as "WHO" stay."""
-    return _without(text, _COMMON_WORDS.get(primary_language(language) or "en", frozenset()))
+    return _without(text, COMMON_WORDS.get(primary_language(language) or "en", frozenset()))
 
 
 def topic_of(request: str) -> str:

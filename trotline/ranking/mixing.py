@@ -29,6 +29,10 @@ _FIRST_STAGE_WEIGHT = 12
 """Logits span about twice this weight. Alone, they rank worse than the two stages together."""
 _LOWEST_LOGIT = -12
 _UNRELATED_LOGIT = -10
+# The multilingual models' scores are higher for unrelated texts, and the first stage tells less.
+_MULTILINGUAL_FIRST_STAGE_WEIGHT = 5
+_MULTILINGUAL_RELATED = 0.42
+_MULTILINGUAL_RELATED_LOGIT = -3.5
 
 
 class Weights(NamedTuple):
@@ -95,13 +99,16 @@ def mix_with_pages(keyword: Sequence[float], cosines: Sequence[float | None]) ->
 
 
 def fuse(
-    scores: Sequence[float], cosines: Sequence[float | None], logits: Sequence[float | None]
+    scores: Sequence[float],
+    cosines: Sequence[float | None],
+    logits: Sequence[float | None],
+    weight: float = _FIRST_STAGE_WEIGHT,
 ) -> list[float]:
     """Adds the cross-encoder's logits to `mix`'s scores. Texts that it did not read follow in their order."""
     read = {n: logit for n, logit in enumerate(logits) if logit is not None and scores[n]}
     if not read:
         return list(scores)
-    fused = {n: _FIRST_STAGE_WEIGHT * scores[n] + max(logit - _LOWEST_LOGIT, 0) for n, logit in read.items()}
+    fused = {n: weight * scores[n] + max(logit - _LOWEST_LOGIT, 0) for n, logit in read.items()}
     scale = min(fused.values()) / min(scores[n] for n in read)
     best, lowest, result = max(fused.values()), min(read.values()), []
     for n, (score, cosine) in enumerate(zip(scores, cosines, strict=True)):
@@ -109,6 +116,21 @@ def fuse(
         unrelated = read.get(n, lowest) <= _UNRELATED_LOGIT and cosine is not None and cosine <= _UNRELATED
         result.append(0.0 if unrelated else min(fused.get(n, scale * score) / best, 1))
     return result
+
+
+def fuse_multilingual(
+    scores: Sequence[float],
+    cosines: Sequence[float | None],
+    logits: Sequence[float | None],
+    keyword: Sequence[float],
+) -> list[float]:
+    """This is `fuse` for those models. A text with no `keyword` score stays if either finds it related."""
+    fused = fuse(scores, cosines, logits, _MULTILINGUAL_FIRST_STAGE_WEIGHT)
+    for n, (cosine, logit) in enumerate(zip(cosines, logits, strict=True)):
+        is_related = logit is not None and logit > _MULTILINGUAL_RELATED_LOGIT
+        fused[n] *= bool(keyword[n]) or is_related or (cosine or 0) > _MULTILINGUAL_RELATED
+    best = max(fused, default=0) or 1
+    return [score / best for score in fused]
 
 
 def leaders(

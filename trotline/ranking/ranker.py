@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from trotline.cache.cache import Cache
 from trotline.failures import Failure
+from trotline.ranking.gap import Gap, language_gap
 from trotline.ranking.languages import is_foreign, topic_of
 from trotline.ranking.mixing import (
     WEIGHTS,
@@ -17,6 +18,7 @@ from trotline.ranking.mixing import (
     Weights,
     contenders,
     fuse,
+    fuse_multilingual,
     leaders,
     match_keywords,
     mix,
@@ -26,13 +28,16 @@ from trotline.ranking.mixing import (
 )
 from trotline.ranking.passages import Candidate, as_excerpts, as_question, as_texts
 from trotline.semantic.encoder import MAX_CHARACTERS
-from trotline.semantic.files import ModelFiles
+from trotline.semantic.files import SENTENCE_MODEL, ModelFiles
 from trotline.semantic.models import Downloading, Embedder, Reranker
 from trotline.semantic.stored_vectors import StoredVectors
 from trotline.semantic.warm_up import Begin
 from trotline.workers.pool import Workers
 from trotline_actors.ref import Ref
 
+BY_PASSAGE = " by passage"
+"""This ends `Ranker.model_name` if an index needs a vector for each passage."""
+_SLOWNESS = 4
 _FEWEST_COMPARED = 16
 _FEW_NEW = 16
 """So many of a catalogue's texts are embedded in a moment."""
@@ -64,6 +69,10 @@ class Ranking(msgspec.Struct, frozen=True):
     """This says whether the model was only late, so that asking again may rank better."""
     judged: list[float | None] = []
     """A passage has a logit if the cross-encoder read it. Only `rank_passages` fills this in."""
+    gap: Gap | None = None
+    """The query is in another language than the passages. Only `rank_passages` looks for that."""
+    is_barred: bool = False
+    """No model could cross the gap. The note says so, and chance matches have lost their scores."""
 
 
 class Ranker:
@@ -71,7 +80,11 @@ class Ranker:
         self, embedder: Embedder, warm_up: Ref, reranker: Reranker, reranker_warm_up: Ref, workers: Workers
     ) -> None:
         self.describe = embedder.describe
-        self.model_name = embedder.name
+        self.is_multilingual = embedder.is_multilingual
+        self.model_name = embedder.name + BY_PASSAGE * self.is_multilingual
+        """Stored vectors are kept under this name."""
+        self.slowness = _SLOWNESS if self.is_multilingual else 1
+        """The models need so many times as long as the default ones, to load and to run."""
         self.describe_reranker = reranker.describe
         self._embedder = embedder
         self._reranker = reranker
@@ -91,6 +104,24 @@ class Ranker:
         if self._reranker.name != "none":
             with suppress(Failure):
                 await self._reranker_warm_up.ask(Begin())
+
+    async def barrier(self, gap: Gap, *, compared: bool) -> str:
+        """The note says why the gap was not crossed, and is empty if it was. `compared` means by meaning."""
+        remedy = "the user can turn on the multilingual setting"
+        remedy += " and unset embedding_model" * (self._embedder.name != SENTENCE_MODEL.default)
+        if self._embedder.name != "none" and self._embedder.may_read(foreign=True):
+            if compared:
+                return ""
+            remedy = "ask again in a minute, when the texts have been compared by meaning"
+            try:
+                await self._embedder.find()
+            except Failure as failure:
+                remedy = remedy if isinstance(failure, Downloading) else f"tell the user that {failure.cause}"
+        outcome = "only the names in it were matched" if gap.shares_names else "no passages are given"
+        return (
+            f"The query is in {gap.asked} but the text is in {gap.written}, so {outcome}. "
+            f"Ask in the text's language, or {remedy}."
+        )
 
     async def embed(self, texts: Sequence[str]) -> list[bytes]:
         """Each vector has a signed byte a dimension. Their lengths differ: divide by them for a cosine.
@@ -113,18 +144,46 @@ class Ranker:
     ) -> Ranking:
         """The cross-encoder reorders the best few of a first ranking. It never fails for want of a model.
 
-        With `semantic`, their pages' cosines, nothing is embedded. `wait` is for both models together.
+        With `semantic`, their pages' cosines, nothing is embedded. `wait` is for both models together, and
+        is multiplied by `slowness`. A caller that gives `semantic` has more texts, so it asks for `barrier`.
         """
-        deadline = trio.current_time() + wait
+        ranking = await self._ask_both_models(query, passages, keyword, semantic, shortlist, wait)
+        order = sorted(range(len(passages)), key=lambda n: -keyword[n])
+        gap = language_gap(query, [passages[n].text for n in order])
+        nothing = [0.0] * len(passages)
+        by_chance = gap and not gap.shares_names
+        if self.is_multilingual and any(ranking.judged):
+            telling = nothing if by_chance else keyword
+            scores = fuse_multilingual(ranking.scores, ranking.semantic, ranking.judged, telling)
+        else:
+            scores = fuse(ranking.scores, ranking.semantic, ranking.judged)
+        if gap and semantic is None and (note := await self.barrier(gap, compared=any(ranking.semantic))):
+            return replace(
+                ranking, scores=nothing if by_chance else scores, note=note, gap=gap, is_barred=True
+            )
+        return replace(ranking, scores=scores, gap=gap)
+
+    async def _ask_both_models(
+        self,
+        query: str,
+        passages: Sequence[Candidate],
+        keyword: Sequence[float],
+        semantic: Sequence[float | None] | None,
+        shortlist: int,
+        wait: float,
+    ) -> Ranking:
+        """The scores are the first ranking's, and the logits are still to be added."""
+        deadline = trio.current_time() + (wait := wait * self.slowness)
         passages = [each.cut(_JUDGED_CHARACTERS) for each in passages]
         foreign = is_foreign(query) or is_foreign(sample_of([each.text for each in passages]))
         judging = self._reranker.name != "none" and self._reranker.may_read(foreign)
         if semantic is not None or not passages:
-            first = Ranking(mix_with_pages(keyword, semantic or ()), list(keyword), list(semantic or ()))
+            mixer = mix if self.is_multilingual else mix_with_pages
+            first = Ranking(mixer(keyword, semantic or ()), list(keyword), list(semantic or ()))
         else:
             if judging:
                 await self.prepare_reranker()
-                wait -= min(wait / 3, _JUDGING_SECONDS)
+                wait -= min(wait / 3, _JUDGING_SECONDS * self.slowness)
             texts = await self._workers.run(as_texts, passages)
             first = await self.rank(
                 query, texts, keyword=keyword, shortlist=shortlist, wait=wait, smoothed=False
@@ -151,8 +210,8 @@ class Ranker:
             note = f"The passages were not reranked: {reason}."
             if late:
                 await self.prepare_reranker()
-        scores, note = fuse(first.scores, first.semantic, logits), f"{first.note} {note}".strip()
-        return Ranking(scores, first.keyword, first.semantic, note, first.provisional or late, logits)
+        note = f"{first.note} {note}".strip()
+        return replace(first, note=note, provisional=first.provisional or late, judged=logits)
 
     async def rank(
         self,

@@ -14,6 +14,8 @@ from trotline.semantic.runtime import LoadedModel, open_session
 
 _PASSAGE_TOKENS = 144
 """The headings count too. Longer windows took more time and ranked no better."""
+_MULTILINGUAL_TOKENS = 256
+"""Across languages, the query's words cannot choose the window."""
 _QUERY_TOKENS = 64
 _HEADING_TOKENS = 40
 _WINDOW_STEP = 16
@@ -47,7 +49,7 @@ class CrossEncoder(LoadedModel):
             heading = self._tokens(passages[n].heading)
             if len(heading) > _HEADING_TOKENS:  # The title and the innermost heading say the most.
                 heading = heading[: _HEADING_TOKENS // 2] + heading[-_HEADING_TOKENS // 2 :]
-            room = _PASSAGE_TOKENS - len(heading)
+            room = (_PASSAGE_TOKENS if self.english_only else _MULTILINGUAL_TOKENS) - len(heading)
             text = best_window(telling, self._tokens(passages[n].text), room)
             return self._logit(asked, (*heading, *text))
 

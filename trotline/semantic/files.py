@@ -43,7 +43,12 @@ SENTENCE_MODEL = Kind(
     ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx", SAFETENSORS),
 )
 CROSS_ENCODER = Kind(
-    "cross-encoder", "rerank_model", DEFAULT_RERANK_MODEL, MULTILINGUAL_RERANK_MODEL, (TOKENIZER, CONFIG), (SAFETENSORS,)
+    "cross-encoder",
+    "rerank_model",
+    DEFAULT_RERANK_MODEL,
+    MULTILINGUAL_RERANK_MODEL,
+    (TOKENIZER, CONFIG),
+    (SAFETENSORS,),
 )
 
 
@@ -54,7 +59,7 @@ class ModelSettings(Folders, frozen=True):
     model_download: bool
 
     def name_of(self, kind: Kind) -> str:
-        """Turning the sentence model off turns both models off. A model that the user names is always used."""
+        """Turning the sentence model off turns both off. A model that the user names is always used."""
         name = "none" if self.embedding_model == "none" else str(getattr(self, kind.setting))
         return kind.multilingual if self.multilingual and name == kind.default else name
 

@@ -38,6 +38,7 @@ class Model:
 
     def __init__(self, model: Ref, downloads: Ref, settings: ModelSettings) -> None:
         self.name = settings.name_of(self.kind)
+        self.is_multilingual = settings.multilingual and self.name != "none"
         self._model = model
         self._downloads = downloads
         self._settings = settings

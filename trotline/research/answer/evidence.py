@@ -19,6 +19,9 @@ from trotline.research.answer.overlap import Overlap, Wording, absent_words
 from trotline.research.answer.plain import BREAK
 
 _CANDIDATES = 20
+_CANDIDATES_BY_MEANING = 300
+_WORDS_SUFFICE = 0.6
+"""With less of the question's wording in any passage, the pages may be in another language."""
 _CHARACTERS = 1_500_000
 """A worker can score this much text, of all pages together, well within its time limit."""
 _ROW_COST = 40
@@ -47,7 +50,9 @@ class Evidence(msgspec.Struct, frozen=True):
         return BREAK.join([self.pieces[0].header, *(piece.text for piece in self.pieces)]).strip(BREAK)
 
 
-def find_evidence(question: str, pages: Sequence[Page], size: int) -> tuple[list[Evidence], list[int]]:
+def find_evidence(
+    question: str, pages: Sequence[Page], size: int, across_languages: bool = False
+) -> tuple[list[Evidence], list[int]]:
     """The best by keywords first, without near-duplicates; and the pages too long to search whole."""
     openings = [_opening(page.leaves, _CHARACTERS // len(pages)) for page in pages]
     cut = [n for n, page in enumerate(pages) if openings[n] != page.leaves]
@@ -55,7 +60,11 @@ def find_evidence(question: str, pages: Sequence[Page], size: int) -> tuple[list
     if not any(own.pieces for own in excerpts):
         return [], cut
     titles = [page.document.metadata.title for page in pages]
-    return list(islice(_Search(question, excerpts, titles).distinct(), _CANDIDATES)), cut
+    distinct = _Search(question, excerpts, titles).distinct()
+    found = list(islice(distinct, _CANDIDATES))
+    if across_languages and not any(each.overlap.near >= _WORDS_SUFFICE for each in found):
+        found += islice(distinct, _CANDIDATES_BY_MEANING - _CANDIDATES)
+    return found, cut
 
 
 class _Search:

@@ -68,6 +68,7 @@ class Research:
         self._parts: list[Part] = []
         with without_progress():
             await self.ranker.prepare()
+            await self.ranker.prepare_reranker()
             self._report("Searching", 1)
             hits = await self._search()
             gathered = await self._read(hits)
@@ -204,7 +205,7 @@ class Research:
     async def _find(self, question: str, gathered: Gathered) -> Finding:
         pages = [page for _, page in gathered.pages]
         found, cut = await self.workers.run(
-            find_evidence, question, pages, passage_size(self.max_tokens // 3)
+            find_evidence, question, pages, passage_size(self.max_tokens // 3), self.ranker.is_multilingual
         )
         self._notes += (f"Only the start of {pages[n].url[:80]} was searched." for n in cut)
         if not found:
@@ -217,10 +218,13 @@ class Research:
             )
             for each in found
         ]
-        ranking = await self.ranker.rank_passages(
-            question, candidates, keyword=[each.score for each in found], wait=min(self._left / 2, 3)
-        )
+        keyword, wait = [each.score for each in found], min(self._left / 2 / self.ranker.slowness, 3)
+        ranking = await self.ranker.rank_passages(question, candidates, keyword=keyword, wait=wait)
         self._notes += [ranking.note] if ranking.note else []
+        if ranking.is_barred and not any(ranking.scores):
+            return Finding(question, False, [], [])
+        if ranking.gap:  # The pages would lack nearly every word.
+            found = [replace(each, absent=()) for each in found]
         evidence = [
             replace(found[n], score=ranking.scores[n], cosine=ranking.semantic[n], judged=ranking.judged[n])
             for n in sorted(range(len(found)), key=lambda n: -ranking.scores[n])
