@@ -244,11 +244,11 @@ class Reader:
             reading.query, [*matches.candidates.values()], keyword=keyword, wait=_MODEL_SECONDS
         )
         related = any(keyword) or max(filter(None, ranking.semantic), default=0) >= _SAME_SUBJECT
+        related = any(ranking.scores) if ranking.gap else related
         return dataclasses.replace(
             reading,
             matches=matches.ranked(ranking.scores) if related else Matches(matches.size),
-            warnings=reading.warnings
-            + (ranking.note,) * ranking.provisional,  # Asking again may find better.
+            warnings=reading.warnings + (ranking.note,) * (ranking.provisional or ranking.is_barred),
         )
 
 
