@@ -100,12 +100,16 @@ def look_up(
             own = file.rows(f"{_TERMS.format(table)} WHERE rowid BETWEEN ? AND ? LIMIT 40", *piece_ids(page))
             scores |= (scored := scorer.with_pages(own))
             chosen += heapq.nlargest(1, scored, key=scored.__getitem__)
+    near = vectors.piece_cosines(file, scope, model, vector, chosen) if vector else {}
+    chosen, scores = [*dict.fromkeys([*chosen, *near])], dict.fromkeys(near, 0.0) | scores
     details = f"""SELECT pieces.id, pages.id, pages.path, title, fetched_at, asked_at, fresh_until,
                          is_private, anchor, section, coalesce(leaves, text)
                   FROM json_each(?) CROSS JOIN pieces ON pieces.id = value
                   CROSS JOIN pages ON pages.id = pieces.id >> {PIECE_BITS} ORDER BY key"""
     found = {
-        piece: Found._make([*row, leaves_in(stored), scores[piece], cosines.get(row[0]), False, ""])
+        piece: Found._make(
+            [*row, leaves_in(stored), scores[piece], near.get(piece, cosines.get(row[0])), False, ""]
+        )
         for piece, *row, stored in file.rows(details, json.dumps(chosen))
     }
     for piece in chosen:
