@@ -10,6 +10,7 @@ from trotline.failures import Failure
 from trotline.ranking.passages import Candidate
 from trotline.sites import answers, lookup
 from trotline.sites.index import Scope
+from trotline.sites.languages import across_languages
 from trotline.sites.lookup import Found
 from trotline.sites.visiting import SiteDependencies
 
@@ -22,7 +23,7 @@ async def find(
 ) -> tuple[list[Found], list[str]]:
     """Gives the passages, best first, and any notes on how they were ranked."""
     ranker, vector, found = using.ranker, None, list[Found]()
-    with suppress(Failure), trio.move_on_after(_MODEL_SECONDS):  # the ranking says so, if it matters
+    with suppress(Failure), trio.move_on_after(_MODEL_SECONDS * ranker.slowness):  # the ranking says so
         [vector] = await ranker.embed([query])
     count = max(_CANDIDATES, 2 * most)
     for scope in scopes:
@@ -36,4 +37,5 @@ async def find(
         semantic=[each.cosine for each in found],
         wait=_MODEL_SECONDS,
     )
-    return answers.best(found, ranking.scores, most), [ranking.note] * ranking.provisional
+    best = answers.best(found, ranking.scores, most)
+    return await across_languages(using, scopes, query, vector, best, [ranking.note] * ranking.provisional)
