@@ -46,6 +46,7 @@ BENCHMARKS = {
     "ranking": Benchmark("ranking", "The ranker on retrieval sets, beside BM25"),
     "discovery": Benchmark("discovery", "How well plain words find tools, beside BM25"),
     "research": Benchmark("research", "Cited answers with no language model"),
+    "languages": Benchmark("languages", "Questions in another language than the pages"),
     "intents": Benchmark("intents", "Intent accuracy on model-labelled queries"),
 }
 

@@ -30,8 +30,12 @@ QUOTATION = re.compile(r"(?m)^“(.*)” \[(\d+)\]$")
 class Encyclopedia:
     """One page for each article, each on its own host, and a SearXNG that ranks them by BM25."""
 
-    def __init__(self, web: Web, language: str) -> None:
+    def __init__(self, web: Web, language: str, asked_in: str = "") -> None:
         self.language, self.withheld, self.web = language, "", web
+        # The engine understands a question in another language, as the large ones do.
+        own = {each["id"]: each["text"] for each in queries(f"xquad-{language}")}
+        asked = queries(f"xquad-{asked_in}") if asked_in else []
+        self.translations = {" ".join(each["text"].split()): own[each["id"]] for each in asked}
         self.paragraphs, self.url_of, self.text_of, titles = defaultdict(list), {}, {}, {}
         for row in corpus(f"xquad-{language}"):
             number = titles.setdefault(row["title"], len(titles))
@@ -62,7 +66,8 @@ class Encyclopedia:
         self.web.serve("searx.example/search", {"results": [hit]})
 
     def search(self, visit) -> None:
-        asked = terms(visit.seen.query["q"], self.language)
+        query = visit.seen.query["q"]
+        asked = terms(self.translations.get(query, query), self.language)
         ranked = sorted(zip(bm25(asked, self.terms), self.texts, strict=True), reverse=True)
         urls = [url for score, url in ranked if score and url != self.withheld][:10]
         visit.reply({"results": [self.hit(url, set(asked)) for url in urls]})
@@ -77,15 +82,16 @@ def degraded(answer: dict) -> bool:
 
 
 @contextmanager
-def server(language: str, models: str = "both"):
+def server(language: str, models: str = "both", asked_in: str = "", *, warm: bool = True):
     with tempfile.TemporaryDirectory() as folder, Web(Path(folder)) as web:
-        site = Encyclopedia(web, language)
-        env = web.as_proxy | (NO_MODELS if models == "none" else with_model(rerank=models == "both"))
+        site = Encyclopedia(web, language, asked_in)
+        chosen = {"rerank": models != "sentence", "multilingual": models == "multilingual"}
+        env = web.as_proxy | (NO_MODELS if models == "none" else with_model(**chosen))
         env |= {"SEARXNG_URL": "https://searx.example", "TROTLINE_LLM_MODEL": ""}
         with drive([sys.executable, "-m", "trotline", "serve"], env) as driver:
             for _ in range(20):  # until the models have loaded
-                warm = driver.call("ai_search", query=queries(f"xquad-{language}")[0]["text"])
-                if language != "en" or models == "none" or not degraded(warm["structuredContent"]):
+                question = queries(f"xquad-{language}")[0]["text"]
+                if not warm or not degraded(driver.call("ai_search", query=question)["structuredContent"]):
                     break
                 time.sleep(0.5)
             else:
@@ -93,22 +99,28 @@ def server(language: str, models: str = "both"):
             yield web, site, driver
 
 
-def accuracy(report: Report, language: str, size: int, models: str = "both") -> None:
-    """The verdict was fitted on other questions than those of `en:300`, `de:100` and `zh:100`."""
-    sample = random.Random(0).sample(queries(f"xquad-{language}"), size)
-    name = language if models == "both" else f"{language}, models: {models}"
-    right, quoted, costs, doubted, admitted, noticed = [], [], [], [], [], []
-    with server(language, models) as (_, site, driver):
+def accuracy(report: Report, languages: str, size: int, models: str = "both") -> None:
+    """The verdict was fitted on other questions than those of `en:300`, `de:100` and `zh:100`.
+
+    The server has just started, so the first calls count like the others.
+    """
+    asked_in, _, language = languages.rpartition("-")
+    sample = random.Random(0).sample(queries(f"xquad-{asked_in or language}"), size)
+    answers = {each["id"]: each["answers"] for each in queries(f"xquad-{language}")}
+    name = languages if models == "both" else f"{languages}, models: {models}"
+    right, quoted, costs, doubted, admitted, noticed, late = [], [], [], [], [], [], 0
+    with server(language, models, asked_in, warm=False) as (_, site, driver):
         for question in sample:
             result = driver.call("ai_search", query=question["text"], max_tokens=BUDGET)
             answer = result.get("structuredContent") or {"answer": "", "answered": False}
             found = QUOTATION.findall(answer["answer"])
-            right.append(any(wanted in text for wanted in question["answers"] for text, _ in found))
+            right.append(any(wanted in text for wanted in answers[question["id"]] for text, _ in found))
             for text, number in found:
                 page = site.texts[answer["citations"][int(number) - 1]["url"].partition("#")[0]]
                 quoted += (run in page for run in text.split("” … “"))
             costs.append(estimate_tokens(result["content"][0]["text"]))
             doubted.append(not answer["answered"])
+            late += "in time" in str(answer.get("notes"))
         for question in sample[:100]:
             site.withheld = site.url_of[question["relevant"][0]]
             result = driver.call("ai_search", query=question["text"], max_tokens=BUDGET, time_range="year")
@@ -124,6 +136,8 @@ def accuracy(report: Report, language: str, size: int, models: str = "both") -> 
     report.at_least(
         f"{name}: called unanswered without the article, of {len(admitted)}", mean(admitted), 0.85
     )
+    print(f"{name}: called unanswered, of the first {len(doubted[:50])}: {sum(doubted[:50])}")
+    print(f"{name}: calls for which a model was late: {late}")
     print(f"{name}: called unanswered with the article but not the paragraph: {mean(noticed):.3f}")
     print(f"{name}: quotations in an answer: {len(quoted) / size:.1f}; tokens: {mean(costs):.0f}")
 
@@ -185,7 +199,10 @@ def cancellation(report: Report) -> None:
 
 
 def main() -> None:
-    """Takes parts to run, such as `en:300 latency`. `en:300:sentence` has one model, `en:300:none` none."""
+    """Takes parts to run, such as `en:300 latency`. `en:300:sentence` has one model, `en:300:none` none.
+
+    `de-en:100:multilingual` puts German questions to English pages, with the multilingual models.
+    """
     report = Report()
     for part in sys.argv[1:] or ("en:300", "en:300:none", "de:100", "zh:100", "latency", "cancellation"):
         if ":" in part:
