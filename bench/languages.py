@@ -42,7 +42,7 @@ def indexed_site(language: str, models: dict):
         web.serve("/", " ".join(f"<a href=/{n}>{n}</a>" for n in range(len(articles))))
         env = models | {"TROTLINE_HOME": folder}
         command = ["env", *(f"{name}={value}" for name, value in env.items()), *TROTLINE, "index", web.base]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, check=True, capture_output=True)
         with drive(SERVE, env) as server:
             yield lambda query: server.call("search_site", url=web.base, query=query)["structuredContent"]
 

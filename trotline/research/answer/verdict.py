@@ -14,6 +14,8 @@ _BY_MEANING = Overlap(own=2.3, near=4, page=3, pairs=2.7)
 _BY_CROSS_ENCODER = Overlap(near=4, page=2.8)
 _LEAST_LOGIT = -2.0
 """Below this a passage is no answer, however many of the question's words it has."""
+_LEAST_LOGIT_ACROSS = -1.0
+"""Across languages no words are shared, so the multilingual cross-encoder decides alone."""
 _FEW_WORDS = 4
 _SURE_LOGIT = 3.0
 _SURE_COSINE = 0.65
@@ -32,10 +34,13 @@ _ASKS_FOR_FIGURE = re.compile(
 _DIGIT = re.compile(r"\d")
 
 
-def seems_answered(question: str, evidence: Sequence[Evidence]) -> bool:
+def seems_answered(question: str, evidence: Sequence[Evidence], *, across_languages: bool = False) -> bool:
     """`evidence` comes best first."""
     if not (best := evidence[:_BEST]):
         return False
+    logits = [each.judged for each in best if each.judged is not None]
+    if logits and across_languages:
+        return max(logits) > _LEAST_LOGIT_ACROSS
     overlap = Overlap(*map(max, zip(*(each.overlap for each in best), strict=True)))
     missing = missing_words(best)
     names = [word for word in missing if _is_particular(word, question)]
@@ -47,9 +52,10 @@ def seems_answered(question: str, evidence: Sequence[Evidence]) -> bool:
     def weighed(weights: Overlap) -> float:
         return sum(weight * share for weight, share in zip(weights, overlap, strict=True)) - 2 * bool(names)
 
-    if logits := [each.judged for each in best if each.judged is not None]:
+    if logits:
         least = _SURE_LOGIT if lacks_word else _LEAST_LOGIT
-        return max(logits) > least and weighed(_BY_CROSS_ENCODER) + 0.36 * max(logits) > 3.5
+        enough = 2.8 if is_foreign(best[0].text) else 3.5  # Other languages' words match less often.
+        return max(logits) > least and weighed(_BY_CROSS_ENCODER) + 0.36 * max(logits) > enough
     # The weaker signals miss more paraphrases, so here the word must also weigh much.
     lacks_word &= overlap.page < _MOST_OF_PAGE
     if cosines := [each.cosine for each in best if each.cosine is not None]:
