@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.research.test_ai_search import searxng
+from tests.research.test_ai_search import QUESTION, searxng
 from tests.sites.test_search_site import ask
 from tests.support.app import app
 from tests.support.client import eventually, serve
@@ -167,9 +167,9 @@ async def test_a_site_is_searched_by_passage_and_never_with_another_models_vecto
 
 async def test_ai_search_loads_both_models_while_it_searches(web):
     """Otherwise the first answer of a server may be judged without the cross-encoder."""
-    env = searxng(web, {}) | with_model()
+    env = searxng(web, {"gone": lambda visit: visit.reply("", 404)}) | with_model()
     async with app(env) as services:
-        await ask(services, tool="ai_search", query="How high are the tides?")
+        await ask(services, tool="ai_search", query=QUESTION)  # It has no passage to rank.
 
         def loaded():
             return {each.name for each in services.supervisor.snapshots() if each.counts.replied}
