@@ -34,6 +34,12 @@ PAGE = "<title>Notes</title><main>" + "".join(f"<h2>{n}</h2><p>{text}</p>" for n
 MEANINGS = ["tides flut", "bay bucht", "bread brot", "oven ofen", "harbour hafen", "coast küste"]
 
 
+def own_engine(web, pages):
+    """On a busy machine, other engines would be asked too. Any such request ends at `web`."""
+    only_here = web.as_proxy | {"NO_PROXY": "127.0.0.1", "TROTLINE_HEDGE_AFTER": "600"}
+    return searxng(web, pages) | only_here
+
+
 def files_in(folder):
     return str(Path(folder, "tokenizer.json")), str(Path(folder, "model.safetensors"))
 
@@ -124,7 +130,7 @@ def test_only_a_plain_difference_of_language_is_a_gap(question, texts, expected)
 @pytest.mark.parametrize("has_models", [False, True])
 async def test_without_the_models_each_tool_gives_a_note_and_no_chance_matches(web, has_models):
     web.serve("/", PAGE)
-    async with serve(env=searxng(web, {"notes": PAGE}) | (with_model() if has_models else {})) as client:
+    async with serve(env=own_engine(web, {"notes": PAGE}) | (with_model() if has_models else {})) as client:
         web.serve(
             "/search", {"results": [{"url": f"{web.base}/notes", "title": f"{ASKED} 海湾的潮汐有多少米"}]}
         )
@@ -167,9 +173,10 @@ async def test_a_site_is_searched_by_passage_and_never_with_another_models_vecto
 
 async def test_ai_search_loads_both_models_while_it_searches(web):
     """Otherwise the first answer of a server may be judged without the cross-encoder."""
-    env = searxng(web, {"gone": lambda visit: visit.reply("", 404)}) | with_model()
+    env = own_engine(web, {"gone": lambda visit: visit.reply("", 404)}) | with_model()
     async with app(env) as services:
         await ask(services, tool="ai_search", query=QUESTION)  # It has no passage to rank.
+        assert web.seen("/gone")
 
         def loaded():
             return {each.name for each in services.supervisor.snapshots() if each.counts.replied}
@@ -193,7 +200,7 @@ def test_the_real_models_agree_with_the_reference_implementation():
 async def test_with_the_real_models_each_tool_answers_across_languages_or_finds_nothing(web):
     web.serve("/", PAGE)
     unrelated = "Welche Stimmung hat eine Ukulele?"
-    async with app(searxng(web, {"notes": PAGE}) | with_model(multilingual=True)) as services:
+    async with app(own_engine(web, {"notes": PAGE}) | with_model(multilingual=True)) as services:
         await services.sites.update("", web.base, 10)
         for query, is_there in ((ASKED, True), ("海湾的潮汐有多少米", True), (unrelated, False)):
             web.serve("/search", {"results": [{"url": f"{web.base}/notes", "title": query}]})
