@@ -60,7 +60,7 @@ RUNS = (
     *(Run("research", sample, sample[:2]) for sample in ("en:300", "de:100", "zh:100")),
     Run("research", "latency cancellation", "timing"),
     Run("languages"),
-    Run("research", "en:100:multilingual de-en:100:multilingual zh-en:100:multilingual", "multilingual"),
+    Run("research", "en:200:multilingual de-en:60:multilingual zh-en:60:multilingual", "multilingual"),
     Run("intents", "--held-out"),
     Run("soak", "--requests 1000000"),
 )

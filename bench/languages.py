@@ -91,7 +91,7 @@ def notes(report: Report) -> None:
 
 
 def main() -> None:
-    report, parts = Report(), sys.argv[1:] or ["notes", "de:200", "zh:200", "en:100"]
+    report, parts = Report(), sys.argv[1:] or ["notes", "de:200", "zh:200", "en:60"]
     if "notes" in parts:
         notes(report)
     if sized := [part for part in parts if part != "notes"]:

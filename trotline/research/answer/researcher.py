@@ -229,7 +229,9 @@ class Research:
             replace(found[n], score=ranking.scores[n], cosine=ranking.semantic[n], judged=ranking.judged[n])
             for n in sorted(range(len(found)), key=lambda n: -ranking.scores[n])
         ]
-        answered = seems_answered(question, evidence, across_languages=bool(ranking.gap))
+        answered = seems_answered(
+            question, evidence, multilingual=self.ranker.is_multilingual, across_languages=bool(ranking.gap)
+        )
         # Beside another part's answer, the closest passages would only be padding.
         quoted = (
             worth_quoting(question, evidence, answered) if answered or len(self._split.parts) == 1 else []

@@ -34,7 +34,9 @@ _ASKS_FOR_FIGURE = re.compile(
 _DIGIT = re.compile(r"\d")
 
 
-def seems_answered(question: str, evidence: Sequence[Evidence], *, across_languages: bool = False) -> bool:
+def seems_answered(
+    question: str, evidence: Sequence[Evidence], *, multilingual: bool = False, across_languages: bool = False
+) -> bool:
     """`evidence` comes best first."""
     if not (best := evidence[:_BEST]):
         return False
@@ -53,8 +55,9 @@ def seems_answered(question: str, evidence: Sequence[Evidence], *, across_langua
         return sum(weight * share for weight, share in zip(weights, overlap, strict=True)) - 2 * bool(names)
 
     if logits:
-        least = _SURE_LOGIT if lacks_word else _LEAST_LOGIT
-        enough = 2.8 if is_foreign(best[0].text) else 3.5  # Other languages' words match less often.
+        # The multilingual cross-encoder gives an answer in other words a lower logit.
+        least, enough = (_LEAST_LOGIT - 1, 2.8) if multilingual else (_LEAST_LOGIT, 3.5)
+        least = _SURE_LOGIT if lacks_word else least
         return max(logits) > least and weighed(_BY_CROSS_ENCODER) + 0.36 * max(logits) > enough
     # The weaker signals miss more paraphrases, so here the word must also weigh much.
     lacks_word &= overlap.page < _MOST_OF_PAGE
