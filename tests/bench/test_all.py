@@ -53,7 +53,12 @@ def test_every_benchmark_is_run_and_none_rewrites_the_product():
 
 def test_a_name_picks_a_benchmark_or_one_of_its_runs(monkeypatch, capsys):
     picked = chosen(["research", "search_faults.keeps-refusing"], ["research.de", "research.timing"])
-    assert [run.name for run in picked] == ["search_faults.keeps-refusing", "research.en", "research.zh"]
+    assert [run.name for run in picked] == [
+        "search_faults.keeps-refusing",
+        "research.en",
+        "research.zh",
+        "research.multilingual",
+    ]
     with pytest.raises(SystemExit, match="2"):
         run_all(monkeypatch, "--skip", "sok")
     assert "soak" in capsys.readouterr().err
