@@ -38,6 +38,7 @@ class Model:
 
     def __init__(self, model: Ref, downloads: Ref, settings: ModelSettings) -> None:
         self.name = settings.name_of(self.kind)
+        self.is_multilingual = settings.multilingual and self.name != "none"
         self._model = model
         self._downloads = downloads
         self._settings = settings
@@ -158,7 +159,7 @@ def _look(settings: ModelSettings, kind: Kind) -> ModelFiles | None:
     if is_folder(settings.name_of(kind)):
         raise Unavailable(
             f"the folder in {kind.setting} holds no {kind.noun}",
-            f"Put {', '.join(kind.needs)} and {kind.weights[-1]} in it",
+            f"Put {', '.join(kind.needs)} and {kind.usual_weights} in it",
         )
     if not settings.model_download:
         for copy in copies_of(settings, kind):

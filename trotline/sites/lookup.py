@@ -14,6 +14,7 @@ from trotline.document.leaves import Leaf, leaves_of
 from trotline.document.writers.plain import PLAIN
 from trotline.ranking.bm25 import Bm25
 from trotline.ranking.languages import without_common_words
+from trotline.ranking.ranker import BY_PASSAGE
 from trotline.ranking.terms import terms
 from trotline.sites import vectors
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
@@ -33,6 +34,7 @@ _WHOLE_SHARES = 8
 _PIECES_OF_A_PAGE = 5
 _DEFINITIONS = 4
 _PAGES_BY_MEANING = 5
+_PIECES_BY_MEANING = 20
 _SAME_SUBJECT = 0.35
 _PHRASE_WEIGHT = 0.5
 _PAGE_WEIGHT = 0.3
@@ -52,7 +54,7 @@ class Found(NamedTuple):
     leaves: list[Leaf]
     keyword: float
     cosine: float | None
-    """Its page's, if that has a vector."""
+    """It is its own or its page's, if either has a vector."""
     is_unstored: bool = False
     origin: str = ""
     defines: str = ""
@@ -84,21 +86,13 @@ def look_up(
     search = _Search(hosts, query)
     defining = {piece: asked.name for asked in asked_in(query) for piece in search.defining(file, asked)}
     chosen = [*dict.fromkeys([*defining, *search.best(most)])]
-    pages, cosines = {piece >> PIECE_BITS: search.hosts[piece] for piece in chosen}, dict[int, float]()
-    homes = dict[int, Host]()
-    for host in hosts if vector else ():
-        wanted = [page for page in pages if pages[page] is host]
-        for scope in host.scopes:
-            cosines |= (own := vectors.cosines(file, scope, model, vector or b"", wanted))
-            homes |= dict.fromkeys(own, host)
-    for page in heapq.nlargest(_PAGES_BY_MEANING, cosines, key=cosines.__getitem__):
-        if page not in pages and cosines[page] >= _SAME_SUBJECT:
-            chosen += search.add(homes[page], homes[page].opening(page))[:1]
+    cosines = _by_meaning(file, search, model, vector, chosen) if vector else {}
+    chosen = [*dict.fromkeys([*chosen, *cosines])]
     found = {
         piece: each._replace(
             anchor=_anchor(each, defining.get(piece), search.hosts[piece]),
             keyword=search.scores[piece],
-            cosine=cosines.get(each.page),
+            cosine=cosines.get(piece),
             origin=search.hosts[piece].origin,
             defines=defining.get(piece, ""),
             is_aside=ASIDE_TERM in search.rows[piece][2],
@@ -123,8 +117,8 @@ class _Search:
     def __init__(self, hosts: Sequence[Host], query: str) -> None:
         self.scores, self.rows, self.hosts = dict[int, float](), dict[int, Row](), dict[int, Host]()
         words_in = cache(lambda languages: [*query_terms(query, languages), *name_terms(query)])
-        self._spreads = {host: host.spread(words_in(host.languages)) for host in hosts}
-        everywhere = sum(map(Counter, self._spreads.values()), Counter[str]())
+        self.spreads = {host: host.spread(words_in(host.languages)) for host in hosts}
+        everywhere = sum(map(Counter, self.spreads.values()), Counter[str]())
         count = sum(host.count for host in hosts)
         mean_length = sum(host.length for host in hosts) / (count or 1)
         self._scorers = {
@@ -133,9 +127,9 @@ class _Search:
             )
             for host in hosts
         }
-        share = min(_WHOLE_SHARES / (sum(map(bool, self._spreads.values())) or 1), 1)
+        share = min(_WHOLE_SHARES / (sum(map(bool, self.spreads.values())) or 1), 1)
         self._most_rows = int(_SCORED_AGAIN * share) + 1
-        for host, spread in self._spreads.items():
+        for host, spread in self.spreads.items():
             self.add(host, host.matching(spread, int(_POSTINGS * share), self._most_rows))
 
     def add(self, host: Host, rows: Sequence[Row]) -> list[int]:
@@ -160,11 +154,11 @@ class _Search:
 
         Of a page's overloads, it takes the first that has the most of the query's words.
         """
-        known = {host: host.spread(asked.terms) for host in self._spreads}
+        known = {host: host.spread(asked.terms) for host in self.spreads}
         for term in asked.terms:
             by_page = dict[int, int]()
             for host in (host for host in known if term in known[host]):
-                rows = host.having(term, words := [*self._spreads[host]], self._most_rows // 8 + 1)
+                rows = host.having(term, words := [*self.spreads[host]], self._most_rows // 8 + 1)
                 rows = [row for row in rows if _is_qualified(file, row, asked, term)]
                 self.add(host, rows)
                 for _, piece in sorted((-len(present(words, row)), row[0]) for row in rows):
@@ -172,6 +166,27 @@ class _Search:
             if by_page:
                 return heapq.nlargest(_DEFINITIONS, by_page.values(), key=self.scores.__getitem__)
         return []
+
+
+def _by_meaning(
+    file: Transaction, search: _Search, model: str, vector: bytes, chosen: Sequence[int]
+) -> dict[int, float]:
+    """Gives the cosines of the chosen pieces, and of a few more that are near in meaning."""
+    by_piece = model.endswith(BY_PASSAGE)
+    measure, shift = (vectors.piece_cosines, 0) if by_piece else (vectors.cosines, PIECE_BITS)
+    cosines, homes = dict[int, float](), dict[int, Host]()
+    for host in search.spreads:
+        wanted = {piece >> shift for piece in chosen if search.hosts[piece] is host}
+        for scope in host.scopes:
+            cosines |= (own := measure(file, scope, model, vector, wanted))
+            homes |= dict.fromkeys(own, host)
+    pieces, known = [*chosen], {piece >> shift for piece in chosen}
+    most = _PIECES_BY_MEANING if by_piece else _PAGES_BY_MEANING
+    for key in heapq.nlargest(most, cosines, key=cosines.__getitem__):
+        if key not in known and (by_piece or cosines[key] >= _SAME_SUBJECT):
+            host = homes[key]
+            pieces += search.add(host, host.piece(key) if by_piece else host.opening(key))[:1]
+    return {piece: cosines[piece >> shift] for piece in pieces if piece >> shift in cosines}
 
 
 def _anchor(found: Found, name: str | None, host: Host) -> str:

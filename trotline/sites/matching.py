@@ -66,6 +66,11 @@ class Host:
         query = f"SELECT rowid, title, section, body FROM text_{self._id} WHERE rowid BETWEEN ? AND ? LIMIT ?"
         return self._file.rows(query, *piece_ids(page), _FIRST_PIECES)
 
+    def piece(self, piece: int) -> list[Row]:
+        return self._file.rows(
+            f"SELECT rowid, title, section, body FROM text_{self._id} WHERE rowid = ?", piece
+        )
+
     def _best(self, expression: str, most: int, order: str = "") -> list[Row]:
         table, within, values = f"text_{self._id}", "", list[object]()
         if self.scopes[0].site.folder != "/":
