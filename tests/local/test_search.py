@@ -175,6 +175,13 @@ async def test_a_folder_inside_is_searched_alone_and_a_map_lists_its_files(folde
         assert [each["title"] for each in listed["pages"]] == ["two.md", "one.md"]
 
 
+async def test_files_with_the_same_text_are_all_found(folder):
+    make(folder, dict.fromkeys(("a/config.py", "b/config.py"), "HARBOUR_DUES = 12\n"))
+    async with app(allow_folder=[str(folder)]) as services:
+        answer = await call(services, "search_site", url=str(folder), query="HARBOUR_DUES")
+    assert sorted(places(answer, folder)) == ["a/config.py#L1", "b/config.py#L1"]
+
+
 async def test_searches_at_once_agree(folder):
     make(folder, {f"n{n}.txt": f"Note {n}." for n in range(100)})
     async with app(allow_folder=[str(folder)]) as services, trio.open_nursery() as nursery:

@@ -41,7 +41,8 @@ async def test_each_way_of_failing_has_its_kind(web, shared):
         web.serve("/loop", status=302, location="/loop"): "http_error",
         web.serve("/image", b"\x89PNG\r\n\x1a\n\0\0", content_type="image/png"): "unsupported_type",
         web.serve("/drip", drip): "timeout",
-        "file:///etc/passwd": "invalid_argument",
+        "file:///etc/passwd": "not_allowed",
+        "ftp://127.0.0.1/file": "invalid_argument",
     }
     async with shared("--allow-private") as client:
         for url, kind in cases.items():

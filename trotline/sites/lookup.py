@@ -12,6 +12,7 @@ import msgspec
 
 from trotline.document.leaves import Leaf, leaves_of
 from trotline.document.writers.plain import PLAIN
+from trotline.local.addresses import is_local
 from trotline.ranking.bm25 import Bm25
 from trotline.ranking.languages import without_common_words
 from trotline.ranking.ranker import BY_PASSAGE
@@ -221,7 +222,8 @@ def _details(
 def _without_copies(file: Transaction, found: Sequence[Found]) -> list[Found]:
     """A one-page edition repeats sections, and a re-export repeats a definition.
 
-    The copy on the shortest page, and then at the shortest address, stands for all.
+    The copy on the shortest page, and then at the shortest address, stands for all. A user's files are never
+    copies, since which of them have the text is part of the answer.
     """
 
     def size(each: Found) -> tuple[int, int]:
@@ -229,6 +231,8 @@ def _without_copies(file: Transaction, found: Sequence[Found]) -> list[Found]:
         return file.row(query, *piece_ids(each.page))[0], len(each.path)
 
     def is_copy(one: Found, other: Found) -> bool:
+        if is_local(one.origin) or is_local(other.origin):
+            return False
         if one.defines and (one.defines, one.anchor) == (other.defines, other.anchor):
             return True
         inner, outer = sorted((one.section, other.section), key=len)
