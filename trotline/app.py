@@ -14,7 +14,7 @@ import trio
 from msgspec.structs import replace
 
 from trotline import __version__
-from trotline.browser.browser import Browser, BrowserActor, BrowserSettings
+from trotline.browser.browser import Browser, BrowserActor, BrowserSettings, Renderer
 from trotline.builtin import repository
 from trotline.builtin.registry import DESCRIPTIONS, Builtins, BuiltinSettings
 from trotline.builtin.store import Store
@@ -242,13 +242,23 @@ def _add_fetching(app: App) -> None:
         "fetcher", partial(HostFetcher, shared=shared), for_each_host, settings.max_hosts
     )
     fetcher = Fetcher(hosts, shared)
+    # Each page that is being rendered, and each session, borrows the browser for as long as it lasts.
     browser = app.spawn(
         "browser",
-        partial(BrowserActor, app[BrowserSettings], fetcher),
-        workers=settings.browser_pages,
+        partial(BrowserActor, app[BrowserSettings], shared),
+        workers=settings.browser_pages + settings.browser_sessions + 2,
+        timeout=math.inf,
         idle_after=settings.browser_idle,
     )
-    app.add(fetcher, Browser(browser, app[BrowserSettings]), Robots(fetcher, app[Cache], app[Workers]))
+    renderer = app.spawn(
+        "renderer", partial(Renderer, browser, shared), workers=settings.browser_pages, idle_after=60
+    )
+    app.add(
+        shared,
+        fetcher,
+        Browser(browser, renderer, app[BrowserSettings]),
+        Robots(fetcher, app[Cache], app[Workers]),
+    )
 
 
 def _add_ranking(app: App) -> None:

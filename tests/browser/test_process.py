@@ -84,7 +84,7 @@ async def test_a_wrapper_script_may_print_and_read_and_stay(web, tmp_path):
 @needs_sh
 async def test_a_browser_that_cannot_start_is_quoted(tmp_path):
     with pytest.raises(Unavailable, match=r"did not start \(libnss3.so is missing\)"):
-        async with launch(script(tmp_path, "echo libnss3.so is missing >&2; exit 127")):
+        async with launch(script(tmp_path, "echo libnss3.so is missing >&2; exit 127"), 2 << 30):
             pass
 
 
@@ -93,7 +93,7 @@ async def test_the_browser_dies_with_a_killed_server():
     program = (
         "import trio; from trotline.browser.process import launch\n"
         "async def main():\n"
-        f"    async with launch({installed()!r}): print(flush=True); await trio.sleep(60)\n"
+        f"    async with launch({installed()!r}, 2 << 30): print(flush=True); await trio.sleep(60)\n"
         "trio.run(main)"
     )
     server = await trio.lowlevel.open_process([sys.executable, "-c", program], stdout=subprocess.PIPE)
@@ -108,7 +108,7 @@ async def test_the_browser_dies_with_a_killed_server():
 
 @needs_chromium
 async def test_a_call_that_is_too_large_or_cancelled_leaves_the_pipe_usable():
-    async with launch(installed()) as pipes, devtools.open_devtools(pipes) as browser:
+    async with launch(installed(), 2 << 30) as pipes, devtools.open_devtools(pipes) as browser:
         with pytest.raises(TooLarge):
             await browser.call("Browser.getVersion", padding="x" * pipe.MAX_SENT)
         async with trio.open_nursery() as nursery:
@@ -134,6 +134,6 @@ async def test_messages_are_cut_at_each_nul_and_bounded(monkeypatch):
 
 @pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
 def test_every_platform_uses_the_pipe_and_windows_never_restarts_the_browser(platform):
-    arguments = command("chrome", "folder", platform)
+    arguments = command("chrome", "folder", 2 << 30, platform)
     assert [each for each in arguments if each.startswith("--remote-")] == ["--remote-debugging-pipe"]
     assert ("--do-not-de-elevate" in arguments) == (arguments[0] == "chrome") == (platform == "win32")

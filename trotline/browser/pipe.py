@@ -28,16 +28,16 @@ class Pipe:
         try:
             await self._commands.send_all(message + b"\0")
         except trio.BrokenResourceError:
-            raise _stopped() from None
+            raise stopped() from None
 
     async def receive(self) -> bytearray:
         while not self._whole:
             try:
                 chunk = await self._replies.receive_some()
             except trio.BrokenResourceError:
-                raise _stopped() from None
+                raise stopped() from None
             if not chunk:
-                raise _stopped()
+                raise stopped()
             first, *others = chunk.split(b"\0")
             self._partial += first
             if len(self._partial) > MAX_RECEIVED:
@@ -48,5 +48,5 @@ class Pipe:
         return self._whole.popleft()
 
 
-def _stopped() -> Disconnected:
+def stopped() -> Disconnected:
     return Disconnected("the browser stopped unexpectedly", "Try again")

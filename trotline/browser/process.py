@@ -13,6 +13,7 @@ from typing import Any
 import trio
 
 from trotline.browser.pipe import Disconnected, Pipe
+from trotline.browser.preferences import write_preferences
 from trotline.failures import Unavailable
 from trotline.workers.lookup import safe_search
 from trotline.workers.process import DETACHED
@@ -21,9 +22,11 @@ from trotline_transports.stdio import ThreadedStream
 
 _START_SECONDS = 30
 
-# Whatever we do not answer ourselves, such as a WebSocket or WebRTC, finds no way out.
+PROXY_HOST = "trotline-proxy.invalid"
+
+# Each context has our proxy. The browser's own requests, and whatever takes no proxy, find no way out.
 _NO_NETWORK = (
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    f"--host-resolver-rules=MAP {PROXY_HOST} 127.0.0.1, MAP * ~NOTFOUND",
     "--proxy-server=http://nowhere.invalid:1",
     "--proxy-bypass-list=<-loopback>",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -41,6 +44,7 @@ _FEATURES_OFF = (
     "HttpsFirstBalancedModeAutoEnable",
     "OptimizationHints",
     "Translate",
+    "AutofillServerCommunication",
     "BackForwardCache",
     "Prerender2",
     # Each of these starts processes for every context, to no purpose without a window.
@@ -52,13 +56,12 @@ _FEATURES_OFF = (
     "WebUIOmniboxPopup",
     "WebUIReloadButton",
 )
-_UNATTENDED = (
-    "--headless",
+_HEADLESS = ("--headless", "--disable-gpu", "--mute-audio", "--window-size=1280,2000")
+_CONTROLLED = (
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
     "--no-default-browser-check",
-    "--disable-gpu",
     "--disable-extensions",
     "--disable-component-extensions-with-background-pages",
     "--disable-default-apps",
@@ -66,16 +69,18 @@ _UNATTENDED = (
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
-    "--block-new-web-contents",
-    "--mute-audio",
     "--password-store=basic",
     "--use-mock-keychain",
-    "--window-size=1280,2000",
+    "--disable-smooth-scrolling",
+    "--enable-features=EnablePortBoundCookies",  # A sign-in to one local server must not reach another.
     f"--disable-features={','.join(_FEATURES_OFF)}",
 )
 _INHERITED = frozenset(
     {"PATH", "HOME", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "XDG_RUNTIME_DIR"}
     | {"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "USERPROFILE", "LOCALAPPDATA", "APPDATA", "PROGRAMDATA"}
+)
+_OF_A_DESKTOP = frozenset(
+    {"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_SESSION_TYPE", "DBUS_SESSION_BUS_ADDRESS"}
 )
 # Without these, Chrome in an administrator's shell, or Edge, restarts itself and loses the pipes.
 _NO_RESTART = ("--do-not-de-elevate", "--edge-skip-compat-layer-relaunch")
@@ -85,7 +90,7 @@ _SHELL = '"$@" 3<&0 4>&1 </dev/null >&2; exec <&- >&- 2>&-; sleep 1; rm -rf -- "
 
 
 @asynccontextmanager
-async def launch(program: str) -> AsyncIterator[Pipe]:
+async def launch(program: str, page_bytes: int, *, visible: bool = False) -> AsyncIterator[Pipe]:
     """Yields the browser's pipes, once it has answered on them."""
     try:
         folder = tempfile.mkdtemp(prefix="trotline-")
@@ -95,7 +100,11 @@ async def launch(program: str) -> AsyncIterator[Pipe]:
     cleanup.push_async_callback(_remove, folder)
     try:
         try:
-            process, pipe = await _start(command(program, folder), folder, cleanup)
+            await trio.to_thread.run_sync(write_preferences, os.path.join(folder, "profile"))
+            arguments = command(program, folder, page_bytes, visible=visible)
+            process, pipe = await _start(
+                arguments, folder, _INHERITED | (_OF_A_DESKTOP if visible else set()), cleanup
+            )
         except OSError as error:
             raise _cannot_start(str(error.strerror)) from None
         cleanup.push_async_callback(_kill, process)
@@ -110,17 +119,27 @@ async def launch(program: str) -> AsyncIterator[Pipe]:
             await cleanup.aclose()
 
 
-def command(program: str, folder: str, platform: str = sys.platform) -> list[str]:
-    arguments = [program, *_NO_NETWORK, *_UNATTENDED, f"--user-data-dir={os.path.join(folder, 'profile')}"]
+def command(
+    program: str, folder: str, page_bytes: int, platform: str = sys.platform, *, visible: bool = False
+) -> list[str]:
+    arguments = [program, *_NO_NETWORK, *_CONTROLLED, *(() if visible else _HEADLESS)]
+    arguments += [
+        f"--js-flags=--max-old-space-size={page_bytes >> 21}",
+        f"--user-data-dir={os.path.join(folder, 'profile')}",
+    ]
     if platform == "win32":
         return [*arguments, *_NO_RESTART]
     if sys.platform != "win32" and os.geteuid() == 0:  # it will not start as root otherwise
         arguments.append("--no-sandbox")
-    return ["/bin/sh", "-c", _SHELL, folder, *arguments]
+    # Linux applies this to each process, and so to what a page keeps outside its scripts' heap too.
+    limit = f"ulimit -d {page_bytes >> 10} 2>/dev/null; " if platform == "linux" and not visible else ""
+    return ["/bin/sh", "-c", limit + _SHELL, folder, *arguments]
 
 
-async def _start(arguments: list[str], folder: str, cleanup: AsyncExitStack) -> tuple[trio.Process, Pipe]:
-    environment = {name: value for name, value in os.environ.items() if name.upper() in _INHERITED}
+async def _start(
+    arguments: list[str], folder: str, inherited: frozenset[str], cleanup: AsyncExitStack
+) -> tuple[trio.Process, Pipe]:
+    environment = {name: value for name, value in os.environ.items() if name.upper() in inherited}
     environment |= safe_search(environment)
     environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), folder)
     options: dict[str, Any] = {"stderr": subprocess.PIPE, "env": environment, **DETACHED}

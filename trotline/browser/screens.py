@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import trio
 
-from trotline.browser.page import Tab
-from trotline.browser.traffic import Traffic
+from trotline.browser.page import Page
+from trotline.browser.render import Render
 
 WIDTH, HEIGHT = 1280, 1100
 _STEP = 0.88
@@ -26,11 +26,11 @@ class View(NamedTuple):
     screens: tuple[bytes, ...] = ()
     """These are PNG files, of the first few that are wanted."""
     finished: bool = True
-    lacks_frames: bool = False
+    lacks_videos: bool = False
     is_wide: bool = False
 
 
-async def photograph(page: Tab, traffic: Traffic, choose: Choose, most: int, last_moment: float) -> View:
+async def photograph(page: Page, render: Render, choose: Choose, most: int, last_moment: float) -> View:
     opened = await page.show(None)
     step = max(opened.height * _STEP, 1)
     count = math.ceil(max(opened.end - 1, 0) / step) + 1
@@ -41,9 +41,9 @@ async def photograph(page: Tab, traffic: Traffic, choose: Choose, most: int, las
             break
         await page.show((number - 1) * step)
         with trio.move_on_after(min(_MOST_WAIT, max(last_moment - trio.current_time(), 0))):
-            await _until_idle(traffic)
-        finished = finished and not traffic.busy
-        screens.append(await page.screenshot())
+            await _until_idle(render)
+        finished = finished and not render.busy
+        screens.append(await render.tab.screenshot())
     return View(
         opened.address,
         opened.title,
@@ -51,14 +51,14 @@ async def photograph(page: Tab, traffic: Traffic, choose: Choose, most: int, las
         tuple(wanted),
         tuple(screens),
         finished,
-        traffic.lacks_frames,
+        render.lacks_videos,
         opened.width > 1.05 * WIDTH,
     )
 
 
-async def _until_idle(traffic: Traffic) -> None:
+async def _until_idle(render: Render) -> None:
     """Pictures are asked for a moment after they come into view."""
     while True:
         await trio.sleep(0.1)
-        if not traffic.busy:
+        if not render.busy:
             return

@@ -6,15 +6,15 @@ import trio
 from msgspec.structs import replace
 
 from trotline.browser.devtools import Rejected
-from trotline.browser.page import Scroll, Tab
+from trotline.browser.page import Page, Scroll
+from trotline.browser.render import Render
 from trotline.browser.settle import Deadlines, settle
-from trotline.browser.traffic import Traffic
 
 _MOST_ROUNDS = 5
 _MOST_SECONDS = 8.0
 
 
-async def scroll(page: Tab, traffic: Traffic, deadlines: Deadlines) -> bool:
+async def scroll(page: Page, render: Render, deadlines: Deadlines) -> bool:
     """Whether we saw all that scrolling loads. A page that fits the window is not waited for."""
     now = trio.current_time()
     ours = replace(deadlines, last_moment=now + min(_MOST_SECONDS, (deadlines.last_moment - now) / 2))
@@ -23,9 +23,9 @@ async def scroll(page: Tab, traffic: Traffic, deadlines: Deadlines) -> bool:
     with suppress(Rejected), trio.move_on_at(ours.last_moment):
         if not (first := await page.scroll_down()).moved:
             return True
-        reached_end = await _to_the_end(page, traffic, ours)
-    if traffic.navigating:
-        page.tell("Page.stopLoading")
+        reached_end = await _to_the_end(page, render, ours)
+    if render.tab.is_navigating:
+        page.target.tell("Page.stopLoading")
     elif first and not page.scripts_stopped:
         # A list that keeps only its visible rows must show its first ones again.
         with suppress(Rejected), trio.move_on_at(deadlines.last_moment), trio.move_on_after(2):
@@ -33,9 +33,9 @@ async def scroll(page: Tab, traffic: Traffic, deadlines: Deadlines) -> bool:
     return reached_end and kept_text
 
 
-async def _to_the_end(page: Tab, traffic: Traffic, deadlines: Deadlines) -> bool:
+async def _to_the_end(page: Page, render: Render, deadlines: Deadlines) -> bool:
     for _ in range(_MOST_ROUNDS):
-        if not await settle(page, traffic, deadlines, ""):
+        if not await settle(page, render, deadlines, ""):
             break
         if not (await page.scroll_down()).moved:
             return True

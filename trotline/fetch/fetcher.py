@@ -46,7 +46,7 @@ class Fetcher:
             target = _target(url, response.headers["location"])
             request = _redirected(request, response.status, same_origin=target.origin == url.origin)
             url = target
-        raise self.too_many_redirects(url.origin)
+        raise too_many_redirects(url.origin, self.max_redirects)
 
     async def _exchange(self, host: Host, request: Request, obey_retry_after: bool) -> Response:
         """Identical requests share one exchange, unless its response turns out to be for one user only."""
@@ -57,9 +57,10 @@ class Fetcher:
         answer.is_taken = True
         return answer.response
 
-    def too_many_redirects(self, origin: Origin) -> HttpError:
-        cause = f"{origin} redirected more than {self.max_redirects} times, probably in a loop"
-        return HttpError(cause, "Try another source, or raise max_redirects")
+
+def too_many_redirects(origin: Origin, most: int) -> HttpError:
+    cause = f"{origin} redirected more than {most} times, probably in a loop"
+    return HttpError(cause, "Try another source, or raise max_redirects")
 
 
 def redirect_target(response: Response) -> str | None:

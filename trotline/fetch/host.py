@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import msgspec
 import trio
 
-from trotline.failures import Blocked, HttpError, TooLarge
+from trotline.failures import TooLarge
+from trotline.fetch.cooldowns import Cooldowns
 from trotline.fetch.decompress import Decompressor
 from trotline.fetch.guard import AddressGuard
 from trotline.fetch.messages import Request, Response
@@ -24,10 +25,6 @@ if TYPE_CHECKING:
     from trotline.fetch.connection import Connection, Incoming
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
-
-_LONGEST_WAIT = 5.0
-"""A `Retry-After` up to this long is waited out. A longer one is reported."""
-_LONGEST_COOLDOWN = 3600.0
 
 
 class FetchSettings(Part, frozen=True):
@@ -72,8 +69,7 @@ class SharedState:
     def __init__(self, settings: FetchSettings, guard: AddressGuard) -> None:
         self.settings = settings
         self.guard = guard
-        self.cooldowns: dict[Origin, tuple[float, int]] = {}
-        """When each origin may be asked again, and the status with which it told us to wait."""
+        self.cooldowns = Cooldowns(settings.max_hosts)
         self._proxies: dict[str, str] | None = None
         self._loading = trio.Lock()
 
@@ -83,11 +79,6 @@ class SharedState:
             if self._proxies is None:
                 self._proxies = await trio.to_thread.run_sync(_load_network, abandon_on_cancel=True)
             return self._proxies
-
-    def start_cooldown(self, origin: Origin, seconds: float, status: int) -> None:
-        self.cooldowns[origin] = (trio.current_time() + min(seconds, _LONGEST_COOLDOWN), status)
-        if len(self.cooldowns) > self.settings.max_hosts:
-            del self.cooldowns[min(self.cooldowns, key=self.cooldowns.__getitem__)]
 
 
 def _load_network() -> dict[str, str]:
@@ -119,27 +110,13 @@ class HostFetcher(Actor):
         if not message.obey_retry_after:
             return Answer(await self._send(message.request))
         for _ in range(2):
-            await self._wait_for_cooldown()
+            await self._shared.cooldowns.wait_for(self._origin)
             response = await self._send(message.request)
-            wait = response.retry_after() if response.status in (429, 503) else None
-            if wait is None:
+            if not self._shared.cooldowns.note(self._origin, response):
                 break
-            self._shared.start_cooldown(self._origin, wait, response.status)
             if response.status == 503 and not message.request.safe_to_repeat:
                 break  # a proxy may say that of a request that it has passed on
         return Answer(response)
-
-    async def _wait_for_cooldown(self) -> None:
-        until, status = self._shared.cooldowns.get(self._origin, (0.0, 0))
-        wait = until - trio.current_time()
-        if wait <= 0:
-            return
-        if wait > _LONGEST_WAIT or until >= trio.current_effective_deadline():
-            kind = Blocked if status == 429 else HttpError
-            raise kind(
-                f"{self._origin} answered HTTP {status} and asked us to wait", f"Try again in {wait:.0f} s"
-            )
-        await trio.sleep_until(until)
 
     async def _send(self, request: Request) -> Response:
         from trotline.fetch.connection import Connection, Dropped

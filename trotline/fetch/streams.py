@@ -1,18 +1,19 @@
 """Long-lived connections to a server in the user's settings, through the same proxies as everything else."""
 
-import base64
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from urllib.parse import unquote, urljoin, urlsplit
+from typing import Any
+from urllib.parse import urljoin, urlsplit
 
 import trio
 
 from trotline.failures import Unavailable
 from trotline.fetch.connection import Connection, Incoming
 from trotline.fetch.messages import Request
-from trotline.fetch.proxies import CHECK_PROXY, proxy_for, system_proxies, well_formed
-from trotline.fetch.sockets import connect, tls_context
+from trotline.fetch.proxies import proxy_for, system_proxies
+from trotline.fetch.sockets import tls_context
+from trotline.fetch.tunnels import open_tunnel
 from trotline.fetch.urls import Origin, Url, parse_url
 from trotline.settings.certificates import certificate_failure
 
@@ -47,18 +48,16 @@ class Connector:
             if len(self._idle) > _MAX_IDLE:
                 self._idle.pop(0).close()
 
-    async def open_stream(self) -> trio.SocketStream | trio.SSLStream[trio.SocketStream]:
+    async def open_stream(self) -> trio.SocketStream | trio.SSLStream[Any]:
         origin = self._origin
-        socket = await (
-            _tunnel(origin, self._proxy) if self._proxy else connect(origin.host, origin.port, None)
-        )
+        socket = await open_tunnel(origin, None, self._proxy)
         if origin.scheme == "http":
             return socket
         stream = trio.SSLStream(socket, tls_context(), server_hostname=origin.host, https_compatible=True)
         try:
             await stream.do_handshake()
         except BaseException as error:
-            socket.socket.close()
+            await trio.aclose_forcefully(socket)
             if not isinstance(error, trio.BrokenResourceError):
                 raise
             raise certificate_failure(str(origin), error) or Unavailable(
@@ -93,34 +92,3 @@ async def open_connector(origin: Origin, headers: Mapping[str, str]) -> AsyncIte
 def server_url(url: str) -> Url:
     """Without its user name and password, and with a WebSocket's scheme as HTTP's."""
     return parse_url(re.sub(r"(?<=://)[^/?#]*@", "", re.sub(r"(?i)^ws", "http", url), count=1))
-
-
-def basic_login(url: str) -> str | None:
-    """The header's value for the user name and password in a URL."""
-    parts = urlsplit(url)
-    if parts.username is None:
-        return None
-    login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return f"Basic {base64.b64encode(login.encode()).decode()}"
-
-
-async def _tunnel(origin: Origin, proxy: str) -> trio.SocketStream:
-    proxy = well_formed(proxy)
-    if not proxy.startswith("http://"):
-        raise Unavailable("a WebSocket can go only through an http:// proxy", "Add its host to NO_PROXY")
-    at = parse_url(f"http://{proxy.removeprefix('http://').rpartition('@')[2]}").origin
-    target = f"[{origin.host}]:{origin.port}" if ":" in origin.host else f"{origin.host}:{origin.port}"
-    login = f"Proxy-Authorization: {value}\r\n" if (value := basic_login(proxy)) else ""
-    socket, answer = await connect(at.host, at.port, None), b""
-    try:
-        await socket.send_all(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{login}\r\n".encode())
-        while b"\r\n\r\n" not in answer and len(answer) < 65536 and (chunk := await socket.receive_some()):
-            answer += chunk
-    except trio.BrokenResourceError:
-        answer = b""
-    finally:
-        if not (opened := answer.split()[1:2] == [b"200"] and b"\r\n\r\n" in answer):
-            socket.socket.close()
-    if not opened:
-        raise Unavailable(f"the proxy would not connect to {origin}", CHECK_PROXY)
-    return socket

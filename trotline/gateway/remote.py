@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from trotline.failures import Failure, NeedsKey, Unavailable
-from trotline.fetch.streams import basic_login, open_connector, server_url
+from trotline.fetch.streams import open_connector, server_url
+from trotline.fetch.tunnels import basic_login
 from trotline.gateway.entry import Entry
 from trotline.gateway.oauth.authorizer import Authorizer
 from trotline_protocol.client.link import Link

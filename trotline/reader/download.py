@@ -11,7 +11,7 @@ import trio
 from msgspec.structs import replace
 
 from trotline.browser.browser import Browser
-from trotline.browser.traffic import Check
+from trotline.browser.render import Check, Opening
 from trotline.failures import Blocked, Busy, Failure, HttpError, NeedsBrowser, NotFound, Timeout, Unavailable
 from trotline.fetch import freshness
 from trotline.fetch.fetcher import Fetcher
@@ -251,13 +251,9 @@ class Downloader:
 
     async def _by_browser(self, source: Source, headers: _Headers, check: Check | None = None) -> Download:
         report_progress("Rendering in the browser")
-        response, finished, has_more, failure, route = await self._browser.visit(
-            source.url,
-            trusted=source.trusted,
-            wait_for_selector=source.wait_for_selector,
-            check=check,
-            fresh=freshness.NO_CACHE in headers,
-        )
+        fresh = freshness.NO_CACHE in headers
+        opening = Opening(parse_url(source.url), source.trusted, source.wait_for_selector, check, fresh)
+        response, finished, has_more, failure, route = await self._browser.visit(opening)
         try:
             page = await self._parse(source, response)
         except NeedsBrowser:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trotline.browser.browser import Browser
+from trotline.browser.render import Opening
 from trotline.extract.document import Picture
 from trotline.failures import Blocked, UnsupportedType
 from trotline.fetch.messages import Response
 from trotline.fetch.statuses import status_failure
+from trotline.fetch.urls import parse_url
 from trotline.reader import picture_jobs
 from trotline.reader.layout import Notices, header_of
 from trotline.reader.page_ranges import as_ranges, from_page, page_of_fragment, pages_in
@@ -24,7 +26,7 @@ _TOKENS_A_PICTURE = 2000
 _MOST_PICTURES = 10
 _NOT_SHOWN = "Some of the page had not loaded, so the pictures may lack it."
 _WIDE = "The page is wider than the window, so its right side is not shown."
-_FRAMES = "Videos and frames from other sites are not shown."
+_VIDEOS = "Videos are not shown."
 
 
 class Shown(NamedTuple):
@@ -68,21 +70,16 @@ class Viewer:
                 raise Blocked("the site asks for proof of a person", "Try another source")
 
         report_progress("Rendering in the browser")
+        opening = Opening(parse_url(source.url), source.trusted, source.wait_for_selector, check, fresh)
         view = await self.browser.photograph(
-            source.url,
-            lambda count, first: pages_in(pages or f"{first}-", count),
-            _most(max_tokens),
-            trusted=source.trusted,
-            wait_for_selector=source.wait_for_selector,
-            check=check,
-            fresh=fresh,
+            opening, lambda count, first: pages_in(pages or f"{first}-", count), _most(max_tokens)
         )
         if not view.screens:
             raise UnsupportedType("the content is no web page, PDF or image", "Read it without view")
         drawn = await self.workers.run(picture_jobs.of_screens, view.screens)
         warnings = [*warnings, *_rest(view.wanted[len(drawn) :])]
         warnings += (
-            [_NOT_SHOWN] * (not view.finished) + [_FRAMES] * view.lacks_frames + [_WIDE] * view.is_wide
+            [_NOT_SHOWN] * (not view.finished) + [_VIDEOS] * view.lacks_videos + [_WIDE] * view.is_wide
         )
         lines = "\n".join(
             f"[Page {number}] is image {n}." for n, number in enumerate(view.wanted[: len(drawn)], 1)

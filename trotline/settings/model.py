@@ -160,6 +160,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         str, about("Chromium, Chrome or Edge, if it is not found by itself; `none` for no browser")
     ] = ""
     browser_pages: Annotated[Count, about("Pages that the browser renders at once")] = 4
+    browser_sessions: Annotated[Count, about("Sessions of `browse` that may be open at once")] = 8
+    browse_idle: Annotated[Seconds, about("Seconds without a call after which such a session ends")] = 900
+    browser_memory_bytes: Annotated[
+        int, Meta(ge=1 << 30), about("Memory that one page in the browser may take")
+    ] = 2 << 30
     browser_idle: Annotated[Seconds, about("Seconds without work after which the browser stops")] = 120
     reader_base_url: Annotated[
         BaseUrl, about("A Jina Reader that reads pages in our place", "READER_BASE_URL")

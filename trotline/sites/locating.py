@@ -7,6 +7,7 @@ from typing import NamedTuple
 import trio
 
 from trotline.failures import Blocked, Failure
+from trotline.fetch.fetcher import too_many_redirects
 from trotline.fetch.freshness import NO_CACHE
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.urls import Url, parse_url
@@ -116,7 +117,7 @@ class Locator:
             if _LOGIN.search(target) and not _LOGIN.search(str(url)):
                 raise Blocked("the site leads to a login", "Try another source")
             url = parse_url(target)
-        raise using.fetcher.too_many_redirects(url.origin)
+        raise too_many_redirects(url.origin, using.fetcher.max_redirects)
 
 
 def _notes_on_widening(asked: Site, site: Site) -> tuple[str, ...]:
