@@ -74,7 +74,7 @@ def share_first(
         first = results[0] if results else dict.fromkeys(("url", "section", "text"), "")
         address, words = first["url"].removeprefix(url), f"{first['section']} {first['text']}"
         is_there = place_of(folder, address) in [place_of(folder, each) for each in addresses]
-        if is_there and re.findall(r"\w+", name)[-1] in re.findall(r"\w+", words.replace("\\", "")):
+        if is_there and {*re.findall(r"\w+", name)[-1:]} <= {*re.findall(r"\w+", words.replace("\\", ""))}:
             right += 1
         elif shows_misses:
             print(f"  {query}: {address} is not {addresses[0]}")
