@@ -59,7 +59,8 @@ async def test_what_may_not_be_reused_is_not_stored(headers, web):
     async with serve("--allow-private") as client:
         for _ in range(2):
             await client.text("read_url", url=url)
-        assert (len(web.requests), (await client.json("cache_stats"))["entries"]) == (2, 0)
+        # The one entry is the copy that `changes` would compare with.
+        assert (len(web.requests), (await client.json("cache_stats"))["entries"]) == (2, 1)
 
 
 async def test_servers_share_one_file_but_a_strict_one_never_sees_a_private_page(web):

@@ -35,7 +35,7 @@ from trotline_protocol.service import DeclaredService, unknown
 _SERVER_NAME_TOKENS = 70
 _INSTRUCTION_TOKENS = 120
 _SHELLS = (f"{BUILTIN}screen", f"{BUILTIN}tmux")
-_UNREACHED = 500
+_UNREACHED = 200
 """A limit this high on a length or a budget is seldom met, and not worth its tokens in a short list."""
 _PURPOSE = (
     "Use this server for the live web: to search it or one whole site, to read pages, documents, social "
@@ -304,14 +304,14 @@ async def _forward(gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
 
 
 def _shortened(tool: Json) -> Json:
-    """A model needs no word of a limit that it would not pass, or that a switch is off unless it is given."""
+    """A model needs no word of a limit that it would not pass, or of a default that it would assume."""
     schema = tool["inputSchema"]
     properties = {
         name: {
             key: value
             for key, value in shape.items()
             if not (key in ("maxLength", "maximum") and value >= _UNREACHED)
-            and not (key == "default" and value in (False, 0))
+            and not (key == "default" and value in (False, 0, "auto", "any"))
             and not (key == "minimum" and value <= 1)
         }
         for name, shape in schema["properties"].items()

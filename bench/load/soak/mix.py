@@ -125,7 +125,7 @@ class Mix:
     def site(self, kind: str, pages: int = 3) -> Request:
         mark, broken = make_mark(next(self._numbers)), kind == "broken site"
         params = _call("search_site", url=self._files.site(mark, pages, broken=broken), query=SITE_QUERY)
-        proof = f"{SITE_QUERY} of {mark}" + "\nCould not be read: 1 page" * broken
+        proof = f"{SITE_QUERY} of {mark}" + "\nCould not be read (http_error): 1 page" * broken
         return Request(kind, mark, proof, params, needs=("worker",))
 
     def program(self, fault: str = "", seconds: float = 0) -> Request:
