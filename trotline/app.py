@@ -15,6 +15,9 @@ from msgspec.structs import replace
 
 from trotline import __version__
 from trotline.browser.browser import Browser, BrowserActor, BrowserSettings, Renderer
+from trotline.browser.find import has_browser
+from trotline.browsing.session import Session, Using
+from trotline.browsing.sessions import Key, Records, Sessions
 from trotline.builtin import repository
 from trotline.builtin.registry import DESCRIPTIONS, Builtins, BuiltinSettings
 from trotline.builtin.store import Store
@@ -153,11 +156,15 @@ async def open_app(
         _add_ranking(app)
         _add_reading(app)
         _add_sites(app)
+        _add_browsing(app)
         _add_searching(app, environment)
         try:
             async with _open_children(app, servers, long_lived) as gateways, _open_tasks(app) as tasks:
                 app.add(gateways, gateways.local, tasks)
-                _add_tools(app, listed_tools(settings.tools, bool(servers.entries)))
+                _add_tools(
+                    app,
+                    listed_tools(settings.tools, bool(servers.entries), has_browser(settings.browser_path)),
+                )
                 yield app
         finally:
             with trio.CancelScope(shield=True):
@@ -357,6 +364,24 @@ def _add_sites(app: App) -> None:
     app.add(using.index, Sites(using, WebIndexes(using, crawlers), folders, app[Pager]))
 
 
+def _add_browsing(app: App) -> None:
+    settings, records = app.settings, Records()
+    using = Using(app[Browser], app[SharedState], app[Workers], app[AllowedFolders])
+    policy = app.policy(mailbox=8, idle_after=settings.browse_idle, when_full="Use another session, or wait")
+    actors: Family[Key] = app[Supervisor].spawn_family(
+        "browser session", lambda key: Session(using, records[key]), policy, settings.browser_sessions
+    )
+    # One owner must not take every session.
+    most_each = (
+        max(settings.browser_sessions // 2, 1) if settings.has_several_owners else settings.browser_sessions
+    )
+
+    async def nobody(owner: str, origin: object) -> None:
+        return None
+
+    app.add(Sessions(using, actors, records, nobody, settings.browser_sessions, most_each))
+
+
 def _add_searching(app: App, environment: Mapping[str, str]) -> None:
     def spawn_route(name: str, actor: Callable[[], Actor]) -> Ref:
         workers = app.settings.per_host_requests
@@ -425,11 +450,12 @@ def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
     takes_cursors = "mcp_read" if listed is None or "mcp_read" in listed else "mcp_call"
     shaper = Shaper(app[Pager], app[SqlWorkers], app[ResultSettings], takes_cursors)
     searcher, workers = app[Searcher], app[Workers]
+    approval = Approval(app.settings.confirm, app[Grants])
     dispatcher = Dispatcher(
         [
             app[CallLog].record,
             keep_to_reading,
-            Approval(app.settings.confirm, app[Grants]).require,
+            approval.require,
             end_in_time,
             app[CallLog].record_start,
             partial(keep_to_budget, shaper),
@@ -438,6 +464,7 @@ def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
     )
     app.add(
         shaper,
+        approval,
         dispatcher,
         Catalogue(DECLARATIONS, listed, app, app[Gateways], dispatcher),
         Opener(app[Reader], app[Social], app[AllowedFolders], app[Budget]),

@@ -34,6 +34,11 @@ class Family(Generic[Key]):
         self._members[key] = member  # the dictionary stays in order of use
         return await member.ask(message, timeout=timeout)
 
+    def retire(self, key: Key) -> None:
+        """The member stops, if there is one. A later ask makes a new one."""
+        if member := self._members.pop(key, None):
+            member.retire()
+
     def __contains__(self, key: Key) -> bool:
         return key in self._members
 

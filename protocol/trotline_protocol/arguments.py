@@ -99,6 +99,8 @@ class Signature(Generic[A]):
 def _coerce(value: Any, schema: Json) -> Any:
     """Undo what clients do to values in transit. None means absent; msgspec converts numbers and booleans."""
     kind = schema.get("type")
+    if kind == "array" and isinstance(value, dict):
+        return [value]
     if kind == "string" and type(value) is int:
         return str(value)
     if not isinstance(value, str) or kind is None or (kind == "string" and "enum" not in schema):
@@ -146,6 +148,10 @@ def _schema(info: inspect.Type) -> Json:
             return _without_none(
                 type="array", items=items, minItems=info.min_length, maxItems=info.max_length
             )
+        case inspect.StructType():
+            required = [field.encode_name for field in info.fields if field.required]
+            properties = {field.encode_name: _field_schema(field) for field in info.fields}
+            return {"type": "object", "properties": properties, "required": required}
         case inspect.DictType():
             return {"type": "object", "properties": {}, "additionalProperties": True}
     raise TypeError(f"{info} has no portable schema")

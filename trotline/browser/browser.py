@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 import trio
 
 from trotline.browser.chromium import Chromium, open_chromium
-from trotline.browser.find import find_browser
+from trotline.browser.find import find_browser, has_browser
 from trotline.browser.page import Page
 from trotline.browser.render import Opening, Render
 from trotline.browser.screens import HEIGHT, WIDTH, Choose, View, photograph
 from trotline.browser.scroll import scroll
 from trotline.browser.settle import Deadlines, settle
-from trotline.failures import InvalidArgument, NeedsBrowser
+from trotline.failures import InvalidArgument
 from trotline.fetch.host import SharedState
 from trotline.fetch.messages import Response
 from trotline.fetch.urls import parse_url, route_in
@@ -148,11 +148,7 @@ class Browser:
         await trio.to_thread.run_sync(find_browser, self._settings.browser_path)
 
     async def available(self) -> bool:
-        try:
-            await self.require()
-        except NeedsBrowser:
-            return False
-        return True
+        return await trio.to_thread.run_sync(has_browser, self._settings.browser_path)
 
     async def version(self) -> str:
         """Starts the browser, which shows that it works."""

@@ -7,7 +7,7 @@ from functools import partial
 
 import trio
 
-from trotline.browser import cookies
+from trotline.browser import cookies, scripts
 from trotline.browser.devtools import DevTools, Fields, Rejected, Target
 from trotline.browser.errors import failure_of, origin_of
 from trotline.browser.gate import USER, Gate
@@ -147,7 +147,7 @@ class Context:
         if target.kind in _HAS_FRAMES:
             target.tell("Inspector.enable")
             target.tell("Page.enable")
-            target.tell("Page.addScriptToEvaluateOnNewDocument", source=self.watcher.script)
+            target.tell("Page.addScriptToEvaluateOnNewDocument", source=scripts.DRAIN + self.watcher.script)
         self._intercept(target)
         self.watcher.prepare(target)
         target.tell("Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True)

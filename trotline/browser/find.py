@@ -53,6 +53,14 @@ def find_browser(setting: str, platform: str = sys.platform) -> str:
     )
 
 
+def has_browser(setting: str) -> bool:
+    try:
+        find_browser(setting)
+    except NeedsBrowser:
+        return False
+    return True
+
+
 def usual_places(platform: str) -> list[str]:
     """Desktop applications start their servers with a short PATH."""
     if platform == "darwin":

@@ -3,6 +3,17 @@
 UNATTENDED = "for (const name of ['alert', 'confirm', 'prompt', 'print', 'close']) window[name] = () => {};"
 """Runs before the page's own scripts. A loop of real dialogs could not be interrupted."""
 
+DRAIN = """{
+  const fetch = window.fetch;
+  window.fetch = (...given) => fetch(...given).then(response => {
+    const has = (name, value) => response.headers.get(name)?.includes(value);
+    if (has("cache-control", "no-store") && !has("content-type", "text/event-stream"))
+      response.clone().body?.pipeTo(new WritableStream()).catch(() => {});
+    return response;
+  });
+}"""
+"""The browser never reports the end of a `no-store` response whose body nobody reads."""
+
 OPEN_ROOTS = """{
   const attach = Element.prototype.attachShadow;
   Element.prototype.attachShadow = function (options) {

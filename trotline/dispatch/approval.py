@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext
+from functools import partial
 from hashlib import sha256
 
 import trio
@@ -12,11 +13,22 @@ from msgspec.structs import replace
 from trotline.dispatch.call import Caller, ToolCall
 from trotline.dispatch.dispatcher import Proceed
 from trotline.dispatch.grants import SESSIONLESS_SECONDS, Grant, Grants
-from trotline.dispatch.question import ALWAYS, SESSION, action_of, extent_of, question_about
+from trotline.dispatch.question import (
+    ALWAYS,
+    ONCE,
+    SESSION,
+    action_of,
+    extent_of,
+    question_about,
+    question_about_site,
+)
 from trotline.dispatch.rounds import to_the_end
 from trotline.failures import Failure, NotAllowed
 from trotline.settings.model import Confirm
 from trotline_protocol.jsonrpc import Json, RpcError
+
+_Question = Callable[[bool], Json]
+"""It is told whether the form may offer a choice."""
 
 # A refusal names no command and no variable, since the agent that reads it may have a shell.
 _NO_OTHER_WAY = "Do not try another way. Tell the user: only they can allow it, or change {}"
@@ -65,21 +77,37 @@ class Approval:
         """This is the dispatch step."""
         if not (self._may_ask(call) and (rule := await self._rule_for(call))):
             return await proceed(call)
-        caller, grant = call.caller, _grant_for(call)
+        caller, question = call.caller, partial(question_about, call)
+        await self._obtain(caller, _grant_for(call), call.target.name, question, rule)
+        return await to_the_end(lambda each: proceed(replace(call, caller=each)), caller)
+
+    async def require_for_site(self, caller: Caller, site: str, steps: Sequence[object]) -> None:
+        """`browse` is marked as destructive, so a client that cannot ask has shown a prompt of its own."""
+        if self._confirm == "none" or (
+            self._confirm == "auto" and not (caller.is_command or caller.shows_forms)
+        ):
+            return
+        grant, question = Grant(caller.owner, "", site), question_about_site(site, steps)
+        what, rule = f"browse on {site}", "Trotline's setting confirm"
+        await self._obtain(caller, grant, what, lambda _: question, rule, least=SESSION)
+
+    async def _obtain(
+        self, caller: Caller, grant: Grant, what: str, question: _Question, rule: str, least: str = ONCE
+    ) -> None:
         # A program's calls take turns, so that one answer can cover those that wait.
         async with caller.turn or nullcontext():
-            if not await self._grants.has(grant, _session_of(caller)):
-                with trio.move_on_at(caller.deadline) as waiting:
-                    extent = await _ask(call, _NO_OTHER_WAY.format(rule))
-                if waiting.cancelled_caught:
-                    cause = f"the user did not approve {call.target.name} in time, so it did not run"
-                    raise NotAllowed(cause, "Ask them whether to try again")
-                if extent == SESSION:
-                    seconds = math.inf if caller.session else SESSIONLESS_SECONDS
-                    self._grants.add_for_session(grant, _session_of(caller), seconds)
-                elif extent == ALWAYS:
-                    await self._grants.add(grant)
-        return await to_the_end(lambda each: proceed(replace(call, caller=each)), caller)
+            if await self._grants.has(grant, caller.connection):
+                return
+            with trio.move_on_at(caller.deadline) as waiting:
+                extent = await _ask(caller, what, question, _NO_OTHER_WAY.format(rule))
+            if waiting.cancelled_caught:
+                cause = f"the user did not approve {what} in time, so it did not run"
+                raise NotAllowed(cause, "Ask them whether to try again")
+            if SESSION in (extent, least):
+                seconds = math.inf if caller.session else SESSIONLESS_SECONDS
+                self._grants.add_for_session(grant, caller.connection, seconds)
+            elif extent == ALWAYS:
+                await self._grants.add(grant)
 
 
 def _grant_for(call: ToolCall) -> Grant:
@@ -88,21 +116,17 @@ def _grant_for(call: ToolCall) -> Grant:
     return Grant(call.caller.owner, target.server, sha256(tool.encode()).hexdigest())
 
 
-def _session_of(caller: Caller) -> str:
-    return caller.session or f"client {caller.client}"
-
-
-async def _ask(call: ToolCall, next_step: str) -> str:
-    needs = f"{call.target.name} needs the user's approval"
-    if (ask := call.caller.ask) is None:
+async def _ask(caller: Caller, what: str, question: _Question, next_step: str) -> str:
+    needs = f"{what} needs the user's approval"
+    if (ask := caller.ask) is None:
         raise NotAllowed(f"{needs}, and there is no way to ask here", next_step)
     try:
         began = trio.current_time()
-        answer = (await ask({"approval": question_about(call)})).get("approval")
+        answer = (await ask({"approval": question(True)})).get("approval")
         # With its approvals turned off, Codex declines any form that has a field, and decides a plain one
         # by the access that the user gave it.
-        if call.caller.is_codex and action_of(answer) == "decline" and trio.current_time() < began + _UNSEEN:
-            answer = (await ask({"plain": question_about(call, with_choice=False)})).get("plain")
+        if caller.is_codex and action_of(answer) == "decline" and trio.current_time() < began + _UNSEEN:
+            answer = (await ask({"plain": question(False)})).get("plain")
     except RpcError:
         raise NotAllowed(f"{needs}, and this client cannot ask", next_step) from None
     except Failure as failure:
@@ -112,6 +136,4 @@ async def _ask(call: ToolCall, next_step: str) -> str:
     if action_of(answer) == "cancel":
         cause = f"{needs}, and the question was dismissed or nobody was there to see it, so it did not run"
         raise NotAllowed(cause, next_step)
-    raise NotAllowed(
-        f"the user did not approve this call of {call.target.name}, so it did not run", next_step
-    )
+    raise NotAllowed(f"the user did not approve this call of {what}, so it did not run", next_step)

@@ -48,6 +48,11 @@ class Caller(msgspec.Struct, frozen=True):
         return cls(request.principal, client, call.ask, call.report, call, request.session, deadline)
 
     @property
+    def connection(self) -> str:
+        """Where each request stands alone, the client's name is all that tells one caller from another."""
+        return self.session or f"client {self.client}"
+
+    @property
     def in_program(self) -> bool:
         return self.turn is not None
 

@@ -1,6 +1,7 @@
 """The question that a person is asked about a call, and what their answer means."""
 
 import json
+from collections.abc import Sequence
 
 from trotline.dispatch.call import ToolCall
 from trotline_protocol.jsonrpc import Json
@@ -10,12 +11,24 @@ ONCE, SESSION, ALWAYS = "once", "for this session", "always"
 
 _SHOWN_CHARACTERS = 6000
 _SHORTEST_VALUE = 200
+_SHOWN_STEPS = 10
 _CHOICE = {"type": "string", "title": "Allow this tool", "enum": [ONCE, SESSION, ALWAYS], "default": ONCE}
 
 
-def question_about(call: ToolCall, *, with_choice: bool = True) -> Json:
-    form = {"type": "object", "properties": {FIELD: _CHOICE} if with_choice else {}}
-    return {"method": "elicitation/create", "params": {"message": _message(call), "requestedSchema": form}}
+def question_about(call: ToolCall, with_choice: bool = True) -> Json:
+    return _form(_message(call), {FIELD: _CHOICE} if with_choice else {})
+
+
+def question_about_site(site: str, steps: Sequence[object]) -> Json:
+    lines = [f"  {_shown(step, _SHORTEST_VALUE)}" for step in steps[:_SHOWN_STEPS]]
+    lines += [f"  and {len(steps) - _SHOWN_STEPS} more"] * (len(steps) > _SHOWN_STEPS)
+    lead = f"Let the agent act as you on {site}, where you are signed in, for this session? It begins with:"
+    return _form("\n".join([lead, *lines]), {})
+
+
+def _form(message: str, fields: Json) -> Json:
+    form = {"type": "object", "properties": fields}
+    return {"method": "elicitation/create", "params": {"message": message, "requestedSchema": form}}
 
 
 def action_of(answer: object) -> object:

@@ -3,6 +3,8 @@
 import logging
 import os
 from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
 
 import trio
 
@@ -53,12 +55,19 @@ class AllowedFolders:
     def of(self, owner: str) -> list[str]:
         return self._folders.get(owner, [])
 
+    def downloads_of(self, owner: str) -> Path:
+        """The browser saves the owner's downloads there, and the owner alone may read them."""
+        name = sha256(owner.encode(errors="replace")).hexdigest()[:12] if owner else "own"
+        return self.settings.folder("cache").absolute() / "downloads" / name
+
     async def find(self, owner: str, text: str, *, trusted: bool = False) -> Place:
         """With `trusted`, a person typed it, and it need not be allowed."""
         meanings, folders = full_meanings_of(text) if trusted else meanings_of(text), self.of(owner)
         if "\0" in meanings[0][0] or not os.path.isabs(meanings[0][0]):
             raise InvalidArgument("that is no full path", self._next_step(owner))
         place = await self._workers.run(walking.find, meanings, folders, self._own) if folders else None
+        if not place and "downloads" in meanings[0][0]:
+            place = await self._workers.run(walking.find, meanings, [str(self.downloads_of(owner))], [])
         if trusted and not place:
             place = await self._workers.run(walking.find, meanings[:1], [meanings[0][0]], self._own)
         if not place:

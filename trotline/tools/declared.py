@@ -2,6 +2,7 @@
 
 from trotline.programs.settings import has_interpreter
 from trotline.tools import (
+    browsing,
     hybrid,
     meta,
     programs,
@@ -23,6 +24,7 @@ _MODULES = (
     searching,
     reading,
     sites,
+    browsing,
     research,
     hybrid,
     structured,
@@ -45,13 +47,14 @@ DECLARATIONS: tuple[Declaration, ...] = tuple(
 _SPARSE = ("mcp_discover", "mcp_call", "onboarding")
 LISTED = {
     "sparse": _SPARSE,
-    "core": ("search", "read_url", "search_site", "ai_search", *_SPARSE),
+    "core": ("search", "read_url", "search_site", "browse", "ai_search", *_SPARSE),
     "all": None,
 }
 
 
-def listed_tools(mode: str, has_servers: bool) -> tuple[str, ...] | None:
+def listed_tools(mode: str, has_servers: bool, has_browser: bool) -> tuple[str, ...] | None:
     """Return the names of the listed tools, or None if all are listed."""
     if (names := LISTED[mode]) is None or mode != "core":
         return names
-    return (*names, *["mcp_read"] * has_servers, *["run_code"] * has_interpreter())
+    usable = (name for name in names if has_browser or name != "browse")
+    return (*usable, *["mcp_read"] * has_servers, *["run_code"] * has_interpreter())

@@ -5,13 +5,15 @@ from urllib.parse import quote
 
 HEADER_LABELS = (
     "Title", "URL Source", "Published Time", "Cached", "Matches", "Next Page", "Warning", "Next Cursor",
-    "Markdown Content",
+    "Browser", "Markdown Content",
 )  # fmt: skip
 HEADER_LINE = re.compile(rf"^({'|'.join(HEADER_LABELS)}):", re.M)
+_REF = r"\[(?=\s*e\d+\s)"
+"""A control begins so in the text that `browse` gives."""
 SUSPECT = re.compile(r"[\\`*_\[\]<&~]")
 _INLINE = re.compile(
     r"\\(?=[!-/:-@\[-`{-~]|\s*$|\n)|`|\*(?:(?<!\s\*)|(?!\s))|<(?=[a-zA-Z/!?]|[^\s<>@]{1,64}@|$)"
-    r"|&(?=#?\w{1,32};)|~(?=~)|\](?=\()|\[(?=\^)"
+    r"|&(?=#?\w{1,32};)|~(?=~)|\](?=\()|\[(?=\^)|" + _REF
 )
 _UNDERSCORES = re.compile(r"_+")
 _LINE_START = re.compile(r"#{1,6}(?:\s|$)|>|[-+*](?:\s|$)|[-=_*:| \t]+$|\[[^\]]+\]:|\[Page \d+\]$|\|")
@@ -25,6 +27,11 @@ def escape(words: str) -> str:
         return words
     words = _INLINE.sub(r"\\\g<0>", words)
     return _UNDERSCORES.sub(_underscores, words) if "_" in words else words
+
+
+def without_refs(words: str) -> str:
+    """This is for words that are otherwise written as they are."""
+    return re.sub(_REF, r"\\[", words) if "[" in words else words
 
 
 def _underscores(match: re.Match[str]) -> str:

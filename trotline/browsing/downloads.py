@@ -1,0 +1,38 @@
+"""Moves a finished download to where its owner can read it, and clears out old ones. It runs in a thread."""
+
+import re
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_LIFETIME = 7 * 86400
+_MOST_BYTES = 1 << 30
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*#%\ud800-\udfff]')
+_DEVICE = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
+
+
+def arrivals_in(folder: Path) -> Path:
+    """The browser writes here. Nothing can be read from a folder whose name begins with a dot."""
+    for each in (folder.parent.parent, folder.parent, folder, arrivals := folder / ".arriving"):
+        each.mkdir(0o700, parents=True, exist_ok=True)
+    return arrivals
+
+
+def keep(folder: Path, arrived: str, suggested_name: str) -> Path:
+    name = _UNSAFE.sub("_", suggested_name).strip(". ")[-60:].lstrip(". ") or "download"
+    (own := folder / arrived[:8]).mkdir(0o700, exist_ok=True)
+    kept = (arrivals_in(folder) / arrived).replace(own / (f"_{name}" if _DEVICE.match(name) else name))
+    kept.chmod(0o600)
+    with suppress(OSError):  # Another server may be clearing the same folder.
+        _clear_old(folder, kept)
+    return kept
+
+
+def _clear_old(folder: Path, newest: Path) -> None:
+    files = sorted(((each.stat(), each) for each in folder.glob("*/*")), key=lambda pair: -pair[0].st_ctime)
+    total = 0
+    for about, file in files:
+        total += about.st_size
+        if file != newest and (total > _MOST_BYTES or about.st_ctime < time.time() - _LIFETIME):
+            file.unlink() if file.parent.name.startswith(".") else shutil.rmtree(file.parent)

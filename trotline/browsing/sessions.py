@@ -1,0 +1,136 @@
+"""Each owner's sessions: which there are, how many there may be, and what became of those that are gone."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+import trio
+
+from trotline.browsing.reporting import Shown, View
+from trotline.browsing.session import HANG_SECONDS, Act, Outcome, Progress, Record, Using
+from trotline.browsing.steps import Step
+from trotline.failures import Busy, Failure, InvalidArgument, Unavailable
+from trotline.fetch.sign_in import SignedIn
+from trotline.fetch.urls import Origin, Url
+from trotline_actors.family import Family
+
+_MOST_RECORDS = 1000
+_LOOKING_SECONDS = HANG_SECONDS + 10
+FindSignIn = Callable[[str, Origin], Awaitable[SignedIn | None]]
+
+
+class Key(NamedTuple):
+    owner: str
+    name: str
+    connection: str
+    """Only a session with no name belongs to one."""
+
+    def __str__(self) -> str:
+        return "of a caller"  # This goes into logs and errors, where no owner's name belongs.
+
+
+class Visit(NamedTuple):
+    url: Url | None
+    steps: Sequence[Step]
+    view: View
+    seconds: float
+    approve: Callable[[str, Sequence[Step]], Awaitable[None]]
+    """It raises unless the person allows steps on that site."""
+
+
+class Result(NamedTuple):
+    shown: Shown | None
+    failure: Failure | None
+    progress: Progress
+
+
+class Records(dict[Key, Record]):
+    """They are in order of use."""
+
+
+class Sessions:
+    def __init__(
+        self,
+        using: Using,
+        actors: Family[Key],
+        records: Records,
+        find_sign_in: FindSignIn,
+        most: int,
+        most_each: int,
+    ) -> None:
+        self._using, self._actors, self._records, self._find_sign_in = using, actors, records, find_sign_in
+        self._most, self._most_each = most, most_each
+
+    async def visit(self, key: Key, visit: Visit) -> Result:
+        await self._using.browser.require()
+        signed = await self._find_sign_in(key.owner, visit.url.origin) if visit.url else None
+        await self._end_if_signed_out(key)
+        record = self._records[key] = self._records.pop(key, Record(key.owner))
+        lost, record.lost = record.lost, ""
+        if lost and not visit.url:
+            raise Unavailable(f"the page was lost, since {lost}. No step ran", "Pass url to start again")
+        if not (record.is_open or record.calls):
+            if not visit.url:
+                raise InvalidArgument("this session has no page open", "Pass url")
+            self._make_room(key)
+        record.calls += 1
+        progress = Progress()
+        try:
+            shown, failure, _ = await self._act(key, visit, signed, progress)
+        except Failure as ended:
+            shown, failure = None, ended
+            if record.lost or not record.is_open:
+                cause, record.lost = record.lost or ended.cause, ""
+                failure = (
+                    Unavailable(f"the page was lost, since {cause}", "Pass url to start again")
+                    if progress.has_opened
+                    else ended
+                )
+        finally:
+            record.calls -= 1
+            if not (record.is_open or record.calls):
+                self._actors.retire(key)
+        if lost and shown:
+            shown.lines.insert(0, f"The earlier page and its cookies were lost, since {lost}.")
+        return Result(shown, failure, progress)
+
+    async def _act(self, key: Key, visit: Visit, signed: SignedIn | None, progress: Progress) -> Outcome:
+        """The time that a person takes to answer does not count, and nothing is done twice."""
+        approved, seconds = frozenset[str](), visit.seconds
+        while True:
+            began = trio.current_time()
+            deadline = min(began + seconds, max(trio.current_effective_deadline() - 5, began + 1))
+            act = Act(visit.url, signed, visit.steps, visit.view, approved, deadline, progress)
+            outcome = await self._actors.ask(key, act, timeout=seconds + _LOOKING_SECONDS)
+            if not outcome.unapproved:
+                return outcome
+            seconds = max(seconds - (trio.current_time() - began), 1)
+            await visit.approve(outcome.unapproved, visit.steps[progress.done :])
+            approved |= {outcome.unapproved}
+
+    async def _end_if_signed_out(self, key: Key) -> None:
+        """The browser has its own copy of a sign-in, which must not outlast `trotline logout`."""
+        for signed in [*record.signed_in] if (record := self._records.get(key)) else ():
+            now = await self._find_sign_in(key.owner, signed.sign_in.origin)
+            if not now or now.sign_in.id != signed.sign_in.id:
+                self._end(key, f"the sign-in to {signed.sign_in.origin} was ended or replaced")
+
+    def _make_room(self, new: Key) -> None:
+        """An owner's new session may take the place of its own oldest, but never of another owner's."""
+        for key in [key for key, each in self._records.items() if not (each.is_open or each.calls)]:
+            self._actors.retire(key)
+            if len(self._records) > _MOST_RECORDS and key != new:
+                del self._records[key]
+        living = [key for key, each in self._records.items() if each.is_open or each.calls]
+        own = [key for key in living if key.owner == new.owner]
+        if len(living) >= self._most or len(own) >= self._most_each:
+            if not (idle := [key for key in own if not self._records[key].calls]):
+                raise Busy(
+                    "the browser has no room for another session",
+                    "Try again later, or raise browser_sessions",
+                )
+            self._end(idle[0], "a newer session took its place")
+
+    def _end(self, key: Key, reason: str) -> None:
+        """The actor that is stopping keeps the old record, so that it cannot touch its successor's."""
+        self._actors.retire(key)
+        self._records[key] = Record(key.owner, self._records[key].next_ref, lost=reason)
