@@ -56,8 +56,13 @@ async def test_the_browser_sends_nothing_of_its_own_even_when_a_page_crashes(web
     # while it looks at that signal. Without the signals, the page waits five seconds and dies anyway.
     watch += ["-e", "inject=tgkill:retval=0"]
     wrapper = script(tmp_path, f'exec {shlex.join([*watch, installed()])} "$@"')
+    others = {each.laddr.port for each in psutil.Process().net_connections() if each.status == "LISTEN"}
     async with open_browser(web, browser_path=wrapper) as browser:
         assert "bulges" in (await browser.render(web.serve("/page", PROSE))).text
+        listening = (
+            each.laddr.port for each in psutil.Process().net_connections() if each.status == "LISTEN"
+        )
+        [proxy_port] = set(listening) - others
         async with trio.open_nursery() as nursery:
             nursery.start_soon(crashes, browser, web.serve("/doomed", "<script>fetch('/running')</script>"))
             await eventually(lambda: web.seen("/running"), 30)
@@ -68,7 +73,9 @@ async def test_the_browser_sends_nothing_of_its_own_even_when_a_page_crashes(web
     calls = trace.read_text().splitlines()
     assert any(re.search(r"send\w+\(\d+<UNIX", call) for call in calls)
     # To learn whether IPv6 has a route, Chromium connects a UDP socket. That sends no packet.
-    assert [call for call in calls if re.search(r"<TCP|(send|write)\w*\(\d+<UDP", call)] == []
+    assert [call for call in calls if re.search(r"(send|write)\w*\(\d+<UDP", call)] == []
+    reached = {re.search(r"\{(.*)\}", call)[1] for call in calls if re.search(r"connect\(\d+<TCP", call)}
+    assert reached == {f'sa_family=AF_INET, sin_port=htons({proxy_port}), sin_addr=inet_addr("127.0.0.1")'}
 
 
 @needs_chromium

@@ -19,6 +19,7 @@ def write_preferences(profile: str) -> None:
         "profile": {"password_manager_leak_detection": False},  # PasswordLeakDetectionEnabled
         "autofill": {"profile_enabled": False, "credit_card_enabled": False},  # AutofillAddressEnabled…
         "net": {"network_prediction_options": 2},  # NetworkPredictionOptions
+        "alternate_error_pages": {"enabled": False},  # AlternateErrorPagesEnabled, which asks Google
         "search": {"suggest_enabled": False},  # SearchSuggestEnabled
     }
     (folder := Path(profile, "Default")).mkdir(parents=True)

@@ -13,6 +13,7 @@ from trotline.browser.browser import Browser, borrowed
 from trotline.browser.devtools import Fields, Rejected, Target
 from trotline.browser.errors import ABORTED
 from trotline.browser.gate import Gate
+from trotline.browser.pipe import Disconnected
 from trotline.browser.tab import Tab
 from trotline.browsing import downloads
 from trotline.browsing.acting import Action
@@ -121,6 +122,8 @@ class Session(Actor):
                         return Outcome(unapproved=site)
                 if limit.cancelled_caught and (progress.done < len(message.steps) or not progress.has_opened):
                     failure = Timeout("the call's time ran out", "Take fewer steps at once, or raise timeout")
+            except Disconnected:
+                raise
             except Failure as stopped:
                 failure = stopped
             is_busy = window.dialog or (window.tab and window.tab.is_navigating)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import trio
 
+from trotline.browser.pipe import Disconnected
 from trotline.browsing.reporting import Shown, View
 from trotline.browsing.session import HANG_SECONDS, Act, Outcome, Progress, Record, Using
 from trotline.browsing.steps import Step
@@ -64,34 +65,39 @@ class Sessions:
         await self._using.browser.require()
         signed = await self._find_sign_in(key.owner, visit.url.origin) if visit.url else None
         await self._end_if_signed_out(key)
-        record = self._records[key] = self._records.pop(key, Record(key.owner))
-        lost, record.lost = record.lost, ""
-        if lost and not visit.url:
-            raise Unavailable(f"the page was lost, since {lost}. No step ran", "Pass url to start again")
-        if not (record.is_open or record.calls):
-            if not visit.url:
-                raise InvalidArgument("this session has no page open", "Pass url")
-            self._make_room(key)
+        record, lost = self._admit(key, has_url=bool(visit.url))
         record.calls += 1
         progress = Progress()
         try:
             shown, failure, _ = await self._act(key, visit, signed, progress)
         except Failure as ended:
             shown, failure = None, ended
-            if record.lost or not record.is_open:
-                cause, record.lost = record.lost or ended.cause, ""
-                failure = (
-                    Unavailable(f"the page was lost, since {cause}", "Pass url to start again")
-                    if progress.has_opened
-                    else ended
-                )
+            if isinstance(ended, Disconnected):  # Its actor has yet to hear of it.
+                record.is_open = False
+            if progress.has_opened and not record.is_open:
+                failure, record.lost = _lost(record.lost or ended.cause), ""
         finally:
             record.calls -= 1
-            if not (record.is_open or record.calls):
-                self._actors.retire(key)
+            if not (record.is_open or record.calls) and self._records.get(key) is record:
+                self._end(key, record.lost)
+        if record.is_open:  # It may have stopped for idleness just as the call came.
+            lost, record.lost = lost or record.lost, ""
         if lost and shown:
             shown.lines.insert(0, f"The earlier page and its cookies were lost, since {lost}.")
         return Result(shown, failure, progress)
+
+    def _admit(self, key: Key, *, has_url: bool) -> tuple[Record, str]:
+        """Gives the session's record, and why its last page was lost if nobody has been told."""
+        record = self._records.get(key, Record(key.owner))
+        lost, record.lost = record.lost, ""
+        if not (record.is_open or record.calls):
+            if not has_url:
+                raise (
+                    _lost(f"{lost}. No step ran") if lost else InvalidArgument("no page is open", "Pass url")
+                )
+            self._make_room(key.owner)
+        record = self._records[key] = self._records.pop(key, record)
+        return record, lost
 
     async def _act(self, key: Key, visit: Visit, signed: SignedIn | None, progress: Progress) -> Outcome:
         """The time that a person takes to answer does not count, and nothing is done twice."""
@@ -114,14 +120,15 @@ class Sessions:
             if not now or now.sign_in.id != signed.sign_in.id:
                 self._end(key, f"the sign-in to {signed.sign_in.origin} was ended or replaced")
 
-    def _make_room(self, new: Key) -> None:
+    def _make_room(self, owner: str) -> None:
         """An owner's new session may take the place of its own oldest, but never of another owner's."""
         for key in [key for key, each in self._records.items() if not (each.is_open or each.calls)]:
-            self._actors.retire(key)
-            if len(self._records) > _MOST_RECORDS and key != new:
+            if key in self._actors:
+                self._end(key, self._records[key].lost)
+            if len(self._records) > _MOST_RECORDS:
                 del self._records[key]
         living = [key for key, each in self._records.items() if each.is_open or each.calls]
-        own = [key for key in living if key.owner == new.owner]
+        own = [key for key in living if key.owner == owner]
         if len(living) >= self._most or len(own) >= self._most_each:
             if not (idle := [key for key in own if not self._records[key].calls]):
                 raise Busy(
@@ -134,3 +141,7 @@ class Sessions:
         """The actor that is stopping keeps the old record, so that it cannot touch its successor's."""
         self._actors.retire(key)
         self._records[key] = Record(key.owner, self._records[key].next_ref, lost=reason)
+
+
+def _lost(reason: str) -> Unavailable:
+    return Unavailable(f"the page was lost, since {reason}", "Pass url to start again")
