@@ -35,7 +35,8 @@ def every_kind(http, ws, udp_port=None):
         <iframe src={http}/frame></iframe><object data={http}/frame></object><video src={http}/text></video>
         <a href={http}/frame target=_blank>Pop-up</a> <a href={http}/file ping={http}/text>File</a>
         <p id=out></p><script>
-        const works = (thing, event) => new Promise((done, fail) => {{ thing[event] = done; thing.onerror = fail; }});
+        const works = (thing, event) =>
+            new Promise((done, fail) => {{ thing[event] = done; thing.onerror = fail; }});
         const inWorker = (worker, port) => works(port ?? worker, 'onmessage').then(event => event.data);
         const image = new Image(), script = document.createElement('script');
         image.src = '{http}/image'; script.src = '{http}/script'; document.head.append(script);
@@ -45,7 +46,8 @@ def every_kind(http, ws, udp_port=None):
             socket: works(new WebSocket('{ws}'), 'onmessage'),
             events: works(new EventSource('{http}/events'), 'onmessage'),
             worker: inWorker(new Worker('/worker.js?{http}')), shared: inWorker(shared, shared.port),
-            service: navigator.serviceWorker.register('/worker.js?{http}').then(() => navigator.serviceWorker.ready)
+            service: navigator.serviceWorker.register('/worker.js?{http}')
+                .then(() => navigator.serviceWorker.ready)
                 .then(ready => (ready.active.postMessage(0), inWorker(navigator.serviceWorker))),
         }};
         navigator.sendBeacon('{http}/text');

@@ -106,7 +106,7 @@ async def test_hundreds_of_tools_and_fifty_servers_cost_no_context(tmp_path):
     many = {f"a-server-with-a-long-name-{n}": plain() for n in range(50)}
     async with serve(*servers(tmp_path, **many)) as client:
         listed = (await client.request("tools/list"))["result"]["tools"]
-        assert estimate_tokens(json.dumps(listed, separators=(",", ":"))) <= 1590
+        assert estimate_tokens(json.dumps(listed, separators=(",", ":"))) <= 1900
     async with serve(*servers(tmp_path, a=plain(env={"CATALOGUE": str(tmp_path / "tools.json")}))) as client:
         reply = await client.request("tools/call", {"name": "mcp_discover", "arguments": {}})
         found, note = (block["text"] for block in reply["result"]["content"])

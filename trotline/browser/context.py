@@ -1,7 +1,7 @@
 """A browser context, which shares no cookies or storage with any other, and the tabs in it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -31,6 +31,8 @@ class Watcher:
     """It runs in every document, before the page's own scripts."""
     patterns: Sequence[Fields] = ()
     """Requests that match are paused for `takes`."""
+    overrides: Mapping[str, str] = {}
+    """These replace the headers of the same names that a paused request has."""
 
     def prepare(self, target: Target) -> None:
         """The target has not yet run."""
@@ -175,29 +177,28 @@ class Context:
             target.tell("Fetch.continueWithAuth", requestId=fields["requestId"], authChallengeResponse=answer)
         elif event == "Fetch.requestPaused":
             if not self.watcher.takes(tab, target, fields):
-                target.tell(
-                    "Fetch.continueRequest", requestId=fields["requestId"], **self._signed(tab, fields)
-                )
+                self._resume(tab, target, fields)
         else:
             tab.hear(event, fields)
             self.watcher.hear(tab, target, event, fields)
 
-    def _signed(self, tab: Tab, paused: Fields) -> Fields:
-        """Another site's page must not send requests in the person's name. A redirect drops these headers."""
+    def _resume(self, tab: Tab, target: Target, paused: Fields) -> None:
+        """A redirect drops the headers that are changed here."""
+        own = {name.lower(): value for name, value in paused["request"]["headers"].items()}
+        new = {name.lower(): value for name, value in self.watcher.overrides.items() if name.lower() in own}
+        new |= {name.lower(): value for name, value in self._sign_in_headers(tab, paused).items()}
+        headers = [{"name": name, "value": value} for name, value in (own | new).items()]
+        changes = {"headers": headers} if new and not has_response(paused) else {}
+        target.tell("Fetch.continueRequest", requestId=paused["requestId"], **changes)
+
+    def _sign_in_headers(self, tab: Tab, paused: Fields) -> Mapping[str, str]:
+        """Another site's page must not send requests in the person's name."""
         request, frame = paused["request"], paused.get("frameId", "")
-        origin = origin_of(request["url"])
-        if has_response(paused) or not (origin and (signed := self.signed_in.get(origin))):
+        if not ((origin := origin_of(request["url"])) and (signed := self.signed_in.get(origin))):
             return {}
         is_visit = (paused["resourceType"], request["method"], frame) == ("Document", "GET", tab.top.id)
-        asker = tab.documents.get(frame, tab.loaded)
-        if not (signed.sign_in.headers and (is_visit or origin_of(asker.url) == origin)):
-            return {}
-        headers = {
-            name.lower(): value
-            for each in (request["headers"], signed.sign_in.headers)
-            for name, value in each.items()
-        }
-        return {"headers": [{"name": name, "value": value} for name, value in headers.items()]}
+        is_own = origin_of(tab.documents.get(frame, tab.loaded).url) == origin
+        return signed.sign_in.headers if is_visit or is_own else {}
 
 
 def has_response(paused: Fields) -> bool:

@@ -4,6 +4,7 @@ Other users of the machine can connect to its port, so it serves only those who 
 """
 
 import base64
+import socket
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
@@ -177,7 +178,7 @@ def _response(incoming: Incoming, origin: Origin) -> h11.Response:
 @asynccontextmanager
 async def open_proxy(proxies: Mapping[str, str]) -> AsyncIterator[Proxy]:
     try:
-        [listener] = await trio.open_tcp_listeners(0, host="127.0.0.1")
+        listener = trio.SocketListener(trio.socket.from_stdlib_socket(socket.create_server(("127.0.0.1", 0))))
     except OSError as error:
         raise Unavailable(
             f"the browser's proxy cannot listen on loopback ({error.strerror})", "Try again"

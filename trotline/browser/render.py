@@ -17,9 +17,10 @@ from trotline.browser.devtools import Fields, Rejected, Target
 from trotline.browser.errors import ABORTED, failure_of, origin_of
 from trotline.browser.gate import Gate
 from trotline.browser.tab import Tab
-from trotline.browser.traffic import Asked
+from trotline.browser.traffic import CORS, Asked
 from trotline.failures import Failure, HttpError
 from trotline.fetch.fetcher import redirect_target, too_many_redirects
+from trotline.fetch.freshness import NO_CACHE
 from trotline.fetch.host import SharedState
 from trotline.fetch.messages import Response
 from trotline.fetch.sign_in import SignedIn
@@ -69,8 +70,9 @@ class Render(Watcher):
         self._skipped = _UNREAD if opening.with_pictures else _UNREAD + _SEEN
         self.patterns = [
             {"resourceType": "Document", "requestStage": "Response"},
-            *({"resourceType": kind} for kind in self._skipped),
+            *({"resourceType": kind} for kind in (*self._skipped, *(_DATA if opening.fresh else ()))),
         ]
+        self.overrides = dict([NO_CACHE] * opening.fresh)
         self._gave_up = False
         self._redirects = 0
         self._asked_at = time.time()
@@ -167,7 +169,7 @@ class Render(Watcher):
             self._end(failure_of(self.gate, asked.url, asked.error))
         elif len(self._loaded) + len(self._failed) > _MAX_REQUESTS:
             self.gate.count(int(self.gate.bytes_left) + 1)
-        elif asked.error:
+        elif asked.error and not asked.error.startswith(CORS):  # Any browser would refuse that.
             self._failed[key] = failure_of(self.gate, asked.url, asked.error).kind
         else:
             has_data = (

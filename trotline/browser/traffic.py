@@ -9,6 +9,7 @@ import trio
 
 from trotline.browser.devtools import Fields
 
+CORS = "CORS"
 _MOST_PENDING = 2000
 _ENDLESS = frozenset({"EventSource", "Media", "Ping", "Prefetch", "CSPViolationReport", "Preflight", "Other"})
 """A page does not wait for these."""
@@ -71,11 +72,14 @@ class Traffic:
             self._answer(asked, fields["response"])
             if fields["response"].get("mimeType") == "text/event-stream":
                 self.end(key)
+        elif event == "Network.responseReceivedExtraInfo" and (asked := self._pending.get(key)):
+            if asked.kind != "Document":  # If CORS then hides the response, this is all that we hear of it.
+                asked.status, asked.headers = fields["statusCode"], _lowered(fields["headers"])
         elif event in ("Network.loadingFinished", "Network.webSocketFrameReceived"):
             self.end(key)
         elif event == "Network.loadingFailed" and (asked := self.end(key)):
             cors = fields.get("corsErrorStatus", {}).get("corsError")
-            asked.error = f"CORS: {cors}" if cors else fields.get("blockedReason") or fields["errorText"]
+            asked.error = f"{CORS}: {cors}" if cors else fields.get("blockedReason") or fields["errorText"]
             self._on_answer(asked)
 
     def _ask(self, key: str, fields: Fields) -> None:
@@ -89,8 +93,7 @@ class Traffic:
             self._begin(key, asked)
 
     def _answer(self, asked: Asked, response: Fields) -> None:
-        asked.status = response["status"]
-        asked.headers = {name.lower(): value for name, value in response["headers"].items()}
+        asked.status, asked.headers = response["status"], _lowered(response["headers"])
         self._on_answer(asked)
 
     def _begin(self, key: str, asked: Asked) -> None:
@@ -103,3 +106,7 @@ class Traffic:
     def _wake(self) -> None:
         self.changed.set()
         self.changed = trio.Event()
+
+
+def _lowered(headers: dict[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in headers.items()}
