@@ -107,6 +107,11 @@ def test_the_journal_must_hold_each_approved_call_once_and_no_other(runs, wrongs
     assert missed(soaked, capsys) == wrongs
 
 
+def test_a_form_that_was_sent_twice_fails_the_soak(capsys):
+    (soaked := flawless()).ledger.audit_forms(Counter([OWN, OTHER, OTHER]))
+    assert missed(soaked, capsys) == [books.RETAKEN]
+
+
 class Scripted:
     """A modern client whose server gives these results in turn."""
 

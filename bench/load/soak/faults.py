@@ -32,7 +32,9 @@ _KILLS = {
     "worker": _Kill("worker", lambda mix: mix.make("read")),
     "document worker": _Kill("worker", lambda mix: mix.make("pdf")),
     "indexing worker": _Kill("worker", lambda mix: mix.site("site", pages=24), 0.3),
-    **{role: _Kill(role, lambda mix: mix.make("browser"), 0.3) for role in ("browser", "renderer")},
+    "browser": _Kill("browser", Mix.session, 0.6),
+    "renderer": _Kill("renderer", lambda mix: mix.make("browser"), 0.3),
+    "session's renderer": _Kill("renderer", Mix.session, 0.6),
     **{
         role: _Kill(role, lambda mix: mix.program(seconds=0.3), 0.2)
         for role in ("interpreter", "interpreter's worker")
@@ -48,6 +50,7 @@ EVERY_FAULT = (
     *(f"dropped with a task: {transport} {MODERN}" for transport, revision in WAYS if revision == MODERN),
     *DECK_FAULTS,
     "program: endless",
+    "page: hangs",
 )
 
 
@@ -60,7 +63,7 @@ class Faults:
         self._chance = random.Random(seed)
 
     async def round(self, seconds: float, is_over: Callable[[], bool] = lambda: False) -> None:
-        faults: list[str | int] = [*_KILLS, "redis", "endless program", *range(SEATS)]
+        faults: list[str | int] = [*_KILLS, "redis", "endless program", "hung page", *range(SEATS)]
         self._chance.shuffle(faults)
         async with asyncio.TaskGroup() as group:
             for fault in faults:
@@ -73,6 +76,8 @@ class Faults:
                     group.create_task(self._restart_redis(chance))
                 elif fault == "endless program":
                     group.create_task(self._traffic.send(self._mix.program("endless")))
+                elif fault == "hung page":
+                    group.create_task(self._traffic.send(self._mix.session("hangs")))
                 else:
                     group.create_task(self._kill(fault, chance))
                 await asyncio.sleep(seconds / len(faults))

@@ -1,10 +1,12 @@
-"""A loopback host of documents and small sites. Each holds the mark that is in its URL."""
+"""A loopback host of documents, forms and small sites. Each holds the mark that is in its URL."""
 
+import asyncio
 import io
 import zipfile
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aiohttp import web
 
@@ -22,6 +24,11 @@ _LINE = "the tide of a harbour rises and falls with the moon while boats wait fo
 @dataclass(frozen=True)
 class Files:
     port: int
+    sent: Counter[str] = field(default_factory=Counter)
+    """This counts how often each mark's form has been sent."""
+
+    def form(self, mark: str) -> str:
+        return f"http://127.0.0.1:{self.port}/forms/{mark}"
 
     def document(self, mark: str, suffix: str, *, broken: bool = False) -> str:
         return f"http://127.0.0.1:{self.port}/{'broken' if broken else 'whole'}/{mark}.{suffix}"
@@ -33,13 +40,20 @@ class Files:
 
 @asynccontextmanager
 async def open_files() -> AsyncIterator[Files]:
-    application = web.Application()
+    async def receive(request: web.Request) -> web.Response:
+        sent[mark := request.match_info["mark"]] += 1
+        return web.Response(text=f"Sent {mark}")
+
+    application, sent = web.Application(), Counter[str]()
+    application.router.add_get("/forms/{mark}", _form)
+    application.router.add_post("/forms/{mark}", receive)
+    application.router.add_get("/never", lambda _: asyncio.Event().wait())
     application.router.add_get(r"/{state}/{mark:mk\d+}.{suffix}", _document)
     application.router.add_get(r"/sites/{state}/{pages}/{mark}/{page:\w*}", _page)
-    await (runner := web.AppRunner(application, access_log=None)).setup()
+    await (runner := web.AppRunner(application, access_log=None, handler_cancellation=True)).setup()
     try:
         await web.TCPSite(runner, "127.0.0.1", 0).start()
-        yield Files(runner.addresses[0][1])
+        yield Files(runner.addresses[0][1], sent)
     finally:
         await runner.cleanup()
 
@@ -51,6 +65,14 @@ async def _document(request: web.Request) -> web.Response:
     if state == "broken":  # A PDF that is only cut can be repaired.
         body = body[:9] + body[:8:-1] if suffix == "pdf" else body[: len(body) // 2]
     return web.Response(body=body, content_type="application/octet-stream")
+
+
+async def _form(request: web.Request) -> web.Response:
+    """Its second button blocks the page's thread for good, without taking a core from the soak."""
+    send = "fetch('', {method: 'POST'}).then(reply => reply.text()).then(text => this.after(text))"
+    hang = "const call = new XMLHttpRequest(); call.open('GET', '/never', false); call.send()"
+    html = f'<!doctype html><button onclick="{send}">Send</button><button onclick="{hang}">Hang</button>'
+    return web.Response(text=html, content_type="text/html")
 
 
 async def _page(request: web.Request) -> web.Response:

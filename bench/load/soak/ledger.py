@@ -20,7 +20,9 @@ UNASKED = "approvals that were not asked for exactly once"
 UNAPPROVED = "calls that ran without approval"
 RERUN = "approved calls that ran more than once"
 UNRUN = "approved calls that were answered but never ran"
-WRONGS = (UNENDED, REPEATED, STRAY, UNMARKED, CROSSED, INTERNAL, BELIEVED, UNASKED, UNAPPROVED, RERUN, UNRUN)
+RETAKEN = "steps in the browser that were taken more than once"
+WRONGS = (UNENDED, REPEATED, STRAY, UNMARKED, CROSSED, INTERNAL, BELIEVED)
+WRONGS += (UNASKED, UNAPPROVED, RERUN, UNRUN, RETAKEN)
 
 _MARK = re.compile(r"mk\d{9}")
 _CRASH = re.compile(r"crashed \(\w+\)|Internal error")
@@ -130,6 +132,10 @@ class Ledger:
         ):
             for mark in marks:
                 self.wrong(wrong, mark)
+
+    def audit_forms(self, sent: Counter[str]) -> None:
+        for mark in (mark for mark, count in sent.items() if count > 1):
+            self.wrong(RETAKEN, mark)
 
     def close(self) -> None:
         for entry in list(self._open.values()):

@@ -23,7 +23,7 @@ CONVERSATIONS = {
     "task declined": 2,
 }
 COSTLY = {"read": 16, "shared read": 12, "search": 8, "browser": 1, "pdf": 4, "office": 4, "program": 8}
-SHARES = CHEAP | COSTLY | SITES | CONVERSATIONS
+SHARES = CHEAP | COSTLY | SITES | CONVERSATIONS | {"session": 1}
 """In one deck, which also holds a request for each of `DECK_FAULTS`, and a faulty search."""
 KINDS = (*SHARES, "cursor", "lasting site", "indexed site", "site removal")
 DECK_FAULTS = (
@@ -35,7 +35,7 @@ DECK_FAULTS = (
 _ACTIONS = {"accepted": "accept", "declined": "decline", "dropped": "cancel"}
 _EXPECTED = {"declined": "not_allowed", "dropped": "abandoned", "cancelled": "stopped"}
 _PROGRAM_ENDINGS = {"": "", "raises": "raise ValueError(echo)", "endless": "while True: pass"}
-_LONGEST_CALL = {"browser": 1, "read": 0.1, "shared read": 0.1, "search": 0.03, "site": 0.1}
+_LONGEST_CALL = {"browser": 1, "session": 1, "read": 0.1, "shared read": 0.1, "search": 0.03, "site": 0.1}
 _CANCELLED = 0.04
 _SHARERS = 4
 
@@ -96,6 +96,8 @@ class Mix:
             return self.site(kind)
         if kind in ("pdf", "office"):
             return self._document("pdf" if kind == "pdf" else self._chance.choice(OFFICE))
+        if kind == "session":
+            return self.session()
         if kind == "program":
             return self.program()
         if kind == "search":
@@ -127,6 +129,14 @@ class Mix:
         params = _call("search_site", url=self._files.site(mark, pages, broken=broken), query=SITE_QUERY)
         proof = f"{SITE_QUERY} of {mark}" + "\nCould not be read (http_error): 1 page" * broken
         return Request(kind, mark, proof, params, needs=("worker",))
+
+    def session(self, fault: str = "") -> Request:
+        """It sends a form in a session of its own, which then ends for idleness."""
+        mark = make_mark(next(self._numbers))
+        steps = [{"do": "click", "on": "Hang" if fault else "Send"}, {"do": "wait", "text": "Sent"}]
+        params = _call("browse", url=self._files.form(mark), session=mark, steps=steps)
+        needs = ("worker", "browser", "renderer")
+        return Request("session", mark, f"Sent {mark}", params, needs=needs, fault=_named("page", fault))
 
     def program(self, fault: str = "", seconds: float = 0) -> Request:
         """It calls a child, and prints what it makes of the answer."""

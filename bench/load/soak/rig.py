@@ -32,6 +32,7 @@ CACHE_BYTES = 2 << 20
 CHILDREN = ("legacy", "modern")
 RECORDER = "recorder"
 INTERPRETERS = 2
+SESSIONS = 24
 
 _SETTINGS = {
     "cache_type": "redis",
@@ -39,6 +40,8 @@ _SETTINGS = {
     "per_host_requests": PER_HOST,
     "workers": 2,
     "session_idle": 3,  # the sessions of clients that vanished must end before we measure
+    "browser_sessions": SESSIONS,
+    "browse_idle": 1,
     "code_programs": INTERPRETERS,
     "task_after": 0.05,
     "tasks_max_bytes": 128 << 10,  # or an hour's results would be kept, and look like a leak

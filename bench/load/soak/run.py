@@ -143,6 +143,7 @@ async def soak(plan: Plan) -> Soaked:
         _say("settling")
         last = await run.settle(warm)
         run.ledger.audit(rig.runs())
+        run.ledger.audit_forms(rig.files.sent)
     run.ledger.close()
     return Soaked(run.ledger, warm, last, rig.server.last_words, run.samples)
 

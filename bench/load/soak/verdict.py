@@ -12,7 +12,7 @@ from bench.load.soak.faults import EVERY_FAULT
 from bench.load.soak.holdings import Holdings, growth
 from bench.load.soak.ledger import WRONGS, Ledger
 from bench.load.soak.mix import KINDS
-from bench.load.soak.rig import CHILDREN, RECORDER
+from bench.load.soak.rig import CHILDREN, RECORDER, SESSIONS
 from bench.report import Report
 
 _LEAST_SUCCESS = 0.98
@@ -20,9 +20,11 @@ _MEMORY_ROWS = 12
 _EXPECTED = re.compile(
     r"listening on \S+|draining|the cache is kept in memory for now, because its store failed: .*"
     r"|browser crashed: the browser (?:stopped unexpectedly|did not start .*)"  # a kill may come at its start
+    r"|browser session .* crashed: the (?:browser (?:stopped|did not start)|page (?:crashed|did not)) .*"
     r"|server (\w+) crashed: \1 was killed by signal 9.*"
 )
 _KILLED_AS = {"browser": "browser"} | {f"server {name}": name for name in (*CHILDREN, RECORDER)}
+_END_A_PAGE = ("killed: renderer", "killed: session's renderer", "page: hangs")
 
 
 class Sample(NamedTuple):
@@ -75,10 +77,11 @@ def judge(soaked: Soaked) -> Report:
             f"{kind}, share of {unfaulted.total()} unfaulted that succeeded", share, _LEAST_SUCCESS
         )
     report.at_most("unexpected lines in the log", len(surprises), 0)
-    unexplained = sum(
-        max(0, crashes - ledger.faults[f"killed: {_KILLED_AS.get(actor)}"])
-        for actor, crashes in last.crashes.items()
+    explained = {actor: ledger.faults[f"killed: {part}"] for actor, part in _KILLED_AS.items()}
+    explained["browser session"] = SESSIONS * explained["browser"] + sum(
+        ledger.faults[each] for each in _END_A_PAGE
     )
+    unexplained = sum(max(0, crashes - explained.get(actor, 0)) for actor, crashes in last.crashes.items())
     report.at_most("crashes that no kill explains", unexplained, 0)
     for name, (figure, most) in growth(warm, last).items():
         report.at_most(name, figure, most)
