@@ -39,7 +39,7 @@ _UNREACHED = 200
 """A limit this high on a length or a budget is seldom met, and not worth its tokens in a short list."""
 _PURPOSE = (
     "Use this server for the live web: to search it or one whole site, to read pages, documents, social "
-    "posts and video transcripts, and for answers with citations. "
+    "posts and video transcripts, to operate a page, and for answers with citations. "
     "mcp_discover finds unlisted tools, and mcp_call runs them."
 )
 _ALSO = " It also has the tools of the user's servers: {}."

@@ -12,7 +12,7 @@ from trotline.extract.html.pager import DIRECTIONS, is_same_text, number_in, pag
 from trotline.extract.html.panels import header_of
 from trotline.extract.html.places import BESIDE, FRAME, Place
 
-_BEHIND_BUTTON = "More is behind a button, which no engine clicks: try search_site, or a narrower URL."
+_BEHIND_BUTTON = "More is behind a button, which browse can click."
 _ON_SCROLLING = "The page may load more as it is scrolled. Only engine=browser scrolls, and not endlessly."
 
 _CONTROLS = ":is(a, button, link[rel~=next i], input[type=button], div[class*=more]:not(:has(div)))"
