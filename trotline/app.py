@@ -34,6 +34,7 @@ from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.guard import AddressGuard
 from trotline.fetch.host import FetchSettings, HostFetcher, SharedState
 from trotline.fetch.robots import Robots
+from trotline.fetch.sign_ins import SignIns
 from trotline.gateway import pins
 from trotline.gateway.child import ChildDependencies, GatewaySettings
 from trotline.gateway.entry import Entry, ServerFile
@@ -241,7 +242,7 @@ def _add_fetching(app: App) -> None:
     hosts = app[Supervisor].spawn_family(
         "fetcher", partial(HostFetcher, shared=shared), for_each_host, settings.max_hosts
     )
-    fetcher = Fetcher(hosts, shared)
+    fetcher = Fetcher(hosts, shared, SignIns(app[Folders]))
     # Each page that is being rendered, and each session, borrows the browser for as long as it lasts.
     browser = app.spawn(
         "browser",
@@ -256,6 +257,7 @@ def _add_fetching(app: App) -> None:
     app.add(
         shared,
         fetcher,
+        fetcher.sign_ins,
         Browser(browser, renderer, app[BrowserSettings]),
         Robots(fetcher, app[Cache], app[Workers]),
     )
@@ -310,8 +312,9 @@ def _add_reading(app: App) -> None:
         parser,
         asker,
         history,
+        app[SignIns],
     )
-    app.add(downloader, pdfs, reader, Viewer(workers, app[Browser], pdfs))
+    app.add(downloader, pdfs, reader, Viewer(workers, app[Browser], pdfs, app[SignIns]))
 
 
 def _add_sites(app: App) -> None:

@@ -41,6 +41,14 @@ class Blocked(Failure):
     kind = "blocked"
 
 
+class LoginWall(Blocked):
+    """The site asks for a login instead of giving the page."""
+
+
+class Forbidden(Blocked):
+    """The site refuses without saying why. It may want a login."""
+
+
 class LayoutChanged(Failure):
     """The service answered in a form that we do not understand."""
 

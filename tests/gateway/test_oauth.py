@@ -22,7 +22,7 @@ from trotline.gateway.oauth.login import log_in, log_out
 from trotline.gateway.oauth.masking import masked
 from trotline.gateway.oauth.records import Issuer, Login, Registration
 from trotline.gateway.oauth.store import Store
-from trotline.gateway.oauth.system_keyring import Keyring
+from trotline.storage.system_keyring import Keyring
 
 URL, ISSUER = "https://mcp.example.com/mcp", "https://id.example.com"
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 import trio
 
 from trotline.browser.chromium import Chromium, open_chromium
+from trotline.browser.cookies import check_shown
 from trotline.browser.find import find_browser
 from trotline.browser.page import Page
 from trotline.browser.render import Opening, Render
@@ -120,6 +121,8 @@ class Renderer(Actor):
             await render.navigate()
             settled = await settle(page, render, deadlines, job.opening.selector)
             view = await photograph(page, render, job.choose, job.most, deadlines.last_moment)
+            if job.opening.signed:
+                await check_shown(render.tab.top, job.opening.signed.sign_in)
         if render.early_result():
             return View()
         finished = view.finished and settled and not (render.incomplete or render.failure)

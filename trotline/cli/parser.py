@@ -107,17 +107,25 @@ def make_parser() -> ArgumentParser:
     run.add_argument("file", metavar="FILE", help="the program; - reads standard input")
     run.add_argument("--timeout", type=float, metavar="SECONDS", help="default: 55")
 
-    def about_server(name: str, summary: str) -> ArgumentParser:
-        added = command(name, summary, json=False)
-        added.add_argument("server", metavar="SERVER", help="its name in your server file")
-        added.add_argument(
-            "--owner", default="", metavar="NAME", help="the network token whose instance it is"
-        )
-        return added
+    login = command("login", "sign in to a site, in a browser window, or to a remote server", json=False)
+    logout = command("logout", "forget the sign-in to a site or a remote server", json=False)
+    for each, count in ((login, "?"), (logout, None)):
+        what = "a site's address, or a name in your server file"
+        each.add_argument("server", nargs=count, metavar="URL_OR_SERVER", help=what)
+        each.add_argument("--owner", default="", metavar="NAME", help="the network token whose sign-in it is")
+    login.add_argument("--cookies", metavar="FILE", help="take the site's cookies from a cookies.txt instead")
+    login.add_argument(
+        "--header",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="send the site this header instead, with a value from standard input; repeatable",
+    )
+    login.add_argument("--list", action="store_true", help="list the sites that are signed in to")
 
-    about_server("login", "sign in to a remote server")
-    about_server("logout", "forget the login to a remote server")
-    trust = about_server("trust", "show how a server's tools have changed, and accept that")
+    trust = command("trust", "show how a server's tools have changed, and accept that", json=False)
+    trust.add_argument("server", metavar="SERVER", help="its name in your server file")
+    trust.add_argument("--owner", default="", metavar="NAME", help="the network token whose instance it is")
     trust.add_argument("-y", "--yes", action="store_true", help="accept without asking")
     trust.add_argument(
         "--forget", action="store_true", help="ask again about its tools that are always allowed"

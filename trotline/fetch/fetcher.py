@@ -4,10 +4,15 @@ from urllib.parse import quote, urljoin
 
 from msgspec.structs import replace
 
-from trotline.failures import HttpError, InvalidArgument, RefusedAddress
+from trotline.failures import HttpError, InvalidArgument, NotAllowed, RefusedAddress
+from trotline.fetch import signing
+from trotline.fetch.actions import by_address
 from trotline.fetch.freshness import NO_CACHE, is_private, may_store
 from trotline.fetch.host import REDIRECTS, Exchange, Host, SharedState
+from trotline.fetch.login_walls import leads_to_login
 from trotline.fetch.messages import Request, Response
+from trotline.fetch.sign_in import SignIn, Ticket
+from trotline.fetch.sign_ins import Held, SignIns
 from trotline.fetch.urls import Origin, Url, parse_url
 from trotline_actors.family import Family
 
@@ -18,7 +23,8 @@ _ASCII = "".join(map(chr, range(33, 127)))
 
 
 class Fetcher:
-    def __init__(self, hosts: Family[Host], shared: SharedState) -> None:
+    def __init__(self, hosts: Family[Host], shared: SharedState, sign_ins: SignIns) -> None:
+        self.sign_ins = sign_ins
         self.guard = shared.guard
         self.max_redirects = shared.settings.max_redirects
         self._hosts = hosts
@@ -27,18 +33,24 @@ class Fetcher:
         """Any status is a response. Routes turn `obey_retry_after` off, since they have cooldowns."""
         url = parse_url(request.url)
         trusted_host = url.origin.host if request.trusted else None
-        cookies, redirects = None, list[Response]()
+        ticket = request.sign_in if request.sign_in and request.sign_in.covers(url.origin) else None
+        cookies, redirects, used = None, list[Response](), list[SignIn]()
         for _ in range(self.max_redirects + 1):
-            headers = _with_cookies(request, cookies.header_for(str(url)) if cookies else "")
-            hop = replace(request, url=str(url), headers=headers)
+            held = await self._held_for(ticket, url)
+            headers = (*request.headers, *(signing.headers_for(held.sign_in, url) if held else ()))
+            headers = _with_cookies(headers, cookies.header_for(str(url)) if cookies else "")
+            # With its ticket, a request is like no other owner's, and so is not shared with them.
+            hop = replace(request, url=str(url), headers=headers, sign_in=ticket)
             host = Host(url.origin, trusted=url.origin.host == trusted_host)
             response = await self._exchange(host, hop, obey_retry_after)
-            if not (
-                request.follow_redirects and response.status in REDIRECTS and "location" in response.headers
-            ):
-                return replace(response, earlier=tuple(redirects))
+            if held:
+                await signing.take_up(held, url, response)
+                used.append(held.sign_in)
+            if not (request.follow_redirects and _goes_on(request, response, ticket)):
+                response = replace(response, earlier=tuple(redirects))
+                return await signing.concealed(response, *used) if ticket else response
             redirects.append(response)
-            if "set-cookie" in response.headers:
+            if "set-cookie" in response.headers and not held:
                 from trotline.fetch.connection import RedirectCookies
 
                 cookies = cookies or RedirectCookies()
@@ -47,6 +59,14 @@ class Fetcher:
             request = _redirected(request, response.status, same_origin=target.origin == url.origin)
             url = target
         raise too_many_redirects(url.origin, self.max_redirects)
+
+    async def _held_for(self, ticket: Ticket | None, url: Url) -> Held | None:
+        if not (ticket and ticket.may_go_to(url.origin)):
+            return None
+        if ticket.only_pages and by_address(str(url)):
+            cause = f"an address on {url.origin} seems to sign out or to change something, so it was left"
+            raise NotAllowed(cause, "If it is only a page, read it by itself with read_url")
+        return await self.sign_ins.redeem(ticket)
 
     async def _exchange(self, host: Host, request: Request, obey_retry_after: bool) -> Response:
         """Identical requests share one exchange, unless its response turns out to be for one user only."""
@@ -69,11 +89,20 @@ def redirect_target(response: Response) -> str | None:
     return None
 
 
-def _with_cookies(request: Request, cookies: str) -> tuple[tuple[str, str], ...]:
+def _goes_on(request: Request, response: Response, ticket: Ticket | None) -> bool:
+    """Nothing of a sign-in would go to another site's login, which could only fail in some other way."""
+    if not (target := redirect_target(response)):
+        return False
+    return not (
+        ticket and not ticket.covers(parse_url(target).origin) and leads_to_login(request.url, target)
+    )
+
+
+def _with_cookies(headers: tuple[tuple[str, str], ...], cookies: str) -> tuple[tuple[str, str], ...]:
     if not cookies:
-        return request.headers
-    own = [value for name, value in request.headers if name.lower() == "cookie"]
-    return (*request.headers, ("Cookie", "; ".join([*own, cookies])))
+        return headers
+    own = [value for name, value in headers if name.lower() == "cookie"]
+    return (*headers, ("Cookie", "; ".join([*own, cookies])))
 
 
 def _target(url: Url, location: str) -> Url:

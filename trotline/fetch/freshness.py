@@ -26,7 +26,7 @@ def may_store(response: Response) -> bool:
 
 
 def is_private(response: Response) -> bool:
-    return any("private" in _directives(each) for each in (response, *response.earlier))
+    return any(each.is_signed or "private" in _directives(each) for each in (response, *response.earlier))
 
 
 def varies(response: Response) -> bool:

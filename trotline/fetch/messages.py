@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 import msgspec
 
 from trotline.decoding import decode
+from trotline.fetch.sign_in import Ticket
 
 Fields = Mapping[str, str | int | None]
 
@@ -27,6 +28,8 @@ class Request(msgspec.Struct, frozen=True):
     """The least seconds between writing this and the last spaced request to its origin."""
     only_types: tuple[str, ...] = ()
     """If there are any, a body is downloaded only if its Content-Type holds one of them."""
+    sign_in: Ticket | None = None
+    """It is used if the URL is on its site, and then for each redirect that is too."""
 
     def wants(self, headers: Mapping[str, str]) -> bool:
         declared = headers.get("content-type", "").lower()
@@ -53,6 +56,8 @@ class Response(msgspec.Struct, frozen=True):
     """It came from a public address. Behind a proxy, only the host's name can tell."""
     earlier: "tuple[Response, ...]" = ()
     """It depends on these, which have no bodies: its redirects, or what a rendered page loaded."""
+    is_signed: bool = False
+    """A sign-in was used for it, which makes it private whatever its headers say."""
 
     def __repr__(self) -> str:
         return f"<Response {self.status}, {len(self.body)} bytes>"

@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from trotline.failures import Blocked, Failure, HttpError, NotFound, Unavailable
+from trotline.failures import Blocked, Failure, Forbidden, HttpError, LoginWall, NotFound, Unavailable
 from trotline.fetch.messages import Response
 from trotline.fetch.proxies import CHECK_PROXY
 from trotline.fetch.urls import parse_url
@@ -21,5 +21,6 @@ def status_failure(response: Response) -> Failure:
         wait = response.retry_after()
         return Blocked(answer, "Try again later" if wait is None else f"Try again in {wait:.0f} s")
     if status in (401, 402, 403, 451, 999):
-        return Blocked(answer, "The site wants a login or refuses automated readers; try another source")
+        kind = {401: LoginWall, 403: Forbidden}.get(status, Blocked)
+        return kind(answer, "The site wants a login or refuses automated readers; try another source")
     return HttpError(answer, "Try again later" if status >= 500 else "Check the URL")

@@ -46,7 +46,9 @@ class Pager:
         """`size` is the bytes that `cut` works on."""
         return cut(*arguments) if size <= _SMALL_BYTES else await self._workers.run(cut, *arguments)
 
-    async def keep(self, kind: str, snapshot: str, owner: str, content: object, *, private: bool) -> bool:
+    async def keep(
+        self, kind: str, snapshot: str, owner: str, content: object, *, private: bool, local: bool = False
+    ) -> bool:
         """Whether a cursor to it will work. Hand none out otherwise."""
         placement = await self._cache.put(
             _SNAPSHOTS[kind],
@@ -54,6 +56,7 @@ class Pager:
             content,
             fresh_for=self._lifetime,
             private=private,
+            local=local,
             timeout=_CACHE_SECONDS,
         )
         return placement == "store" or (placement == "memory" and self._long_lived)

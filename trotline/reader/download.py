@@ -11,11 +11,23 @@ import trio
 from msgspec.structs import replace
 
 from trotline.browser.browser import Browser
-from trotline.browser.render import Check, Opening
-from trotline.failures import Blocked, Busy, Failure, HttpError, NeedsBrowser, NotFound, Timeout, Unavailable
+from trotline.browser.render import Check
+from trotline.failures import (
+    Blocked,
+    Busy,
+    Failure,
+    HttpError,
+    LoginWall,
+    NeedsBrowser,
+    NotFound,
+    Timeout,
+    Unavailable,
+)
 from trotline.fetch import freshness
-from trotline.fetch.fetcher import Fetcher
-from trotline.fetch.messages import Request, Response
+from trotline.fetch.fetcher import Fetcher, redirect_target
+from trotline.fetch.login_walls import offers_sign_out, was_refused_data
+from trotline.fetch.messages import Response
+from trotline.fetch.signing import concealed
 from trotline.fetch.statuses import status_failure
 from trotline.fetch.urls import parse_url, route_in
 from trotline.reader import jina
@@ -25,6 +37,7 @@ from trotline.reader.jina import JinaSettings
 from trotline.reader.page import Page
 from trotline.reader.parser import Parser
 from trotline.reader.parsing import is_challenge, refresh_target, with_inlined_frames
+from trotline.reader.signed import check_signed_in, opening_of
 from trotline.reader.source import Source
 from trotline.reader.specifications import Specifications
 from trotline.workers.pool import Workers
@@ -104,7 +117,7 @@ class Downloader:
         fresh: bool = False,
     ) -> Download:
         """`fetched` is the page's response, if the caller has it already. `fresh` passes others' caches."""
-        if self._settings.reader_base_url and not fetched:
+        if self._settings.reader_base_url and not (fetched or source.sign_in):
             return await self._by_jina(source)
         headers = (ACCEPT, freshness.NO_CACHE) if fresh else (ACCEPT,)
         download = await self._with_frames(source, headers, conditions, _FRAME_LEVELS, fetched)
@@ -156,6 +169,7 @@ class Downloader:
         ):
             return await self._by_browser(source, headers)
         *stubs, response = [fetched] if fetched else await self._fetch(source, headers, conditions)
+        check_signed_in(source, redirect_target(response) or response.url, response)
         if response.status == 403 and may_render and await self._browser.available():
             return await self._after_refusal(source, headers, response)
         if response.status == 304 and conditions:
@@ -213,6 +227,8 @@ class Downloader:
             except Failure as failure:
                 if is_routed and isinstance(failure, NotFound):  # The shell is another page.
                     raise
+                if source.sign_in and isinstance(failure, LoginWall):
+                    raise
                 warning = f"{_MAY_LACK_TEXT} {failure}"
         if source.wait_for_selector:
             warning = f"wait_for_selector was ignored. {warning}"
@@ -223,16 +239,13 @@ class Downloader:
     ) -> list[Response]:
         """The page's response, after those that refreshed to it."""
         report_progress("Downloading")
-        response = await self._fetcher.fetch(
-            Request(source.url, headers=(*headers, *conditions.items()), trusted=source.trusted)
-        )
+        response = await self._fetcher.fetch(source.request((*headers, *conditions.items())))
         stubs = []
         for _ in range(_MAX_REFRESHES):
             if response.status != 200 or not (target := refresh_target(response)):
                 break
             stubs.append(response)
-            trusted = source.leading_to(target).trusted
-            response = await self._fetcher.fetch(Request(target, headers=headers, trusted=trusted))
+            response = await self._fetcher.fetch(source.leading_to(target).request(headers))
         return [*stubs, response]
 
     async def _after_refusal(self, source: Source, headers: _Headers, refusal: Response) -> Download:
@@ -252,11 +265,19 @@ class Downloader:
     async def _by_browser(self, source: Source, headers: _Headers, check: Check | None = None) -> Download:
         report_progress("Rendering in the browser")
         fresh = freshness.NO_CACHE in headers
-        opening = Opening(parse_url(source.url), source.trusted, source.wait_for_selector, check, fresh)
+        opening = await opening_of(source, self._fetcher.sign_ins, check, fresh=fresh)
         response, finished, has_more, failure, route = await self._browser.visit(opening)
+        if is_refused := bool(source.sign_in and was_refused_data(response, source.sign_in)):
+            failure = "HTTP 401, so the sign-in may have expired"
+        if opening.signed:
+            response = await concealed(response, opening.signed.sign_in)
+            route = opening.signed.sign_in.masked(route, response.url)
+        check_signed_in(source, response.url + route, response)
         try:
             page = await self._parse(source, response)
         except NeedsBrowser:
+            if is_refused:
+                raise LoginWall("the page's request for its data got HTTP 401") from None
             if failure:
                 cause = f"the page has no text, and one of its requests failed ({failure})"
                 raise HttpError(cause, "Try again later, or try another source") from None
@@ -284,7 +305,12 @@ class Downloader:
     async def _parse(self, source: Source, response: Response) -> Page:
         if 200 <= response.status < 300:
             report_progress("Extracting")
-            return await self._parser.page(response, source.options)
+            try:
+                return await self._parser.page(response, source.options)
+            except LoginWall:
+                if source.sign_in and offers_sign_out(response.body):
+                    raise Blocked("the page is only a form for a password", "Try another page") from None
+                raise
         if response.status in (400, 405, 406, 503) and response.body:  # challenges hide behind these too
             try:
                 await self._parser.page(response, source.options)

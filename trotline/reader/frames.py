@@ -42,9 +42,9 @@ async def read_frames(
 
 
 def _frame_of(source: Source, address: str) -> Source:
-    return Source(
-        address,
-        "curl" if source.engine == "curl" else "auto",
+    return replace(
+        source.leading_to(address),
+        engine="curl" if source.engine == "curl" else "auto",
+        wait_for_selector="",
         options=replace(source.options, target_selector=""),
-        trusted=source.leading_to(address).trusted,
     )

@@ -87,6 +87,7 @@ class PageLoader(Actor):
             may_store=download.may_store,
             is_private=download.is_private,
             checked_at=download.checked_at,
+            sign_in=message.source.sign_in or None,
         )
         lifetime, validators = download.fresh_for(self._ttl), download.validators
         if self._ttl and page.may_store and (lifetime or validators):

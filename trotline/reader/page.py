@@ -10,6 +10,7 @@ from trotline.cache.age import ago
 from trotline.document.leaves import Leaf, leaves_of
 from trotline.extract.document import Document, Metadata, Pages, Picture
 from trotline.extract.values import SYNTAXES
+from trotline.fetch.sign_in import Ticket
 from trotline.paging.cursors import new_snapshot_id
 from trotline.workers.wire import pack
 
@@ -71,6 +72,8 @@ class Page(msgspec.Struct, frozen=True, dict=True):
     """It is of the bytes that it was read from."""
     version: int = 1
     """An earlier version of the document must be migrated before it is read."""
+    sign_in: Ticket | None = None
+    """It was read with this, and is not given once that has ended."""
 
     @classmethod
     def of(cls, url: str, document: Document, status: int = 200, *, may_store: bool = True) -> Self:
@@ -123,7 +126,7 @@ class Page(msgspec.Struct, frozen=True, dict=True):
 
     def obtained_as(self, other: "Page") -> Self:
         """It is then as fresh and as private as the other."""
-        names = ("may_store", "warnings", "is_private", "checked_at", "is_reused")
+        names = ("may_store", "warnings", "is_private", "checked_at", "is_reused", "sign_in")
         return replace(self, **{name: getattr(other, name) for name in names})
 
     @property

@@ -4,12 +4,13 @@ import dataclasses
 import re
 import time
 import zlib
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal
 from urllib.parse import unquote
 
 import msgspec
 import trio
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from trotline.cache.age import WORTH_TELLING
@@ -17,7 +18,9 @@ from trotline.document.leaves import Position
 from trotline.extract.document import Options
 from trotline.extract.pdf.parts import named
 from trotline.failures import KINDS, InvalidArgument, NotFound, TooLarge, UnsupportedType
+from trotline.fetch.login_walls import explaining_logins, of_ended_sign_in
 from trotline.fetch.robots import Robots
+from trotline.fetch.sign_ins import SignIns
 from trotline.fetch.urls import Origin, parse_url, route_in
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed
 from trotline.paging.pager import Pager
@@ -93,6 +96,13 @@ class Reader:
     parser: Parser
     asker: Asker
     history: History
+    sign_ins: SignIns
+
+    async def signed_in(self, source: Source, owner: str) -> Source:
+        """Only an address that the caller chose is read with the owner's sign-in."""
+        return replace(
+            source, sign_in=await self.sign_ins.ticket(owner, parse_url(source.url).origin) or UNSET
+        )
 
     async def load(
         self,
@@ -107,7 +117,8 @@ class Reader:
         """A page that we picked ourselves, rather than the caller, is subject to robots.txt."""
         url = parse_url(source.url)
         route = "" if _DATA_FILE.search(str(url)) else route_in(f"#{url.fragment}")
-        with self.time_limit(url.origin, timeout):
+        logins = nullcontext() if our_choice else explaining_logins(owner, url.origin, source.sign_in or None)
+        with self.time_limit(url.origin, timeout), logins:
             if our_choice or self.settings.obey_robots:
                 await self.robots.check(url, trusted=source.trusted)
             page = await self.loader.ask(
@@ -162,6 +173,8 @@ class Reader:
 
     async def _snapshot(self, cursor: Cursor, owner: str) -> Page:
         page = msgspec.msgpack.decode(await self.pager.resume(PAGE, cursor, owner), type=Page)
+        if page.sign_in and not await self.sign_ins.is_current(page.sign_in):
+            raise of_ended_sign_in()
         is_old = 0 < page.checked_at < time.time() - WORTH_TELLING
         return noting_privacy(replace(page, is_reused=True) if is_old else page)
 
@@ -249,7 +262,8 @@ class Reader:
     async def _keep(self, kind: str, name: str, owner: str, content: object, page: Page | None) -> bool:
         """The content is as private as the page that it is from."""
         in_memory = page and (not page.may_store or (page.is_private and self.settings.cache_type == "redis"))
-        return await self.pager.keep(kind, name, owner, content, private=bool(in_memory))
+        is_signed = bool(page and page.sign_in)
+        return await self.pager.keep(kind, name, owner, content, private=bool(in_memory), local=is_signed)
 
     async def _lay_out(self, layout: Layout, reading: Reading, max_tokens: int) -> Laid:
         if reading.query or reading.matches:  # making passages is as slow as parsing

@@ -3,9 +3,12 @@
 from typing import Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from trotline.extract.document import Options
+from trotline.fetch.messages import Request
+from trotline.fetch.sign_in import Ticket
 from trotline.fetch.urls import parse_url
 
 Engine = Literal["auto", "curl", "browser"]
@@ -19,6 +22,8 @@ class Source(msgspec.Struct, frozen=True):
     options: Options = Options()
     trusted: bool = False
     """A person typed the URL, so the address guard lets its host through."""
+    sign_in: Ticket | UnsetType = UNSET
+    """While it is unset, it is no part of a cached page's key."""
 
     @property
     def wants_the_page(self) -> bool:
@@ -27,5 +32,10 @@ class Source(msgspec.Struct, frozen=True):
 
     def leading_to(self, url: str) -> "Source":
         """Gives a further page, to be read in the same way. Trust does not pass to another host."""
-        is_trusted = self.trusted and parse_url(url).origin.host == parse_url(self.url).origin.host
-        return replace(self, url=url, trusted=is_trusted)
+        origin, ticket = parse_url(url).origin, self.sign_in
+        is_trusted = self.trusted and origin.host == parse_url(self.url).origin.host
+        sign_in = replace(ticket, only_pages=True) if ticket and ticket.covers(origin) else UNSET
+        return replace(self, url=url, trusted=is_trusted, sign_in=sign_in)
+
+    def request(self, headers: tuple[tuple[str, str], ...]) -> Request:
+        return Request(self.url, headers=headers, trusted=self.trusted, sign_in=self.sign_in or None)

@@ -8,7 +8,7 @@ from trotline.extract.document import Options
 from trotline.failures import Failure, UnsupportedType
 from trotline.fetch import freshness
 from trotline.fetch.fetcher import Fetcher
-from trotline.fetch.messages import Request, Response
+from trotline.fetch.messages import Response
 from trotline.fetch.statuses import status_failure
 from trotline.reader.api_pages import as_displayed, next_step
 from trotline.reader.frames import spare_seconds
@@ -68,9 +68,7 @@ class Specifications(NamedTuple):
         report_progress("Downloading the specification")
         headers = (_ACCEPT, freshness.NO_CACHE) if fresh else (_ACCEPT,)
         with time_limit(spare_seconds(), "fetching it"):
-            response = await self.fetcher.fetch(
-                Request(address, headers=headers, trusted=source.leading_to(address).trusted)
-            )
+            response = await self.fetcher.fetch(source.leading_to(address).request(headers))
         if response.status != 200:
             raise status_failure(response)
         return response

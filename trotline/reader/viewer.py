@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from trotline.browser.browser import Browser
-from trotline.browser.render import Opening
 from trotline.extract.document import Picture
 from trotline.failures import Blocked, UnsupportedType
 from trotline.fetch.messages import Response
+from trotline.fetch.sign_ins import SignIns
 from trotline.fetch.statuses import status_failure
-from trotline.fetch.urls import parse_url
 from trotline.reader import picture_jobs
 from trotline.reader.layout import Notices, header_of
 from trotline.reader.page_ranges import as_ranges, from_page, page_of_fragment, pages_in
 from trotline.reader.parsing import is_challenge
 from trotline.reader.pdfs import Pdfs
 from trotline.reader.reading import Reading
+from trotline.reader.signed import check_signed_in, opening_of
 from trotline.reader.source import Source
 from trotline.workers.pool import Workers
 from trotline_actors.progress import report_progress
+from trotline_protocol.call import current_call
 
 _TOKENS_A_PICTURE = 2000
 """Models charge about this much for one."""
@@ -40,6 +41,7 @@ class Viewer:
     workers: Workers
     browser: Browser
     pdfs: Pdfs
+    sign_ins: SignIns
 
     async def pdf(self, reading: Reading, max_tokens: int) -> Shown:
         page, pages = reading.page, reading.page.summary.pages
@@ -70,12 +72,18 @@ class Viewer:
                 raise Blocked("the site asks for proof of a person", "Try another source")
 
         report_progress("Rendering in the browser")
-        opening = Opening(parse_url(source.url), source.trusted, source.wait_for_selector, check, fresh)
+        opening = await opening_of(source, self.sign_ins, check, fresh=fresh)
         view = await self.browser.photograph(
             opening, lambda count, first: pages_in(pages or f"{first}-", count), _most(max_tokens)
         )
         if not view.screens:
             raise UnsupportedType("the content is no web page, PDF or image", "Read it without view")
+        if opening.signed:
+            check_signed_in(source, view.url, Response(view.url, 200, {}, b""))
+            masked = opening.signed.sign_in.masked
+            view = view._replace(url=masked(view.url), title=masked(view.title, view.url))
+            if call := current_call.get():
+                call.mark_private()
         drawn = await self.workers.run(picture_jobs.of_screens, view.screens)
         warnings = [*warnings, *_rest(view.wanted[len(drawn) :])]
         warnings += (

@@ -15,9 +15,9 @@ from trotline.cache.cache import Cache, Namespace
 from trotline.failures import Failure, NotFound
 from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.messages import Request
+from trotline.fetch.redaction import without_secrets
 from trotline.routes.health import REFUSALS_REMEMBERED_FOR, Cooldown, CoolingDown, Health, outcome_of
 from trotline.routes.interpreting import Read, Step, Vet, advance, fall_back
-from trotline.routes.redaction import without_secrets
 from trotline.routes.route import Declined, KeyRejected, Refused, Route
 from trotline.routes.throttle import Throttle
 from trotline.settings.part import Part

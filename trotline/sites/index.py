@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from trotline.failures import Unavailable
+from trotline.fetch.sign_in import Ticket
 from trotline.sites.addresses import Site
 from trotline.storage.actor import Transact
 from trotline.storage.database import Transaction
@@ -23,6 +24,8 @@ class Scope(NamedTuple):
 
     host: int
     site: Site
+    sign_in: Ticket | None = None
+    """The site is read with this."""
 
     @property
     def where(self) -> str:
@@ -56,6 +59,11 @@ def _in_scope(work: Callable[..., Result], arguments: tuple[object, ...], file: 
         if not file.row(query, scope.host, scope.site.origin, scope.site.folder):
             raise Removed("the site's index was removed meanwhile", "Call again")
     return work(file, *arguments)
+
+
+def filed_under(owner: str, sign_in: Ticket | None) -> str:
+    """Each sign-in counts as an owner, so its pages never mix with others, and are not found after it."""
+    return f"{sign_in.id} {owner}" if sign_in else owner
 
 
 def find_site(file: Transaction, owner: str, urls: list[str]) -> tuple[Scope, str] | None:
@@ -97,10 +105,19 @@ def keeps_all(file: Transaction, scope: Scope, path: str) -> bool:
     return f"{path}/".startswith(tuple(folder for (folder,) in folders))
 
 
-def sites_of(file: Transaction, owner: str) -> list[tuple[Scope, float]]:
+def sites_of(file: Transaction, owner: str, sign_in: Ticket | None = None) -> list[tuple[Scope, float]]:
     query = """SELECT id, origin, folder, used_at FROM folders JOIN hosts ON id = host
                WHERE owner = ? ORDER BY origin, folder"""
-    return [(Scope(row[0], Site(row[1], row[2])), row[3]) for row in file.rows(query, owner)]
+    rows = file.rows(query, filed_under(owner, sign_in))
+    return [(Scope(row[0], Site(row[1], row[2]), sign_in), row[3]) for row in rows]
+
+
+def remove_signed(file: Transaction, sign_in: Ticket) -> list[str]:
+    """Removes all that was read with it, and names the sites."""
+    scopes = [scope for scope, _ in sites_of(file, sign_in.owner, sign_in)]
+    for host in {scope.host for scope in scopes}:
+        remove_host(file, host)
+    return [str(scope.site) for scope in scopes]
 
 
 def remove_host(file: Transaction, host: int) -> None:

@@ -10,11 +10,12 @@ from trotline.failures import Blocked, Failure
 from trotline.fetch.fetcher import too_many_redirects
 from trotline.fetch.freshness import NO_CACHE
 from trotline.fetch.messages import Request, Response
+from trotline.fetch.sign_in import Ticket
 from trotline.fetch.urls import Url, parse_url
 from trotline.sites import frontier
 from trotline.sites.addresses import Site, folder_of
 from trotline.sites.discovery import guessed_listings, lead, read_listing
-from trotline.sites.index import Scope, add_site, find_site
+from trotline.sites.index import Scope, add_site, filed_under, find_site
 from trotline.sites.menus import is_own_page, manual_around
 from trotline.sites.visiting import SiteDependencies, moved_to
 
@@ -38,13 +39,15 @@ class Locator:
         self._using = using
         self._permitted: set[str] = set()
 
-    async def known(self, owner: str, url: Url, *, trusted: bool = False) -> Located | None:
+    async def known(
+        self, owner: str, url: Url, *, trusted: bool = False, sign_in: Ticket | None = None
+    ) -> Located | None:
         site, path = _site_of(url)
         # A name with no suffix may be a folder, so only its own record can say.
         urls = [site.origin + path, *[str(site)] * (not _may_be_folder(path))]
-        if not (found := await self._using.index.read(find_site, owner, urls)):
+        if not (found := await self._using.index.read(find_site, filed_under(owner, sign_in), urls)):
             return None
-        scope, policy = found
+        scope, policy = found[0]._replace(sign_in=sign_in), found[1]
         origin, guard = parse_url(scope.site.origin).origin, self._using.fetcher.guard
         trusted = trusted and origin.host == url.origin.host
         # What a laxer server read is shown only if this one could read it too.
@@ -56,15 +59,20 @@ class Locator:
             self._permitted.add(scope.site.origin)
         return Located(scope, trusted, notes=_notes_on_widening(site, scope.site))
 
-    async def locate(self, owner: str, url: Url, *, trusted: bool, fresh: bool = False) -> Located:
-        if known := await self.known(owner, url, trusted=trusted):
+    async def locate(
+        self, owner: str, url: Url, *, trusted: bool, fresh: bool = False, sign_in: Ticket | None = None
+    ) -> Located:
+        if known := await self.known(owner, url, trusted=trusted, sign_in=sign_in):
             path = _site_of(url)[1]
             page = await self._using.index.read(frontier.find, known.scope, path)
             if known.scope.site.holds(path) and (not page or page.state == "left"):
                 await self._using.index.write(frontier.add_leads, known.scope, [lead(path)], None)
             return known
         typed, typed_path = _site_of(url)
-        reached, response = await self.follow(url, trusted, fresh)
+        reached, response = await self.follow(url, trusted, fresh, sign_in)
+        if sign_in and sign_in != await self._using.fetcher.sign_ins.ticket(owner, reached.origin):
+            trusted = trusted and reached.origin.host == url.origin.host
+            return await self.locate(owner, reached, trusted=trusted, fresh=fresh)
         site, path = _site_of(reached)
         if _may_be_folder(path) and response and _links_below(response, path):
             site = Site(site.origin, f"{path}/")
@@ -74,7 +82,10 @@ class Locator:
         if response and response.status == 200 and site.folder != "/":
             wider = await self._using.workers.run(manual_around, response, site)
             site = wider if wider and not await self._lists_pages(site, path, trusted) else site
-        scope = await self._using.index.write(add_site, owner, typed.origin + typed_path, site)
+        scope = await self._using.index.write(
+            add_site, filed_under(owner, sign_in), typed.origin + typed_path, site
+        )
+        scope = scope._replace(sign_in=sign_in)
         is_absent = response is None or response.status in (404, 410)
         leads = [lead(path), *[lead(site.folder)] * is_absent]
         await self._using.index.write(frontier.add_leads, scope, leads, None)
@@ -102,7 +113,9 @@ class Locator:
                         urls += listing.sitemaps
         return False
 
-    async def follow(self, url: Url, trusted: bool, fresh: bool) -> tuple[Url, Response | None]:
+    async def follow(
+        self, url: Url, trusted: bool, fresh: bool, sign_in: Ticket | None = None
+    ) -> tuple[Url, Response | None]:
         """There is no response if robots.txt forbids the page. The rest of the site may still be open."""
         using, host, seen = self._using, url.origin.host, set()
         for _ in range(using.fetcher.max_redirects + 1):
@@ -110,7 +123,7 @@ class Locator:
             rules = await using.robots.rules(url, is_trusted, fresh=fresh)
             if not await using.robots.allowed(rules, [str(url)]):
                 return url, None
-            response = await using.fetch(str(url), is_trusted, dict([NO_CACHE] * fresh))
+            response = await using.fetch(str(url), is_trusted, dict([NO_CACHE] * fresh), sign_in=sign_in)
             seen.add(str(url))
             if not (target := moved_to(response)) or str(parse_url(target)) in seen:
                 return url, response

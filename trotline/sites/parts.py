@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from trotline.cache.age import WORTH_TELLING, ago
 from trotline.document.leaves import Position
 from trotline.document.writers.markdown import Links
+from trotline.fetch.sign_in import Ticket
 from trotline.paging.cursors import NO_CURSOR, SITE, Cursor, malformed, new_snapshot_id
 from trotline.paging.pager import Pager
 from trotline.paging.values import first_within, json_tokens
@@ -40,6 +41,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     """The results are from these, if the heading names no one site."""
     order: list[int] = []
     """A map has these pages. A later crawl would change their order under a cursor."""
+    sign_ins: dict[str, Ticket] = {}
+    """These of the `sites` were read signed in."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,9 @@ class Parts:
             )
         if rest:
             identity = cursor.snapshot if cursor else new_snapshot_id()
-            if cursor or await self.pager.keep(SITE, identity, owner, snapshot, private=snapshot.is_private):
+            if cursor or await self.pager.keep(
+                SITE, identity, owner, snapshot, private=snapshot.is_private, local=bool(snapshot.sign_ins)
+            ):
                 answer["next_cursor"] = str(Cursor(SITE, identity, rest))
             else:
                 notes.append(NO_CURSOR)

@@ -11,16 +11,20 @@ import trio
 
 from trotline.document.writers.markdown import Links
 from trotline.failures import Failure, NotAllowed, NotFound
+from trotline.fetch.login_walls import of_ended_sign_in
+from trotline.fetch.sign_in import Ticket
+from trotline.fetch.urls import parse_url
 from trotline.local.addresses import address_of, is_local
 from trotline.paging.cursors import Cursor
 from trotline.paging.pager import Pager
 from trotline.sites import answers, frontier, recording
+from trotline.sites.addresses import Site
 from trotline.sites.coverage import Coverage, of_all
 from trotline.sites.crawl import Outcome
 from trotline.sites.finding import find
 from trotline.sites.folders.folders import FolderIndexes, is_folder
 from trotline.sites.folders.indexer import Refreshed
-from trotline.sites.index import Removed, Scope, keep_all, note_use, sites_of
+from trotline.sites.index import Removed, Scope, keep_all, note_use, remove_signed, sites_of
 from trotline.sites.lookup import Found
 from trotline.sites.notes import notes_on_unconfirmed
 from trotline.sites.parts import Parts, Snapshot
@@ -31,6 +35,7 @@ from trotline_protocol.jsonrpc import Json
 
 _KEPT_FOR_ANSWERING = 5
 _AT_ONCE = 8
+_BEFORE_SIGN_IN = "indexed before the sign-in; pass it as url to read it again"
 
 
 class Search(NamedTuple):
@@ -77,15 +82,20 @@ class Sites:
         """Folders are brought up to date. Sites are not crawled, but the pages of results are checked."""
         started, deadline = await self._begin(search)
         names = [*map(address_of, self._folders.allowed.of(search.owner))]
-        names += _outermost([scope for scope, _ in await self._index.read(sites_of, search.owner)])
+        names += _outermost([scope for scope, _ in await self._sites_of(search.owner)])
         if not names:
             raise NotFound("nothing is indexed yet", "Pass url, with a site, a package or an allowed folder")
         outcomes = await fan_out(partial(self._open_as_it_is, search, deadline), names, limit=_AT_ONCE)
         opened = [each for each in outcomes if isinstance(each, _Opened)]
         found, remarks = await self._find(opened, search, started)
+        outdated = dict.fromkeys(await self.read_signed_out(search.owner), _BEFORE_SIGN_IN)
         coverage = of_all(
             {str(each.scope.site): await self._coverage(each) for each in opened},
-            {name: why.kind for name, why in zip(names, outcomes, strict=True) if isinstance(why, Failure)},
+            {
+                name: outdated.get(name, why.kind)
+                for name, why in zip(names, outcomes, strict=True)
+                if isinstance(why, Failure)
+            },
         )
         scopes = [each.scope for each in opened if _own(each.scope, found)]
         for scope in scopes:
@@ -97,7 +107,11 @@ class Sites:
 
     async def resume(self, owner: str, text: str, max_tokens: int, notes: Sequence[str] = ()) -> Json:
         snapshot = await self._parts.snapshot(owner, cursor := Cursor.parse(text))
-        scopes = [await self._indexed(owner, site) for site in snapshot.sites or [snapshot.heading["site"]]]
+        for ticket in snapshot.sign_ins.values():
+            if not await self._using.fetcher.sign_ins.is_current(ticket):
+                raise of_ended_sign_in()
+        sites = snapshot.sites or [snapshot.heading["site"]]
+        scopes = [await self._indexed(owner, site, signed_in=site in snapshot.sign_ins) for site in sites]
         return await self._parts.part(owner, scopes, snapshot, cursor, [*notes], max_tokens)
 
     async def update(self, owner: str, url: str, max_pages: int) -> Json:
@@ -120,12 +134,13 @@ class Sites:
     async def listed(self, owner: str, *, trusted: bool = False) -> list[Json]:
         """Only a person is shown the index of a folder that is no longer allowed."""
         listed = []
-        for scope, used_at in await self._index.read(sites_of, owner):
+        for scope, used_at in await self._sites_of(owner):
             with suppress(Removed, NotAllowed):
                 if is_folder(scope.site) and not trusted:
                     with suppress(NotFound):
                         await self._folders.site_of(owner, str(scope.site))
                 about = {"site": str(scope.site)} | (await self._coverage(_Opened(scope))).fields
+                about |= {"signed_in": True} if scope.sign_in else {}
                 listed.append(about | {"last_used": time.strftime("%Y-%m-%d", time.gmtime(used_at))})
         for folder in (address_of(each).removesuffix("/") + "/" for each in self._folders.allowed.of(owner)):
             if all(each["site"] != folder for each in listed):
@@ -133,14 +148,34 @@ class Sites:
         return listed
 
     async def remove(self, owner: str, url: str) -> str:
-        if is_local(url):  # The folder itself may be gone.
-            scope = await self._folders.named(owner, url)
-        else:
-            scope = await self._web.indexed(owner, url, trusted=True)
-        if not scope:
+        removed = ""
+        for signed_in in (True, False):
+            if is_local(url):  # The folder itself may be gone.
+                scope = await self._folders.named(owner, url)
+            else:
+                scope = await self._web.known(owner, url, trusted=True, signed_in=signed_in)
+            if scope:
+                await self._index.write(recording.remove_site, scope)
+                removed = removed or str(scope.site)
+        if not removed:
             raise no_index(url)
-        await self._index.write(recording.remove_site, scope)
-        return str(scope.site)
+        return removed
+
+    async def remove_signed(self, sign_in: Ticket) -> list[str]:
+        return await self._index.write(remove_signed, sign_in)
+
+    async def read_signed_out(self, owner: str) -> list[str]:
+        """Names the indexes that a search no longer uses, since their sites have been signed in to."""
+        sign_ins, sites = self._using.fetcher.sign_ins, await self._sites_of(owner)
+        plain = (str(scope.site) for scope, _ in sites if scope.site.is_crawled and not scope.sign_in)
+        return [site for site in plain if await sign_ins.ticket(owner, parse_url(site).origin)]
+
+    async def _sites_of(self, owner: str) -> list[tuple[Scope, float]]:
+        """An index that was read signed in stands for the one that was not."""
+        sites: dict[Site, tuple[Scope, float]] = {}
+        for ticket in (None, *await self._using.fetcher.sign_ins.listed(owner)):
+            sites |= {each[0].site: each for each in await self._index.read(sites_of, owner, ticket)}
+        return [sites[site] for site in sorted(sites, key=lambda site: (site.origin, site.folder))]
 
     async def _begin(self, search: Search) -> tuple[float, float]:
         """Gives the time now, and the deadline for reading, on Trio's clock."""
@@ -178,9 +213,9 @@ class Sites:
         with time_limit(_KEPT_FOR_ANSWERING, "checking its address"):
             return _Opened(await self._web.indexed(search.owner, url))
 
-    async def _indexed(self, owner: str, url: str) -> Scope:
+    async def _indexed(self, owner: str, url: str, *, signed_in: bool) -> Scope:
         if not is_local(url):
-            return await self._web.indexed(owner, url)
+            return await self._web.indexed(owner, url, signed_in=signed_in)
         await self._folders.site_of(owner, url)  # It may no longer be allowed.
         if not (scope := await self._folders.named(owner, url)):
             raise no_index(url)
@@ -233,7 +268,9 @@ class Sites:
                 await self._web.embed(scope)
         own, has_redis = found or [], self._using.settings.cache_type == "redis"
         checked = await self._index.read(frontier.checked_at, [each.page for each in own])
-        is_private = any(each.is_private for each in own) or any(is_folder(each.site) for each in scopes)
+        is_private = any(each.is_private for each in own) or any(
+            is_folder(each.site) or each.sign_in for each in scopes
+        )
         return Snapshot(
             heading,
             None if found is None else [answers.result_of(each) for each in found],
@@ -247,6 +284,7 @@ class Sites:
             search.links,
             any(each.is_unstored for each in own) or (is_private and has_redis),
             [str(scope.site) for scope in scopes],
+            sign_ins={str(scope.site): scope.sign_in for scope in scopes if scope.sign_in},
         )
 
     async def _prepare_models(self, scope: Scope) -> list[str]:

@@ -15,6 +15,7 @@ from trotline.fetch import freshness
 from trotline.fetch.fetcher import Fetcher, redirect_target
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.robots import Robots
+from trotline.fetch.sign_in import Ticket
 from trotline.fetch.statuses import status_failure
 from trotline.fetch.urls import route_in
 from trotline.ranking.ranker import Ranker
@@ -72,13 +73,30 @@ class SiteDependencies:
         return await self.index.read(frontier.count, scope, self.unstored.of(scope))
 
     async def fetch(
-        self, url: str, trusted: bool, headers: Mapping[str, str] | None = None, types: tuple[str, ...] = ()
+        self,
+        url: str,
+        trusted: bool,
+        headers: Mapping[str, str] | None = None,
+        types: tuple[str, ...] = (),
+        *,
+        sign_in: Ticket | None = None,
     ) -> Response:
         """No redirect is followed, since it might leave the site, or lead where robots may not go."""
         fields = (ACCEPT, *(headers or {}).items())
-        request = Request(url, headers=fields, trusted=trusted, follow_redirects=False, only_types=types)
+        request = Request(
+            url,
+            headers=fields,
+            trusted=trusted,
+            follow_redirects=False,
+            only_types=types,
+            sign_in=for_pages(sign_in),
+        )
         with time_limit(self.settings.read_timeout, "reading a page", "Raise read_timeout"):
             return await self.fetcher.fetch(request)
+
+
+def for_pages(sign_in: Ticket | None) -> Ticket | None:
+    return sign_in and replace_fields(sign_in, only_pages=True)
 
 
 def moved_to(response: Response) -> str | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import trio
 
 from trotline.failures import KINDS, Blocked, Failure, NotFound
+from trotline.fetch.login_walls import explaining_logins
 from trotline.fetch.urls import parse_url
 from trotline.sites import frontier, lookup, recording
 from trotline.sites.coverage import Coverage
@@ -41,16 +42,25 @@ class WebIndexes:
     async def locate(self, owner: str, url: str, *, trusted: bool, fresh: bool = False) -> Located:
         if is_package(url):  # A person who types one wants it up to date. Its links are still not trusted.
             return await self._packages.locate(owner, url, fresh=fresh or trusted)
-        return await self._locator.locate(owner, parse_url(url), trusted=trusted, fresh=fresh)
+        address = parse_url(url)
+        ticket = await self._using.fetcher.sign_ins.ticket(owner, address.origin)
+        with explaining_logins(owner, address.origin, ticket):
+            return await self._locator.locate(owner, address, trusted=trusted, fresh=fresh, sign_in=ticket)
 
-    async def indexed(self, owner: str, url: str, *, trusted: bool = False) -> Scope:
+    async def indexed(self, owner: str, url: str, *, signed_in: bool = True) -> Scope:
+        if not (scope := await self.known(owner, url, signed_in=signed_in)):
+            raise no_index(url)
+        return scope
+
+    async def known(self, owner: str, url: str, *, trusted: bool = False, signed_in: bool) -> Scope | None:
+        """We pick a package's docs ourselves, so they are read signed out."""
         if is_package(url):
             located = await self._packages.known(owner, url)
         else:
-            located = await self._locator.known(owner, parse_url(url), trusted=trusted)
-        if not located:
-            raise no_index(url)
-        return located.scope
+            address, sign_ins = parse_url(url), self._using.fetcher.sign_ins
+            ticket = await sign_ins.ticket(owner, address.origin) if signed_in else None
+            located = await self._locator.known(owner, address, trusted=trusted, sign_in=ticket)
+        return located.scope if located else None
 
     async def read(
         self, located: Located, query: str, max_pages: int, deadline: float, *, fresh: bool = False

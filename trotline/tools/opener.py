@@ -76,7 +76,7 @@ class Opener(msgspec.Struct, frozen=True):
             page = await self.social.as_page(thread, details=details)
         else:
             selector = "" if how.engine == "curl" else how.wait_for_selector.strip()
-            source = Source(url, how.engine, selector, options, trusted)
+            source = await self.reader.signed_in(Source(url, how.engine, selector, options, trusted), owner)
             is_questioned, unused = bool(asked.sql or asked.jsonpath), ()
             load = partial(
                 self.reader.load,
@@ -167,8 +167,9 @@ def _begun(page: Page, fragment: str, how: HowToRead, owner: str, unused: tuple[
     unused += ignored(how, ["only_section"] * (not reading.fragment), reason)
     # A page's own address has a fragment only if it is a route, or a file inside another.
     options = (page.url.partition("#")[2], how.target_selector.strip(), how.wait_for_selector.strip())
+    signed = [page.sign_in.id] if page.sign_in else []
     watch = Watch(
-        owner, page.asked_url, (*options, how.engine, how.pages.strip(), how.language, asked.follow)
+        owner, page.asked_url, (*options, how.engine, how.pages.strip(), how.language, asked.follow, *signed)
     )
     # Of a PDF, a fragment or a query reads only some pages.
     is_part = page.summary.pages and (reading.fragment or reading.query) and not asked.changes

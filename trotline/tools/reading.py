@@ -10,6 +10,7 @@ from msgspec.structs import astuple, replace
 
 from trotline.dispatch.call import Caller
 from trotline.failures import NoText
+from trotline.fetch.login_walls import explaining_logins
 from trotline.fetch.urls import parse_url, route_in
 from trotline.local.addresses import is_local
 from trotline.reader import batch
@@ -72,7 +73,9 @@ async def _open_to_view(how: ViewArguments, owner: str, opener: Opener, viewer: 
         is_inside = reading and "#" in reading.page.url and not route_in(reading.page.url)
         if not is_file and (not reading or (reading.page.is_web_page and not is_inside)):
             source = Source(how.url, wait_for_selector=how.wait_for_selector)
-            return await viewer.web_page(source, how.pages.strip(), unused, max_tokens, fresh=how.fresh)
+            source = await opener.reader.signed_in(source, owner)
+            with explaining_logins(owner, parse_url(how.url).origin, source.sign_in or None):
+                return await viewer.web_page(source, how.pages.strip(), unused, max_tokens, fresh=how.fresh)
     reading = await opener.open_url(how.url, how, owner)
     if reading.page.summary.picture:
         return reading

@@ -18,9 +18,9 @@ from trotline_protocol.results import json_result, text_result
 
 
 class SiteArguments(Arguments, frozen=True, kw_only=True):
-    url: Annotated[
-        str, Meta(description="Site, allowed folder or pkg:pypi|npm|cargo/NAME. Omit for all")
-    ] = ""
+    url: Annotated[str, Meta(description="Site, allowed folder or pkg:pypi|npm|cargo/NAME. Omit for all")] = (
+        ""
+    )
     query: Annotated[str, Meta(max_length=1000, description="Leave out for the site's map")] = ""
     max_results: Annotated[int, Meta(ge=1, le=50)] = 5
     max_pages: Annotated[int, Meta(ge=0, le=100_000, description="To fetch in this call")] = 200

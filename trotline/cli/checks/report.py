@@ -12,7 +12,7 @@ import msgspec
 from trotline import __version__
 from trotline.cli.checks.finding import Finding
 from trotline.fetch.messages import Response
-from trotline.routes.redaction import without_secrets
+from trotline.fetch.redaction import without_secrets
 
 _SAVED_HEADERS = ("content-type", "content-language", "server", "retry-after")
 _ADDRESS = re.compile(

@@ -2,7 +2,6 @@
 
 import io
 import os
-import sys
 import webbrowser
 from argparse import Namespace
 from contextlib import suppress
@@ -10,8 +9,9 @@ from contextlib import suppress
 import trio
 
 from trotline.app import App
+from trotline.cli import sign_in
 from trotline.cli.output import print_note, print_text
-from trotline.failures import Failure
+from trotline.failures import Failure, InvalidArgument
 from trotline.gateway.oauth.callback import Callback
 from trotline.gateway.oauth.login import log_in
 from trotline.gateway.owners import Gateways
@@ -20,6 +20,20 @@ _MAX_LINE = 1 << 16
 
 
 async def run(app: App, options: Namespace) -> int:
+    if options.list:
+        await sign_in.list_sign_ins(app, options.owner)
+    elif not options.server:
+        raise InvalidArgument("no URL was given", "Give a site's address, a server's name, or --list")
+    elif sign_in.names_a_site(app, options):
+        await sign_in.log_in(app, options)
+    elif options.cookies or options.header:
+        raise InvalidArgument("--cookies and --header are for a site", "Give its URL, with https://")
+    else:
+        await _log_in_to_server(app, options)
+    return 0
+
+
+async def _log_in_to_server(app: App, options: Namespace) -> None:
     child = app[Gateways].of(options.owner).named(options.server)
     account = child.account()
     with suppress(Failure):  # its refusal says where to log in, and for which scopes
@@ -30,14 +44,11 @@ async def run(app: App, options: Namespace) -> int:
     assert child.listing
     count = len(child.listing.tools)
     print_text(f"Logged in to {child.name}, which has {count} tool{'' if count == 1 else 's'}.")
-    return 0
 
 
 async def _visit(address: str, callback: Callback) -> None:
     # With no display, the standard library would start a text browser in this terminal.
-    has_browser = sys.platform in ("win32", "darwin") or any(
-        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
-    )
+    has_browser = sign_in.has_display() or os.environ.get("BROWSER")
     lead = (
         "Log in with your browser. If none opens, go to" if has_browser else "Open this address in a browser"
     )

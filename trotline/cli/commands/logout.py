@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from trotline.app import App
+from trotline.cli import sign_in
 from trotline.cli.output import print_text
 from trotline.gateway.oauth.login import log_out
 from trotline.gateway.owners import Gateways
@@ -15,6 +16,9 @@ _OUTCOMES = {
 
 
 async def run(app: App, options: Namespace) -> int:
+    if sign_in.names_a_site(app, options):
+        await sign_in.log_out(app, options)
+        return 0
     account = app[Gateways].of(options.owner).named(options.server).account()
     print_text(_OUTCOMES[await log_out(account)].format(account.name))
     return 0

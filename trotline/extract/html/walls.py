@@ -16,7 +16,7 @@ from trotline.document.writers.plain import PLAIN
 from trotline.extract.document import Document
 from trotline.extract.html import wall_signs as known
 from trotline.extract.html.parsing import parse, tamed
-from trotline.failures import Blocked, Failure, NeedsBrowser, NoText, NotFound
+from trotline.failures import Blocked, Failure, LoginWall, NeedsBrowser, NoText, NotFound
 
 # Amounts of text, in UTF-8 bytes, so that a Chinese character weighs more than a letter.
 _A_LINE, _A_NOTICE, _A_SCREEN, _AN_ARTICLE = 200, 700, 1500, 3000
@@ -193,7 +193,7 @@ def _wall(text: str, signs: Signs) -> Failure | None:
         or (demands and size < (_A_NOTICE if has_login else _A_LINE))
         or (has_login and page.size < _A_SCREEN and not _has_prose(page))
     ):
-        return Blocked("the site asks for a login instead of showing the page", "Try another source")
+        return LoginWall("the site asks for a login instead of showing the page", "Try another source")
     return None
 
 

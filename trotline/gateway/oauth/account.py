@@ -9,8 +9,8 @@ from trotline.fetch.urls import Url, parse_url
 from trotline.gateway.entry import Entry, OAuthOptions
 from trotline.gateway.oauth.endpoints import Endpoints
 from trotline.gateway.oauth.store import Store
-from trotline.gateway.oauth.system_keyring import Keyring
 from trotline.settings.part import Folders
+from trotline.storage.system_keyring import Keyring
 
 
 @dataclass(frozen=True)

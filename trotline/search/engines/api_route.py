@@ -7,7 +7,7 @@ import msgspec
 
 from trotline.failures import HttpError
 from trotline.fetch.messages import Response
-from trotline.routes.redaction import without_secrets
+from trotline.fetch.redaction import without_secrets
 from trotline.routes.route import QUOTA_COOLDOWN, RATE_LIMIT_COOLDOWN, KeyRejected, Refused
 from trotline.search.model import SearchRoute
 

@@ -13,7 +13,9 @@ _SHORTEST_BASE64 = 6
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
     forms = {form for secret in secrets for form in (secret, *_in_base64(secret)) if form}
     for form in sorted(forms, key=len, reverse=True):
-        text = re.sub("".join(map(_spellings, form)), "[key]", text)
+        # Letters and digits have one spelling, and to look for them is far quicker than the pattern.
+        if max(re.findall("[A-Za-z0-9]+", form), key=len, default="") in text:
+            text = re.sub("".join(map(_spellings, form)), "[key]", text)
     return text
 
 
