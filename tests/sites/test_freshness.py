@@ -215,7 +215,9 @@ async def test_an_index_in_the_first_format_is_migrated_whole_but_for_its_lifeti
         index.executescript(
             """DROP TABLE parameters; DROP TABLE links; DROP TABLE claims; DROP INDEX pages_by_kin;
                DROP INDEX pages_by_hub; ALTER TABLE pages DROP kin; ALTER TABLE pages DROP is_hub;
-               ALTER TABLE listings DROP is_guess;
+               ALTER TABLE listings DROP is_guess; ALTER TABLE listings DROP is_feed;
+               DROP INDEX pages_by_original; ALTER TABLE pages DROP copy_of; ALTER TABLE pages DROP edition;
+               DROP TRIGGER packages_go; DROP TABLE packages;
                DROP INDEX pages_by_check; DROP INDEX pages_by_turn; DROP INDEX pages_by_failure;
                ALTER TABLE folders DROP keeps_all; ALTER TABLE pages DROP headers;
                ALTER TABLE pages DROP is_private; ALTER TABLE pages DROP asked_at;

@@ -12,7 +12,7 @@ _MARKETING = re.compile(r"(?i)(?:utm_\w+|[gfd]b?clid|msclkid|mc_[ce]id|_ga|_gl)(
 _SESSION = re.compile(r"(?i);(?:(?:jsessionid|phpsessid)=[^/]*|sid=[^/]{16,})")
 _FILE = re.compile(
     r"(?i)\.(?:png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|css|m?js|js\.map|woff2?|[ot]tf|eot|mp[34]|webm|mov|avi|wav|og[gv]"
-    r"|zip|t?gz|bz2|xz|zst|7z|rar|tar|exe|msi|dmg|deb|rpm|whl|jar|iso|bin|apk|rss|atom|ics|sig|asc|inv|rst\.txt)$"
+    r"|zip|t?gz|bz2|xz|zst|7z|rar|tar|exe|msi|dmg|deb|rpm|whl|jar|iso|bin|apk|ics|sig|asc|inv|rst\.txt)$"
 )
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
-from trotline.sites import frontier
+from trotline.sites import frontier, kin
 from trotline.sites.frontier import Waiting, Wanted
 from trotline.sites.index import Scope
 from trotline.storage.database import Transaction
@@ -38,6 +38,7 @@ def renew(file: Transaction, holder: Holder) -> None:
 def take_pages(file: Transaction, scope: Scope, holder: Holder, wanted: Wanted) -> tuple[list[Waiting], bool]:
     """Also says whether another crawl is reading a page of the site, which may lead to more."""
     renew(file, holder)
+    kin.settle(file, scope)
     pages = [page for page in frontier.next_pages(file, scope, wanted) if page.path not in holder.addresses]
     _claim(file, holder, [page.path for page in pages])
     query = f"""SELECT 1 FROM claims CROSS JOIN pages ON pages.host = claims.host AND path = address

@@ -14,13 +14,13 @@ from trotline.fetch.messages import Request, Response
 from trotline.fetch.robots import Rules
 from trotline.fetch.statuses import status_failure
 from trotline.fetch.urls import parse_url
-from trotline.sites import claims, frontier, recording
+from trotline.sites import claims, frontier, gates, recording
 from trotline.sites.claims import Holder
 from trotline.sites.discovery import Listing, guessed_listings, read_listing
 from trotline.sites.frontier import Waiting, Wanted
 from trotline.sites.index import Removed, make_room
 from trotline.sites.pacing import AT_ONCE, MustWait, Pace
-from trotline.sites.visiting import Visitor
+from trotline.sites.visiting import Visitor, moved_to
 from trotline_actors.progress import Progress, progress_sink
 from trotline_actors.tasks import open_plain_nursery, time_limit
 
@@ -55,6 +55,8 @@ class Crawl:
         self._queue: deque[Waiting] = deque()
         self._name, self._mine = token_hex(8), set[str]()
         self._hubs = max_pages // _SHARE_FOR_HUBS
+        self._walls: dict[str, bool] = {}
+        self._listings_tried: set[str] = set()
         self._refusals: dict[int, int] = {}
         self._choosing, self._claiming = trio.Lock(), trio.Lock()
         self._is_shared = False
@@ -119,6 +121,15 @@ class Crawl:
             with trio.move_on_at(listings_deadline):
                 await self._read_listings(self._rules)
             self._mine.clear()
+        known = set() if only else set(await self._index.read(frontier.next_listings, scope))
+        await self._read_pages()
+        # The pages may have announced feeds, and those may give more pages.
+        while not only and (feeds := set(await self._index.read(frontier.next_listings, scope)) - known):
+            known |= feeds
+            await self._read_listings(self._rules)
+            await self._read_pages()
+
+    async def _read_pages(self) -> None:
         async with open_plain_nursery() as nursery:
             for _ in range(AT_ONCE):
                 nursery.start_soon(self._work)
@@ -130,7 +141,7 @@ class Crawl:
             await self._index.write(
                 frontier.begin_listing, self._scope, rules.sitemaps, guesses, settings.site_ttl
             )
-        tried: set[str] = set()
+        tried = self._listings_tried
         most = _LISTINGS_A_CALL if math.isfinite(self._deadline) else frontier.MOST_LISTINGS
         while len(tried) < most and not self.outcome.stopped:
             async with self._claiming:
@@ -151,6 +162,9 @@ class Crawl:
     async def _read_listing(self, url: str) -> None:
         listing, site = Listing([]), self._scope.site
         is_guess = await self._index.read(frontier.is_guess, self._scope, url)
+        if await self._index.read(frontier.is_feed, self._scope, url) and not await self._is_allowed(url):
+            await self._index.write(frontier.add_listing, self._scope, url, listing, 0)
+            return
         try:
             async with self._pace.request(self._deadline):
                 is_trusted = self._visitor.trusted and site.path_of(url) is not None
@@ -242,7 +256,7 @@ class Crawl:
                     response = await self._visitor.fetch(page)
                     if self._is_put_off(page, response):
                         return
-            await self._visitor.record(page, response)
+            await self._visitor.record(page, response, self._is_wall)
             self._failures = 0
         except MustWait:
             if (wait := self._pace.paused_until - trio.current_time()) > 0:
@@ -261,6 +275,23 @@ class Crawl:
             if not is_waiting:
                 await self._index.write(recording.record_failed, self._scope, page, failure.kind)
         self._mine.discard(page.path)
+
+    async def _is_allowed(self, url: str) -> bool:
+        return bool(await self._using.robots.allowed(self._rules, [url]))
+
+    async def _is_wall(self, url: str) -> bool:
+        if url not in self._walls and await self._is_allowed(url):
+            async with self._pace.request(self._deadline):
+                response = await self._using.fetch(url, self._visitor.trusted, types=("html",))
+            if response.status == 429 or response.status >= 500:
+                raise status_failure(response)
+            onward, limit = moved_to(response), self._using.settings.max_unpacked_bytes
+            self._walls[url] = (
+                gates.is_named_login(url, onward)
+                if onward
+                else await self._using.workers.run(gates.is_wall, response, limit)
+            )
+        return self._walls.get(url, False)
 
     def _is_put_off(self, page: Waiting, response: Response) -> bool:
         if response.status != 429 and not (response.status == 503 and response.retry_after() is not None):

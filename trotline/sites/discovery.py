@@ -38,6 +38,8 @@ class Lead(msgspec.Struct, frozen=True, array_like=True):
     words: str = ""
     """The terms of its path and its text, by which a query picks it."""
     lastmod: str = ""
+    is_feed: bool = False
+    """A page announces it as one."""
 
 
 class Listing(msgspec.Struct, frozen=True):
@@ -52,7 +54,7 @@ def lead(path: str, text: str = "", about: str = "", lastmod: str = "") -> Lead:
 
 
 def without_text(leads: list[Lead]) -> list[Lead]:
-    return [lead(each.path) for each in leads]
+    return [msgspec.structs.replace(lead(each.path), is_feed=each.is_feed) for each in leads]
 
 
 def lead_terms(text: str) -> list[str]:

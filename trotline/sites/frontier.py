@@ -14,7 +14,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from trotline.sites import discovery, kin, ordering, traps
+from trotline.sites import discovery, kin, ordering, parameters, traps
 from trotline.sites.addresses import is_listed_under, split_query
 from trotline.sites.discovery import MOST_ADDRESSES, Lead, Listing
 from trotline.sites.index import Scope
@@ -100,6 +100,7 @@ def count(file: Transaction, scope: Scope, held: Mapping[str, Held]) -> Counts:
         if troubled:
             causes = f"SELECT problem, count(*) FROM pages WHERE state = ? AND {scope.where} GROUP BY 1"
             problems |= {(state, why): n for why, n in file.rows(causes, state, *scope.values) if why}
+    unsure = problems.pop(("left", "unsure"), 0)
     listings, failed, lost, total, addresses = file.row(
         """SELECT count(*) FILTER (WHERE NOT done)
                   + (SELECT listed_at = 0 FROM folders WHERE host = ?1 AND folder = ?2),
@@ -124,13 +125,13 @@ def count(file: Transaction, scope: Scope, held: Mapping[str, Held]) -> Counts:
 
     return Counts(
         indexed=totals["read"] + len(times),
-        waiting=totals["new"] + lacking,
+        waiting=totals["new"] + lacking + unsure,
         stale=due["read"] + min(due["unstored"], len(times)),
         problems=problems,
         listings=listings,
         failed_listings=failed,
         is_full=is_full,
-        due=sum(due.values()),
+        due=sum(due.values()) + unsure,
         unstored=len(times),
         checked_at=min([*times, *(file.row(oldest, *scope.values) or ())], default=None),
         doubtful=file.row(f"SELECT count(*) {doubtful}", *scope.values)[0],
@@ -166,7 +167,9 @@ def begin_listing(
     place, now = (scope.host, scope.site.folder), time.time()
     statement = "UPDATE folders SET listed_at = ? WHERE host = ? AND folder = ? AND listed_at <= ?"
     if file.execute(statement, now, *place, now - ttl):
-        file.execute("DELETE FROM listings WHERE host = ? AND folder = ?", *place)
+        # A feed stays, since the page that announces it may not be read again.
+        file.execute("DELETE FROM listings WHERE host = ? AND folder = ? AND NOT is_feed", *place)
+        file.execute("UPDATE listings SET done = 0, failures = 0 WHERE host = ? AND folder = ?", *place)
         _add_listings(file, scope, urls)
         _add_listings(file, scope, guesses, is_guess=True)
 
@@ -196,6 +199,12 @@ def next_listings(file: Transaction, scope: Scope) -> list[str]:
 def is_guess(file: Transaction, scope: Scope, url: str) -> bool:
     """The site did not name it, so it may not exist."""
     query = "SELECT 1 FROM listings WHERE host = ? AND folder = ? AND url = ? AND is_guess"
+    return bool(file.row(query, scope.host, scope.site.folder, url))
+
+
+def is_feed(file: Transaction, scope: Scope, url: str) -> bool:
+    """A page announced it, so robots.txt has not been asked about it."""
+    query = "SELECT 1 FROM listings WHERE host = ? AND folder = ? AND url = ? AND is_feed"
     return bool(file.row(query, scope.host, scope.site.folder, url))
 
 
@@ -246,7 +255,9 @@ def _as_page(file: Transaction, scope: Scope, lead: Lead) -> Lead:
     return lead
 
 
-def _add_listings(file: Transaction, scope: Scope, urls: Sequence[str], *, is_guess: bool = False) -> None:
+def _add_listings(
+    file: Transaction, scope: Scope, urls: Sequence[str], *, is_guess: bool = False, is_feed: bool = False
+) -> None:
     """One more than are read is kept, as a sign that there are too many."""
     names = [name for name in scope.site.folder.split("/") if name]
     [held] = file.row(
@@ -255,9 +266,26 @@ def _add_listings(file: Transaction, scope: Scope, urls: Sequence[str], *, is_gu
     for url in sorted(urls, key=lambda url: -sum(name in url for name in names)):
         if held <= MOST_LISTINGS:
             held += file.execute(
-                "INSERT OR IGNORE INTO listings VALUES (?, ?, ?, ?, 0, ?)",
-                *(scope.host, scope.site.folder, url, held == MOST_LISTINGS, is_guess),
+                "INSERT OR IGNORE INTO listings VALUES (?, ?, ?, ?, 0, ?, ?)",
+                *(scope.host, scope.site.folder, url, held == MOST_LISTINGS, is_guess, is_feed),
             )
+
+
+def novelty_with_links(
+    file: Transaction, scope: Scope, source: str, leads: Sequence[Lead], novelty: Novelty
+) -> Novelty:
+    """A page with nothing new in its words, such as a gallery's, may lead to pages that no other did."""
+    if novelty == Novelty.NEW:
+        return novelty
+    query = """SELECT value FROM json_each(?) WHERE NOT EXISTS
+               (SELECT 1 FROM pages WHERE host = ? AND pages.path = value AND problem != 'repeat')"""
+    paths = json.dumps([lead.path for lead in leads if scope.site.holds(lead.path)])
+    unknown = [path for (path,) in file.rows(query, paths, scope.host)]
+    if traps.lists_others(source, unknown):
+        return Novelty.NEW
+    if parameters.has_token(source):  # A new session makes every link unknown.
+        unknown = [path for path in unknown if not parameters.has_token(path)]
+    return Novelty.LITTLE if traps.leads_elsewhere(source, unknown) else novelty
 
 
 def add_leads(
@@ -273,24 +301,38 @@ def add_leads(
             _add(file, scope, lead, 0, is_wanted=True)
         return
     paths = json.dumps([lead.path for lead in leads])
-    query = """SELECT value, iif(state = 'left', problem IN ('alike', 'file'), title != '' OR state != 'new')
+    query = """SELECT value, iif(state = 'left', problem IN ('alike', 'unsure', 'file'),
+                                 title != '' OR state != 'new')
                FROM json_each(?) CROSS JOIN pages ON host = ? AND pages.path = value"""
     settled = dict(file.rows(query, paths, scope.host))
     unknown = [lead.path for lead in leads if lead.path not in settled and scope.site.holds(lead.path)]
-    if novelty == Novelty.LITTLE and traps.lists_others(source.path, unknown):
-        novelty = Novelty.NEW
+    novelty = novelty_with_links(file, scope, source.path, leads, novelty)
     for lead in (each for each in leads if not settled.get(each.path)):
         series = source.series + 1 if traps.goes_on(source.path, lead.path, novelty) else 0
         is_trap = traps.is_trap(source.path, lead.path, novelty, series, source.depth) or (
             series and _variants(file, scope, lead.path) >= traps.MOST_VARIANTS
         )
-        # Where a page only repeats another, so would those that it leads to.
-        problem = ("repeat" if novelty == Novelty.NONE else "trap") if is_trap else ""
+        problem = _why_left(file, scope, source.path, lead.path, novelty) if is_trap else ""
         _add(file, scope, lead, source.depth + 1, series, problem)
+    if feeds := [each.path for each in leads if each.is_feed and not scope.site.holds(each.path)]:
+        _add_listings(file, scope, [scope.site.origin + path for path in feeds], is_feed=True)
     is_hub = not source.depth or unknown or any(is_listed_under(each.path, source.path) for each in leads)
     if is_hub and leads:
         file.execute("UPDATE pages SET is_hub = 1 WHERE id = ? AND NOT is_hub", source.id)
     ordering.keep_links(file, scope, source.id, paths)
+
+
+def _why_left(file: Transaction, scope: Scope, source: str, path: str, novelty: Novelty) -> str:
+    """Where a page only repeats another, so would those that it leads to.
+
+    That does not follow if it passes its parameter on to another real page, as a language is passed on.
+    """
+    if novelty != Novelty.NONE:
+        return "trap"
+    bare, fields = split_query(path)
+    other = fields and bare != split_query(source)[0] and find(file, scope, bare)
+    is_real = other and other.state in ("new", "read", "unstored")
+    return "unsure" if is_real and not parameters.has_token(path) else "repeat"
 
 
 def _variants(file: Transaction, scope: Scope, path: str) -> int:
@@ -350,9 +392,8 @@ def find(file: Transaction, scope: Scope, path: str) -> Waiting | None:
 
 
 def digests(file: Transaction, scope: Scope, paths: Sequence[str]) -> list[object]:
-    return [
-        file.row("SELECT digest FROM pages WHERE host = ? AND path = ?", scope.host, path) for path in paths
-    ]
+    query = "SELECT digest, edition FROM pages WHERE host = ? AND path = ?"
+    return [file.row(query, scope.host, path) for path in paths]
 
 
 def checked_at(file: Transaction, pages: Sequence[int]) -> list[float]:

@@ -75,10 +75,24 @@ def add_site(file: Transaction, owner: str, url: str, site: Site) -> Scope:
     )
     file.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS terms_{host} USING fts5vocab(text_{host}, row)")
     file.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS leads_{host} USING fts5(words, tokenize=ascii)")
-    file.execute("INSERT OR IGNORE INTO folders (host, folder) VALUES (?, ?)", host, site.folder)
+    scope = Scope(host, site)
+    if file.execute("INSERT OR IGNORE INTO folders (host, folder) VALUES (?, ?)", host, site.folder):
+        file.execute(  # A page outside the site cannot stand for one in it.
+            f"""UPDATE pages SET state = 'new', due = 0, problem = '', copy_of = NULL
+                WHERE problem = 'copy' AND {scope.where}
+                AND copy_of NOT IN (SELECT id FROM pages WHERE {scope.where})""",
+            *scope.values * 2,
+        )
     for alias in (url, str(site)):
         file.execute("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?, ?)", owner, alias, host, site.folder)
-    return Scope(host, site)
+    return scope
+
+
+def narrowest(file: Transaction, scope: Scope, path: str) -> Scope:
+    """Gives the smallest site that holds the page. Only an original in there serves every site that does."""
+    folders = file.rows("SELECT folder FROM folders WHERE host = ? ORDER BY length(folder) DESC", scope.host)
+    sites = (Site(scope.site.origin, folder) for (folder,) in folders)
+    return Scope(scope.host, next((site for site in sites if site.holds(path)), scope.site))
 
 
 def note_use(file: Transaction, scope: Scope, policy: str) -> None:

@@ -2,12 +2,14 @@
 
 Kin are the addresses that differ only in parameters that seem to change nothing, or those in one part of a
 site that are named like one kind of picture or download. The rest are `left` unless one of the few proves
-to be a page of its own.
+to be a page of its own. Unless a session's token is all that sets them apart, those with parameters are
+`unsure` until the rest of the site is read, and it shows what kind of parameter that is.
 """
 
 import math
 import zlib
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from trotline.sites import parameters
@@ -58,9 +60,28 @@ def review(file: Transaction, scope: Scope, page: int) -> None:
     """A visit to the page may have shown that more of its kin must be read."""
     query = """SELECT id, path FROM pages INDEXED BY pages_by_kin
                WHERE host = ? AND kin = (SELECT coalesce(kin, path) FROM pages WHERE id = ?)
-               AND state = 'left' AND problem IN ('alike', 'file') LIMIT 1"""
+               AND state = 'left' AND problem IN ('alike', 'unsure', 'file') LIMIT 1"""
     while (row := file.row(query, scope.host, page)) and place(file, scope, *row):
         pass
+
+
+def settle(file: Transaction, scope: Scope) -> None:
+    """Once nothing else is to be read, each `unsure` address is queued or is taken for a copy."""
+    source = f"FROM pages INDEXED BY pages_by_state WHERE state = ? AND {scope.where}"
+    if file.row(f"SELECT 1 {source}", "new", *scope.values):
+        return
+    is_choice = cache(partial(parameters.is_choice, file, scope))
+    for page, path, kin in file.rows(
+        f"SELECT id, path, kin {source} AND problem = 'unsure'", "left", *scope.values
+    ):
+        kept = split_query(kin or "")[1]
+        fields = split_query(path)[1].items()
+        if any(
+            name not in kept and not parameters.is_token(each) and is_choice(name) for name, each in fields
+        ):
+            file.execute("UPDATE pages SET state = 'new', problem = '', due = 0 WHERE id = ?", page)
+        else:
+            file.execute("UPDATE pages SET problem = 'alike' WHERE id = ?", page)
 
 
 def read_near(file: Transaction, scope: Scope, path: str, pages: Sequence[int]) -> list[Sample]:
@@ -93,13 +114,26 @@ def compare(file: Transaction, scope: Scope, page: Sample, others: Sequence[Samp
         for name, matters, field in parameters.evidence(file, scope, page, other):
             before = verdicts(name)
             statement = "INSERT OR IGNORE INTO parameters VALUES (?, ?, ?, ?, ?)"
-            file.execute(statement, scope.host, name, matters, bare, field)
+            if file.execute(statement, scope.host, name, matters, bare, field) and matters and field:
+                _doubt(file, scope, name, field)
             if (after := verdicts(name)) != before:
                 _regroup(file, scope, name, *((f"{bare}?", f"{bare}@") if after[0] == before[0] else "/0"))
 
 
+def _doubt(file: Transaction, scope: Scope, name: str, field: str) -> None:
+    """This value has changed a page, so what was taken for a copy in spite of it is settled again."""
+    if not file.row("SELECT 1 FROM parameters WHERE host = ? AND name = ? AND matters = 0", scope.host, name):
+        return
+    alike = "host = ?1 AND state = 'left' AND problem = 'alike'"
+    file.execute(
+        f"""UPDATE pages SET problem = 'unsure' WHERE {alike} AND instr(path, ?2)
+            AND EXISTS (SELECT 1 FROM pages WHERE {alike} AND instr(path || '&', ?3))""",
+        *(scope.host, name, f"{field}&"),
+    )
+
+
 def _regroup(file: Transaction, scope: Scope, name: str, start: str, end: str) -> None:
-    query = """SELECT id, path, state = 'new' OR (state = 'left' AND problem = 'alike') FROM pages
+    query = """SELECT id, path, state = 'new' OR problem IN ('alike', 'unsure') FROM pages
                WHERE host = ? AND path >= ? AND path < ? AND (instr(path, ?) OR instr(path, ?)) ORDER BY id"""
     rows = file.rows(query, scope.host, start, end, f"?{name}", f"&{name}")
     for page, path, is_unread in rows:
@@ -123,7 +157,8 @@ def _kin_of(file: Transaction, scope: Scope, path: str) -> _Kin | None:
     key = f"{bare}?{rest}" if rest else bare
     unsure = (name for name in fields if verdicts[name] == Verdict.IDLE_HERE)
     tried = min((parameters.values_tried(file, scope, bare, name) for name in unsure), default=None)
-    return _Kin(key, "alike", 1 + (Verdict.IDLE_ELSEWHERE in idle), tried)
+    is_session = all(parameters.is_token(fields[name]) for name in fields if verdicts[name] != Verdict.COUNTS)
+    return _Kin(key, "alike" if is_session else "unsure", 1 + (Verdict.IDLE_ELSEWHERE in idle), tried)
 
 
 def _is_spare(file: Transaction, scope: Scope, kin: _Kin, path: str) -> bool:

@@ -4,12 +4,15 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from trotline.fetch.messages import Response
 from trotline.fetch.urls import route_in
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import Lead, leads_to, posts_in
 
 _SECTION = re.compile(r"\?\w+=([^&]+)$")
+_FEEDS = "link[rel~=alternate i][href]:is([type*=rss i], [type*=atom i])"
 
 
 def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
@@ -19,15 +22,19 @@ def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
 
     orders = re.sub(r"(?i)\b(?!trotline)[\w-]+bot\s*:[^\n]*", "", response.headers.get("x-robots-tag", ""))
     links: list[tuple[str, str]] = []
+    feeds: list[Lead] = []
     content_type = response.headers.get("content-type", "")
-    is_markup = "html" in content_type or response.body[:200].lstrip().startswith(b"<")
-    if is_markup and "html" not in content_type and (posts := posts_in(response.text)):
+    is_markup = "html" in content_type or response.body[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+    if is_markup and (posts := posts_in(response.text)):
         links = [(absolute(address, response.url), "") for address in posts]
     elif is_markup:
         tree = parse(tamed(response.text))
         base = base_of(tree, response.url)
         folder = absolute(".", base)
         orders += " ".join(f" {tag.attrs.get('content')}" for tag in tree.css("meta[name=robots i]"))
+        feeds = leads_to(
+            ((absolute(tag.attrs.get("href") or "", base), "") for tag in tree.css(_FEEDS)), site
+        )
         nodes = tree.css(":is(a, area, link[rel=next])[href]:not([rel~=nofollow]), frame[src]")
         # The site's order is that of its menus, though a link to the next page or a mention may precede them.
         later = {node.mem_id for node in tree.css("[rel=next], [rel=prev], [accesskey], p a:not(li a)")}
@@ -49,7 +56,9 @@ def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
         ]
     words = set(re.findall(r"\w+", orders.lower()))
     may_follow, may_index = (words.isdisjoint([word, "none"]) for word in ("nofollow", "noindex"))
-    return leads_to(links, site) if may_follow else [], may_index
+    leads = {each.path: each for each in leads_to(links, site)}
+    leads |= {each.path: replace(each, is_feed=True) for each in feeds}
+    return [*leads.values()] if may_follow else [], may_index
 
 
 def _is_section(value: str, targets: set[str | None]) -> bool:

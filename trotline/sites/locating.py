@@ -13,13 +13,13 @@ from trotline.fetch.urls import Url, parse_url
 from trotline.sites import frontier
 from trotline.sites.addresses import Site, folder_of
 from trotline.sites.discovery import guessed_listings, lead, read_listing
+from trotline.sites.gates import is_named_login
 from trotline.sites.index import Scope, add_site, find_site
 from trotline.sites.menus import is_own_page, manual_around
 from trotline.sites.visiting import SiteDependencies, moved_to
 
 _LISTINGS_TRIED = 8
 _LISTINGS_SECONDS = 5
-_LOGIN = re.compile(r"(?i)\b(?:log-?in|sign-?in|sso|oauth2?|saml|authorize)\b")
 
 
 class Located(NamedTuple):
@@ -113,7 +113,7 @@ class Locator:
             seen.add(str(url))
             if not (target := moved_to(response)) or str(parse_url(target)) in seen:
                 return url, response
-            if _LOGIN.search(target) and not _LOGIN.search(str(url)):
+            if is_named_login(str(url), target):
                 raise Blocked("the site leads to a login", "Try another source")
             url = parse_url(target)
         raise using.fetcher.too_many_redirects(url.origin)

@@ -30,7 +30,7 @@ def manual_around(response: Response, site: Site) -> Site | None:
     start, leads = site.path_of(response.url) or "", links_of(response, site)[0]
     if "html" not in response.headers.get("content-type", "") or not leads:
         return None
-    if any(is_own_page(each.path, site, start) for each in leads):
+    if any(is_own_page(each.path, site, start) for each in leads if not each.is_feed):
         return None
     tree = parse(tamed(response.text))
     base, menus = base_of(tree, response.url), []

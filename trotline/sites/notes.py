@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from trotline.sites.crawl import Outcome
 from trotline.sites.discovery import MOST_ADDRESSES
 from trotline.sites.frontier import DOUBTFUL, MOST_LISTINGS, Counts
+from trotline.sites.gates import LOGIN
 
 _CUT = "Indexed only in part, being very long, scanned or a holder of other files: {}. read_url gives more."
 _UNFINISHED = "Indexed only in part, as time ran out: {}. Call again to go on."
+_GATED = ("failed", LOGIN)
 _LACKING = {
+    _GATED: "Not read, as the site redirects to a login: {}.",
     ("read", "unfinished"): _UNFINISHED,
     ("unstored", "unfinished"): _UNFINISHED,
     ("read", "cut"): _CUT,
@@ -37,9 +40,9 @@ def notes_on(counts: Counts, outcome: Outcome) -> list[str]:
             f"Not read yet: {unread}. Call again to read more, or raise max_pages. "
             "`trotline index URL` reads the whole site."
         )
-    if counts.failed:
-        keys = [key for key in counts.problems if key[0] == "failed"]
-        failed = _naming(counts.failed, [url for key in keys for url in counts.named.get(key, ())][:3])
+    if keys := [key for key in counts.problems if key[0] == "failed" and key != _GATED]:
+        total = sum(counts.problems[key] for key in keys)
+        failed = _naming(total, [url for key in keys for url in counts.named.get(key, ())][:3])
         causes = ", ".join(why for _, why in keys)
         notes.append(f"Could not be read ({causes}): {failed}. A later call tries again.")
     problems = counts.problems | {DOUBTFUL: counts.doubtful}

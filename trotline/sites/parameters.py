@@ -4,6 +4,7 @@ A name says nothing: `ref` and `sid` track a visitor on one site, and name the p
 """
 
 import re
+from collections import defaultdict
 from enum import Enum
 from typing import NamedTuple
 
@@ -14,13 +15,16 @@ from trotline.storage.database import Transaction
 _VALUES_OF_A_PATH = 6
 _PATHS_OF_A_HOST, _VALUES_OF_A_HOST = 3, 3
 """It takes several values, since `page=0` and `page=1` change nothing either."""
-_TOKEN = re.compile(r"[^=]*=[\w%.-]{16,}")
+_VALUES_OF_A_CHOICE = 30
+_TOKEN = re.compile(r"[^=]*=(?![a-z]+(?:[-_.](?:[a-z]+|\d{1,4}))*$)[\w%.-]{16,}")
 
 
 class Sample(NamedTuple):
     path: str
     digest: str
     rough_digest: str
+    has_own_links: bool = False
+    """It has the words of another page, but leads to pages that the other does not."""
 
 
 class Verdict(Enum):
@@ -31,8 +35,30 @@ class Verdict(Enum):
 
 
 def is_token(field: str) -> bool:
-    """Its value is as long as a session's."""
+    """Its value is as long as a session's, and is not made of words."""
     return bool(_TOKEN.fullmatch(field))
+
+
+def has_token(path: str) -> bool:
+    return any(map(is_token, split_query(path)[1].values()))
+
+
+def is_choice(file: Transaction, scope: Scope, name: str) -> bool:
+    """Says whether it picks a language, a version or the like, which any one page may have or lack.
+
+    Samples say nothing of such a parameter. It has few values, where a tracker has about one for each page,
+    or one of its values has changed a page and is used on others too.
+    """
+    query = "SELECT path FROM pages WHERE host = ? AND (instr(path, ?) OR instr(path, ?))"
+    places = defaultdict[str, set[str]](set)
+    for (path,) in file.rows(query, scope.host, f"?{name}", f"&{name}"):
+        bare, fields = split_query(path)
+        if name in fields:
+            places[fields[name]].add(bare)
+    if len(places) <= max(_VALUES_OF_A_CHOICE, len(set[str]().union(*places.values())) // 2):
+        return True
+    query = "SELECT field FROM parameters WHERE host = ? AND name = ? AND matters = 1"
+    return any(len(places[field]) > 1 for (field,) in file.rows(query, scope.host, name))
 
 
 def verdict_on(file: Transaction, scope: Scope, bare: str, name: str) -> Verdict:
@@ -54,7 +80,7 @@ def is_idle_on_host(file: Transaction, scope: Scope, name: str) -> bool:
     paths, values, against = file.row(
         f"""SELECT (SELECT count(*) FROM (SELECT DISTINCT bare {own} = 0 LIMIT 20)),
                    (SELECT count(*) FROM (SELECT DISTINCT field {own} = 0 LIMIT {_VALUES_OF_A_HOST})),
-                   (SELECT count(*) FROM (SELECT 1 {own} = 1 LIMIT 20))""",
+                   (SELECT count(*) FROM (SELECT DISTINCT bare {own} = 1 LIMIT 20))""",
         scope.host,
         name,
     )
@@ -62,11 +88,11 @@ def is_idle_on_host(file: Transaction, scope: Scope, name: str) -> bool:
 
 
 def evidence(file: Transaction, scope: Scope, page: Sample, other: Sample) -> list[tuple[str, bool, str]]:
-    """Gives the name of each parameter that the two tell of, whether it matters, and its value if not."""
+    """Gives the name of each parameter that the two tell of, whether it matters, and its value."""
     (bare, ours), (other_bare, theirs) = split_query(page.path), split_query(other.path)
     names = [name for name in ours | theirs if ours.get(name) != theirs.get(name)] * (bare == other_bare)
     tokens = [name for name in names if is_token(ours.get(name) or theirs[name])]
-    if page.digest == other.digest:
+    if page.digest == other.digest and (tokens or not page.has_own_links):
         # A session's token is on all the links of a page, so each address that has it is a trial.
         sides = ((ours, page.path), (theirs, other.path))
         return [
@@ -81,7 +107,10 @@ def evidence(file: Transaction, scope: Scope, page: Sample, other: Sample) -> li
     suspects = [name for name in names if verdict_on(file, scope, bare, name) == Verdict.COUNTS]
     if len(suspects) > 1:
         return []
-    return [(name, True, "") for name in suspects or [name for name in names if name not in tokens] or names]
+    return [
+        (name, True, "" if name in tokens else ours.get(name) or theirs[name])
+        for name in suspects or [name for name in names if name not in tokens] or names
+    ]
 
 
 def values_tried(file: Transaction, scope: Scope, bare: str, name: str) -> int:

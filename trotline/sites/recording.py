@@ -2,13 +2,16 @@
 
 import json
 import time
+from hashlib import blake2b
 from typing import NamedTuple
+
+import msgspec
 
 from trotline.sites import kin, parameters
 from trotline.sites.discovery import Lead
 from trotline.sites.entries import IndexedPage
-from trotline.sites.frontier import Waiting, add_leads
-from trotline.sites.index import PIECE_BITS, Scope, piece_ids, remove_host
+from trotline.sites.frontier import Waiting, add_leads, novelty_with_links
+from trotline.sites.index import PIECE_BITS, Scope, narrowest, piece_ids, remove_host
 from trotline.sites.novelty import Gist, novelty_of
 from trotline.sites.traps import Novelty
 from trotline.storage.database import Transaction
@@ -36,29 +39,41 @@ def record_page(
     reuse: Reuse,
     gist: Gist = Gist.UNKNOWN,
 ) -> None:
+    home = narrowest(file, scope, page.path)
+
     def other(column: str, value: str) -> tuple[int, str] | None:
         query = f"""SELECT id, path FROM pages INDEXED BY pages_by_{column}
-                    WHERE {column} = ? AND id != ? AND {scope.where}"""
-        found: tuple[int, str] | None = file.row(query, value, page.id, *scope.values)
+                    WHERE {column} = ? AND id != ? AND {home.where}"""
+        found: tuple[int, str] | None = file.row(query, value, page.id, *home.values)
         return found
 
     copy, similar = other("digest", entry.digest), other("rough_digest", entry.rough_digest)
+    novelty = novelty_of(gist, is_copy=bool(copy), is_similar=bool(similar))
+    novelty = novelty_with_links(file, scope, page.path, entry.leads, novelty)
     if scope.site.is_crawled:
         others = kin.read_near(file, scope, page.path, [each[0] for each in (copy, similar) if each])
-        kin.compare(file, scope, parameters.Sample(page.path, entry.digest, entry.rough_digest), others)
-    add_leads(file, scope, entry.leads, page, novelty_of(gist, is_copy=bool(copy), is_similar=bool(similar)))
+        sample = parameters.Sample(
+            page.path, entry.digest, entry.rough_digest, bool(copy) and novelty != Novelty.NONE
+        )
+        kin.compare(file, scope, sample, others)
+    add_leads(file, scope, entry.leads, page, novelty)
+    digest, edition = file.row("SELECT digest, edition FROM pages WHERE id = ?", page.id)
+    if digest != entry.digest:
+        requeue_copies(file, page.id)
     if copy and ("?" in page.path or "?" not in copy[1]):
-        _record_copy(file, scope, page.id, entry.digest, reuse.ttl)
+        record_copy(file, scope, page.id, copy[0], reuse.ttl)
         return
-    if copy:
-        _record_copy(file, scope, copy[0], entry.digest, reuse.ttl)
-    if file.row("SELECT digest FROM pages WHERE id = ?", page.id)[0] != entry.digest:
-        _requeue_copies(file, scope, page.id)
+    if copy and narrowest(file, scope, copy[1]).site.holds(page.path):
+        record_copy(file, scope, copy[0], page.id, reuse.ttl)
+    # The digest knows only the words, so that a session in the links makes no new page. A result shows more.
+    shown = blake2b(msgspec.msgpack.encode(entry.pieces), digest_size=12).hexdigest()
+    if (digest, edition) != (entry.digest, shown):
         forget_text(file, scope, page.id)
         keep_text(file, scope, page.id, entry)
     file.execute(
-        "UPDATE pages SET title = ?, digest = ?, rough_digest = ?, problem = ? WHERE id = ?",
-        *(entry.title, entry.digest, entry.rough_digest, "cut" * entry.is_cut, page.id),
+        """UPDATE pages SET title = ?, digest = ?, rough_digest = ?, edition = ?, problem = ?, copy_of = NULL
+           WHERE id = ?""",
+        *(entry.title, entry.digest, entry.rough_digest, shown, "cut" * entry.is_cut, page.id),
     )
     record_unchanged(file, page.id, reuse)
     kin.review(file, scope, page.id)
@@ -93,12 +108,15 @@ def record_unchanged(file: Transaction, page: int, reuse: Reuse) -> None:
 
 def record_unstored(file: Transaction, scope: Scope, page: int, problem: str, ttl: float) -> None:
     """Only its address stays."""
+    if file.row("SELECT 1 FROM pages WHERE id = ? AND state = 'read'", page):
+        requeue_copies(file, page)
     _set_aside(file, scope, page, problem, ttl)
     file.execute("UPDATE pages SET state = 'unstored', title = '', failures = 0 WHERE id = ?", page)
     kin.review(file, scope, page)
 
 
 def record_skipped(file: Transaction, scope: Scope, page: int, problem: str, ttl: float) -> None:
+    requeue_copies(file, page)
     _set_aside(file, scope, page, problem, ttl)
     kin.review(file, scope, page)
 
@@ -145,29 +163,26 @@ def remove_site(file: Transaction, scope: Scope) -> None:
 
 
 def _set_aside(file: Transaction, scope: Scope, page: int, problem: str, ttl: float) -> None:
-    if problem != "copy":
-        _requeue_copies(file, scope, page)
     forget_text(file, scope, page)
     file.execute(
-        """UPDATE pages SET state = 'skipped', problem = ?1, asked_at = ?2, due = ?2 + ?3, validators = '{}'
+        """UPDATE pages SET state = 'skipped', problem = ?1, asked_at = ?2, due = ?2 + ?3, validators = '{}',
+               copy_of = NULL
            WHERE id = ?4""",
         *(problem, time.time(), ttl, page),
     )
 
 
-def _record_copy(file: Transaction, scope: Scope, page: int, digest: str, ttl: float) -> None:
+def record_copy(file: Transaction, scope: Scope, page: int, original: int, ttl: float) -> None:
+    """The original takes over the page's own copies."""
+    file.execute("UPDATE pages SET copy_of = ? WHERE copy_of = ?", original, page)
     record_skipped(file, scope, page, "copy", ttl)
-    file.execute("UPDATE pages SET rough_digest = 'copy of ' || ? WHERE id = ?", digest, page)
+    file.execute("UPDATE pages SET copy_of = ? WHERE id = ?", original, page)
 
 
-def _requeue_copies(file: Transaction, scope: Scope, page: int) -> None:
-    """A page that has moved looks like a copy until its old address is checked."""
+def requeue_copies(file: Transaction, page: int) -> None:
+    """The page has changed or gone, which says nothing of those that were like it."""
     file.execute(
-        """UPDATE pages INDEXED BY pages_by_rough_digest
-           SET state = 'new', due = 0, problem = '', rough_digest = NULL
-           WHERE host = ? AND rough_digest = (SELECT 'copy of ' || digest FROM pages WHERE id = ?)""",
-        scope.host,
-        page,
+        "UPDATE pages SET state = 'new', due = 0, problem = '', copy_of = NULL WHERE copy_of = ?", page
     )
 
 

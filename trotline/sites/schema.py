@@ -62,6 +62,10 @@ _VERSION_4 = (
     "ALTER TABLE pages ADD COLUMN kin TEXT",
     "ALTER TABLE pages ADD COLUMN is_hub INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE listings ADD COLUMN is_guess INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE listings ADD COLUMN is_feed INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE pages ADD COLUMN edition TEXT",
+    "ALTER TABLE pages ADD COLUMN copy_of INTEGER",
+    "CREATE INDEX pages_by_original ON pages (copy_of) WHERE copy_of IS NOT NULL",
     "CREATE INDEX pages_by_kin ON pages (host, kin, state) WHERE kin IS NOT NULL",
     "CREATE INDEX pages_by_hub ON pages (host, depth, asked_at) WHERE is_hub",
     """CREATE TABLE parameters (
@@ -84,6 +88,8 @@ _VERSION_4 = (
     """UPDATE pages SET due = 0, fresh_until = 0, validators = '{}', read_lastmod = '', series = 0,
            digest = iif(digest IS NULL, NULL, 'outdated ' || id), rough_digest = NULL
        WHERE state != 'left'""",
+    # Nothing says which page these are copies of, or whether it is in the same site.
+    "UPDATE pages SET state = 'new', problem = '' WHERE problem = 'copy'",
     "UPDATE folders SET listed_at = min(listed_at, 1)",
 )
 SCHEMA = Schema(b"TROS", migrations=(_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4), rebuildable=True)

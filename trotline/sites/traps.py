@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum
+from itertools import pairwise
 
 from trotline.sites.addresses import file_of, split_query
 
@@ -43,8 +44,21 @@ def looks_generated(path: str) -> bool:
 
 def lists_others(source: str, unknown: Sequence[str]) -> bool:
     """A list of numbered things says nothing new in words, but it leads to pages that nothing else did."""
-    others = (path for path in unknown if not looks_generated(path) and _shape(path) != _shape(source))
-    return not _DATE.search(source) and any(_repeats(path) < 2 for path in others)
+    others = [path for path in unknown if _shape(path) != _shape(source) and _repeats(path) < 2]
+    undated = sorted(path for path in others if not _DATE.search(path))
+    is_numbered = any(file_of(a) == file_of(b) and _is_step(a, b) for a, b in pairwise(undated))
+    return not _DATE.search(source) and (is_numbered or not all(map(looks_generated, others)))
+
+
+def leads_elsewhere(source: str, unknown: Sequence[str]) -> bool:
+    """One of them neither goes on with the source's series, nor only passes on its parameters."""
+    own = split_query(source)[1].keys()
+
+    def is_more_of_it(path: str) -> bool:
+        names = split_query(path)[1].keys()
+        return own <= names if _shape(path) == _shape(source) else bool(own) and own == names
+
+    return any(_repeats(path) < 2 and not is_more_of_it(path) for path in unknown)
 
 
 def goes_on(source: str, path: str, novelty: Novelty) -> bool:

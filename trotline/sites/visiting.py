@@ -2,9 +2,9 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import trio
@@ -25,12 +25,12 @@ from trotline.reader.pdfs import Pdfs
 from trotline.reader.reading import begin
 from trotline.reader.source import Source
 from trotline.settings.part import Part
-from trotline.sites import frontier, kin, recording
+from trotline.sites import frontier, gates, kin, recording
 from trotline.sites.addresses import file_suffix, split_query
 from trotline.sites.discovery import leads_to, without_text
 from trotline.sites.entries import IndexedPage
 from trotline.sites.frontier import Counts, Waiting
-from trotline.sites.index import Index, Scope, keeps_all
+from trotline.sites.index import Index, Scope, keeps_all, narrowest
 from trotline.sites.novelty import Gist, SeenLines, lines_of, novelty_of
 from trotline.sites.parameters import Sample
 from trotline.sites.responses import entry_of_page, read_entry, shows_routes
@@ -44,6 +44,9 @@ _NO_PAGE = ("not_found", "unsupported_type", "noindex")
 _DOCUMENT_TOKENS = 500_000
 _PAGE_TYPES = ("html", "markdown", "pdf")
 """An address that is named like a picture or a download is a page only if it has such a type."""
+
+IsWall = Callable[[str], Awaitable[bool]]
+"""It asks for an address on the site's host, and says whether a login or a refusal came back."""
 
 
 class SiteSettings(Part, frozen=True):
@@ -99,6 +102,8 @@ class Visitor:
     trusted: bool
     fresh: bool
     seen: SeenLines
+    _holding: trio.Lock = field(default_factory=trio.Lock)
+    """Two copies that were held at once would each miss the other."""
 
     @property
     def headers(self) -> dict[str, str]:
@@ -109,7 +114,7 @@ class Visitor:
         url, types = self.scope.site.origin + page.path, _PAGE_TYPES * bool(file_suffix(page.path))
         return await self.using.fetch(url, self.trusted, page.conditions | self.headers, types)
 
-    async def record(self, page: Waiting, response: Response) -> None:
+    async def record(self, page: Waiting, response: Response, is_wall: IsWall) -> None:
         """Raises the `Failure` of a page that should be tried again."""
         index, scope, settings = self.using.index, self.scope, self.using.settings
         route = route_in(page.path)
@@ -126,8 +131,7 @@ class Visitor:
             if scope.site.path_of(target) == page.path:  # only its spelling or its cookies differ
                 await self._record_entry(page, await self._by_reader(response.url + route))
             else:
-                leads = leads_to([(target, "")], scope.site)
-                await index.write(recording.record_moved, scope, page, leads, settings.site_ttl)
+                await self._record_redirect(page, response, target, is_wall)
         elif response.status in (404, 410, 204):
             await self.skip(page, "not_found")
         elif not 200 <= response.status < 300:
@@ -139,6 +143,25 @@ class Visitor:
                 read_entry, response, scope.site, settings.max_unpacked_bytes
             )
             await self._record_entry(page, await self._completed(entry, response))
+
+    async def _record_redirect(self, page: Waiting, response: Response, target: str, is_wall: IsWall) -> None:
+        index, scope, path = self.using.index, self.scope, self.scope.site.path_of(target)
+        leads = leads_to([(target, "")], scope.site)
+        is_named = gates.is_named_login(response.url, target)
+        if response.status in (301, 308):
+            is_gate = is_named and gates.leads_back(page.path, target)
+        elif gates.leads_back(page.path, target):
+            is_gate = True
+        elif path and scope.site.holds(path):  # It is read in its turn, and fails if it is a wall.
+            is_gate = False
+        else:
+            is_gate = is_named or bool(path and await is_wall(scope.site.origin + path))
+        if not is_gate:
+            await index.write(recording.record_moved, scope, page, leads, self.using.settings.site_ttl)
+            return
+        if not is_named:
+            await index.write(frontier.add_leads, scope, leads, page, Novelty.LITTLE)
+        await index.write(recording.record_failed, scope, page, gates.LOGIN)
 
     def _is_file(self, response: Response) -> bool:
         """Downloads are often kept on another host, or closed to robots."""
@@ -194,16 +217,24 @@ class Visitor:
             if path != page.path
             and (each.entry.rough_digest == entry.rough_digest or path.startswith(f"{bare}?") or path == bare)
         ]
-        current = set((await index.read(frontier.unstored, scope)).values()) if near else set()
-        if others := [each for each in near if each.path in current]:
-            await index.write(kin.compare, scope, Sample(page.path, entry.digest, entry.rough_digest), others)
-        is_copy = any(each.digest == entry.digest for each in others)
+        home = await index.read(narrowest, scope, page.path) if near else scope
+        current = {path: n for n, path in (await index.read(frontier.unstored, home)).items()} if near else {}
+        others = [each for each in near if each.path in current]
+        original = next((current[each.path] for each in others if each.digest == entry.digest), None)
         is_similar = any(each.rough_digest == entry.rough_digest for each in others)
-        novelty = novelty_of(await self._gist(page, entry), is_copy=is_copy, is_similar=is_similar)
+        novelty = novelty_of(await self._gist(page, entry), is_copy=bool(original), is_similar=is_similar)
+        if others:
+            novelty = await index.read(frontier.novelty_with_links, scope, page.path, entry.leads, novelty)
+            sample = Sample(
+                page.path, entry.digest, entry.rough_digest, bool(original) and novelty != Novelty.NONE
+            )
+            await index.write(kin.compare, scope, sample, others)
         await index.write(frontier.add_leads, scope, entry.leads, page, novelty)
+        if page.path not in held or held[page.path].entry.digest != entry.digest:
+            await index.write(recording.requeue_copies, page.id)
         kept = Held(replace_fields(entry, leads=[]), read.download.checked_at, time.time())
-        if is_copy:
-            await self.skip(page, "copy")
+        if original:
+            await index.write(recording.record_copy, scope, page.id, original, self.using.settings.site_ttl)
         elif not unstored.keep(scope, page.path, kept):
             await self.skip(page, "no room")
         elif read.is_unfinished:
@@ -220,7 +251,8 @@ class Visitor:
         if not entry.problem:
             reuse = self._reuse(download)
             if not may_store:
-                await self._hold(page, read._replace(entry=entry))
+                async with self._holding:
+                    await self._hold(page, read._replace(entry=entry))
             elif read.is_unfinished:
                 await index.write(recording.record_unfinished, scope, page, entry, reuse)
             else:
@@ -252,7 +284,9 @@ class Visitor:
             download = await using.downloader.download(source, {}, fetched, fresh=self.fresh)
         assert download.page
         if (path := self.scope.site.path_of(download.page.url)) is None or not self.scope.site.holds(path):
-            return _Read(IndexedPage(problem="not_found"), download)
+            own, reached = self.scope.site.path_of(url) or url, download.page.url
+            is_gate = gates.is_named_login(url, reached) or gates.leads_back(own, reached)
+            return _Read(IndexedPage(problem=gates.LOGIN if is_gate else "not_found"), download)
         # A long PDF gives what can be read well before the crawl ends, or it would never be finished.
         seconds = (trio.current_effective_deadline() - trio.current_time()) * 0.8
         reading = replace(begin(download.page), deadline=trio.current_time() + seconds)

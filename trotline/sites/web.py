@@ -13,6 +13,7 @@ from trotline.sites.coverage import Coverage
 from trotline.sites.crawl import Outcome
 from trotline.sites.crawler import Embed, Read
 from trotline.sites.frontier import Counts
+from trotline.sites.gates import LOGIN
 from trotline.sites.index import Scope, note_use
 from trotline.sites.locating import Located, Locator
 from trotline.sites.lookup import Found
@@ -109,6 +110,8 @@ def _nothing_in(scope: Scope, counts: Counts) -> Failure:
     problems = {why for _, why in counts.problems}
     if problems & {"robots", "noindex"}:
         return Blocked(f"{scope.site} asks robots not to read it", "Read single pages with read_url")
+    if LOGIN in problems:
+        return Blocked("the site leads to a login", "Try another source")
     kind = next(
         (KINDS[why] for state, why in counts.problems if state == "failed" and why in KINDS), NotFound
     )
