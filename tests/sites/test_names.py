@@ -119,6 +119,59 @@ async def test_a_product_in_a_question_or_a_member_of_something_else_is_not_put_
             assert (await results(services, web, query))[0]["url"] == url
 
 
+async def test_keywords_in_capitals_are_not_taken_for_other_names(web):
+    options = "<dl><dt><code>true</code>, <code>on</code><dd><p>It is set.</p>"
+    options += "<dt><code>conflict</code><dd><p>Two boats want one berth.</p></dl>"
+    insert = "<h2 id=c><code>ON CONFLICT</code> Clause</h2><p>It says what to do instead.</p>"
+    insert += "<h2 id=d>Copies</h2><p>DISTINCT ON keeps a row, and ON CONFLICT works on any conflict.</p>"
+    serve(web, {"options": page("Options", options), "insert": page("Adding", insert)})
+    async with app(allow_private=True) as services:
+        for query, url in {
+            "ON CONFLICT": "insert#c",
+            "how does ON CONFLICT work?": "insert#c",
+            "DISTINCT ON": "insert#d",
+            "distinct ON": "insert#d",
+            "CONFLICT works": "insert#d",
+        }.items():
+            assert (await results(services, web, query))[0]["url"] == url
+
+
+async def test_a_spaced_signature_or_a_row_comes_before_an_index_or_a_neighbour(web):
+    names = ["join_all", "lower", "lower_end", "mean", "text_length"]
+    entries = "".join(f"<dt>{name}, <a href=/text>Text</a></dt>" for name in names)
+    text = "<dl><dt id=l><code>lower</code> ( text ) → text<dd><p>Makes it small.</p>"
+    text += "<dt id=e><code>lower_end</code> ( range )<dd><p>Is the lower end lower?</p></dl>"
+    rows = "".join(f"<tr><td><code>{n}</code> ( value ) → text<td>Yes" for n in ("join_all", "mean"))
+    text += f"<h2 id=a>Totals</h2><table><tr><th>Function<th>Partial{rows}</table>"
+    text += "<h2 id=m>Mean values</h2><p>The mean of a mean is what we mean. See join_all for all joins.</p>"
+    serve(web, {"index": page("Index", f"<dl>{entries}<dd>See text.</dl>"), "text": page("Text", text)})
+    async with app(allow_private=True) as services:
+        for query, url in {"lower": "text#l", "join_all": "text#a", "mean": "text#a"}.items():
+            assert (await results(services, web, query))[0]["url"] == url
+
+
+async def test_a_name_that_nothing_defines_gets_a_note_and_a_member_names_its_class(web):
+    classes = """<dl><dt id=port.Tug>class <code>Tug</code>(power)<dd><p>It cannot load.</p></dl>
+    <dl><dt id=port.Ferry>class <code>Ferry</code>(decks, crew)<dd><p>It carries cars.</p>
+    <dl><dt id=port.Ferry.load><code>load</code>(cars)<dd><p>Takes them on by_ramp.</p>
+    <dl><dt>Parameters:<dd><p><b>cars</b> are counted.</p><dt>Returns:<dd>Nothing.</dl></dl></dl>"""
+    serve(web, {"boats": page("Tug and Ferry", classes)})
+    async with app(allow_private=True) as services:
+        for query, name in {
+            "Tug.load": "Tug.load",
+            "Tug.cars": "Tug.cars",
+            "how do Ferry.load and load_cars differ?": "load_cars",
+            "Ferry.load": "",
+            "port.Ferry": "",
+            "by_ramp": "",
+            "what carries cars?": "",
+        }.items():
+            notes = (await ask(services, url=web.base, query=query)).get("notes", [])
+            assert [each.split()[3] for each in notes if each.startswith("No definition")] == name.split()
+        [first, *_] = await results(services, web, "Ferry.load")
+        assert first["section"].endswith("class Ferry > load(cars)")
+
+
 async def test_no_passage_is_only_a_link_to_the_source(web):
     serve(web, PAGES)
     async with app(allow_private=True) as services:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
+from itertools import chain, repeat
 from operator import add
 
 from trotline.ranking.languages import primary_language
@@ -21,7 +22,7 @@ _UNSPACED = f"{_HAN}\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u
 # `\w` leaves out vowel signs, which would cut every Indic word to pieces.
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_ASCII_SPACED = bytes(each if bytes([each]).isalnum() else ord(" ") for each in range(256))
 # Accents, Hebrew and Arabic vowel points, soft hyphens and joiners: writers use them or not.
 _OPTIONAL_MARKS = re.compile(
     "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200c\u200d]"
@@ -41,11 +42,12 @@ def terms(text: str, language: str = "") -> list[str]:
             found += map(add, run, run[1:])
             # One Chinese character is often a whole word.
             found += han.findall(run) if len(run) > 1 else run
-        text = unspaced.sub(" ", text).replace("_", " ")
+        words = word.findall(unspaced.sub(" ", text).replace("_", " "))
     else:
-        word = _ASCII_WORD
-    for each in word.findall(text):
-        found += _word_terms(each[:_LONGEST_WORD], language)
+        words = text.encode().translate(_ASCII_SPACED).decode().split()
+    if max(map(len, words), default=0) > _LONGEST_WORD:
+        words = [each[:_LONGEST_WORD] for each in words]
+    found += chain.from_iterable(map(_word_terms, words, repeat(language)))
     return found
 
 
@@ -58,6 +60,8 @@ def folded(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _word_terms(word: str, language: str) -> tuple[str, ...]:
+    if word.isascii() and word[1:].islower():  # Most words have no hump and no accent.
+        return (_without_accents(_stemmer(language)(word.lower())),)
     parts = _CAMEL_HUMP.split(word)
     # The whole word stays too, so that "github" finds "GitHub".
     words = [*parts, word] if len(parts) > 1 else parts

@@ -39,6 +39,11 @@ class Source:
         self._lines = [printable(line) for line in re.split(r"\r\n?|\n", decode(file, "", url))]
         self._line = self._column = 0
 
+    @property
+    def text(self) -> str:
+        """Each line of it is one line of the file."""
+        return "\n".join(line.replace("\n", " ") for line in self._lines)
+
     def places(self, leaf: Leaf) -> Iterator[tuple[int, int, int]]:
         """Gives the row, the offset and the file's line for each line of the leaf that is found."""
         is_prose = not isinstance(leaf.block, Code | Lines) and not leaf.level

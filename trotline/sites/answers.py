@@ -1,5 +1,6 @@
 """The results that `search_site` gives, within a budget. Pure."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -8,9 +9,11 @@ import msgspec
 
 from trotline.document.leaves import Leaf, Position
 from trotline.document.writers.markdown import Links, MarkdownWriter
+from trotline.document.writers.plain import PLAIN
 from trotline.paging.blocks import Cutter
 from trotline.paging.values import json_tokens, shrink_to_fit
 from trotline.sites.lookup import Found
+from trotline.sites.names import asked_in
 
 _WHOLE = 10**6
 _DEFINITIONS_OF_A_NAME = 2
@@ -33,7 +36,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 def best(found: Sequence[Found], scores: Sequence[float], most: int) -> list[Found]:
     """Definitions of the query's names come first. A page's later passages yield to any nearly as good."""
     defining, others = list[Found](), list[tuple[float, Found]]()
-    names, pages, sections = Counter[str](), set[int](), set[tuple[int, str]]()
+    names, pages, sections = Counter[tuple[str, ...]](), set[int](), set[tuple[int, str]]()
     weighted = [
         (score * (_ASIDE if each.is_aside else 1), each) for score, each in zip(scores, found, strict=True)
     ]
@@ -48,6 +51,16 @@ def best(found: Sequence[Found], scores: Sequence[float], most: int) -> list[Fou
         pages.add(each.page)
         sections.add(section)
     return [*defining, *(each for _, each in sorted(others, key=lambda pair: -pair[0]))][:most]
+
+
+def notes_on_names(query: str, found: Sequence[Found], first: Found) -> list[str]:
+    """A neighbour, such as another class's member, must not be taken for what was asked."""
+    defined = {name for each in found for name in each.defines}
+    names = [each.name for each in asked_in(query) if each.is_code and each.name not in defined]
+    shown = f"{first.path} {first.title} {first.section} {PLAIN.write(first.leaves)}" if names else ""
+    lacking = ", ".join(name for name in names if not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", shown))
+    note = f"No definition of {lacking} was found in what was read. The results may be about something else."
+    return [note] * bool(lacking)
 
 
 def result_of(found: Found) -> Result:

@@ -13,6 +13,8 @@ _SCRAP_CHARACTERS = 40
 _LINKS_OF_AN_INDEX = 0.7
 _PROSE_OF_A_LISTING = 80
 _SHORTEST_LISTING = 300
+_LONGEST_ENTRY = 100
+_FEWEST_ENTRIES = 5
 
 
 def is_scrap(text: str) -> bool:
@@ -31,6 +33,25 @@ def is_listing(leaves: Sequence[Leaf]) -> bool:
         elif not leaf.level:
             prose += len(leaf.text.words)
     return headings <= 2 and prose < _PROSE_OF_A_LISTING and code > max(_SHORTEST_LISTING, 20 * prose)
+
+
+def is_entry(leaf: Leaf) -> bool:
+    """An index's entry is a term, a comma, and links to where the term is explained."""
+    text = leaf.text
+    links = [span for span in text.spans if span.kind == "link"]
+    if not links or links[0].start > _LONGEST_ENTRY or not text.words.endswith(", ", 0, links[0].start):
+        return False
+    if leaf.level or any(span.kind == "code" and span.start == links[0].start for span in text.spans):
+        return False  # It may be another spelling of the term.
+    starts = [*(span.start for span in links[1:]), len(text.words)]
+    return not any(
+        text.words[span.end : start].strip(", ") for span, start in zip(links, starts, strict=True)
+    )
+
+
+def is_book_index(leaves: Sequence[Leaf]) -> bool:
+    """Most of the page is entries, so its other lines only head them or refer to them."""
+    return sum(map(is_entry, leaves)) >= max(len(leaves) / 2, _FEWEST_ENTRIES)
 
 
 def is_index(leaves: Sequence[Leaf], plain: str) -> bool:

@@ -7,8 +7,9 @@ from itertools import islice
 
 import msgspec
 
-from trotline.document.blocks import Block, Paragraph
+from trotline.document.blocks import Block, Code, Paragraph
 from trotline.document.leaves import Leaf, leaves_of
+from trotline.document.text import Text
 from trotline.document.writers.plain import PLAIN
 from trotline.extract.document import Document
 from trotline.ranking.languages import guess_language, is_foreign
@@ -16,12 +17,14 @@ from trotline.ranking.terms import terms
 from trotline.reader.operations import OPERATION_LEVEL, sections_of, texts_in
 from trotline.reader.passages import Passage, rejoined, split_passages
 from trotline.reader.sections import anchors_to
-from trotline.sites.asides import is_index, is_listing, is_scrap
+from trotline.sites.asides import is_book_index, is_index, is_listing, is_scrap
 from trotline.sites.discovery import Lead
 from trotline.sites.grouping import PIECE_CHARACTERS, grouped
-from trotline.sites.labels import begun_in, defined_in
+from trotline.sites.labels import begun_in, defined_in, short_label
 from trotline.sites.names import ASIDE_TERM, NAME, Claim, parts_of, terms_of
 from trotline.sites.operations import API_TERM, name_terms, opening_of
+from trotline.sites.sources import stretches_of
+from trotline.sites.symbols import Symbol, symbols_in
 from trotline.sites.tidying import tidied
 from trotline.sites.traps import without_numbers
 from trotline.workers.wire import pack
@@ -99,13 +102,23 @@ def _digest(text: str) -> str:
 
 def _pieces(leaves: Sequence[Leaf], language: str, title: str = "") -> Iterator[tuple[Piece, str]]:
     """Each comes with its text. A name goes to the first piece that reaches the leaf which defines it."""
-    leaves, is_aside = tidied(leaves), is_listing(leaves)
+    if len(leaves) == 1 and isinstance(code := leaves[0].block, Code) and (symbols := symbols_in(code)):
+        yield from _source_pieces(code, symbols, language)
+        return
+    leaves, is_aside = tidied(leaves), is_listing(leaves) or is_book_index(leaves)
     defined = [] if is_aside else sorted(defined_in(leaves, title).items(), reverse=True)
     for first, group in grouped(split_passages(leaves, _PASSAGE_TOKENS, PIECE_CHARACTERS), leaves):
         marks = [ASIDE_TERM] * is_aside
         while defined and defined[-1][0] <= group[-1].leaf:
             marks += defined.pop()[1]
         yield _piece(first, group, leaves, language, marks), " ".join(each.text for each in group)
+
+
+def _source_pieces(code: Code, symbols: Sequence[Symbol], language: str) -> Iterator[tuple[Piece, str]]:
+    for text, owner, marks in stretches_of(code.text.words, symbols):
+        section, leaves = _section([*owner]), pack([Leaf(Code(Text(text), code.language))])
+        section_terms = " ".join([*terms(section, language), ASIDE_TERM, *marks])
+        yield Piece("", section, leaves, section_terms, " ".join(terms(text, language))), text
 
 
 def _api_pieces(blocks: Sequence[Block], language: str) -> Iterator[tuple[Piece, str]]:
@@ -132,12 +145,15 @@ def _piece(
 ) -> Piece:
     own = list(rejoined(leaves, passages))
     text = PLAIN.write(own)
-    marks = [*marks, *([ASIDE_TERM] if is_index(own, text) else begun_in(own))]
+    marks = [*marks, *([ASIDE_TERM] if ASIDE_TERM in marks or is_index(own, text) else begun_in(own))]
     if is_scrap(text) and not own[0].level and first.definition is None:
         # Alone it would say nothing, so it is shown under its heading.
         own[:0] = [Leaf(Paragraph(leaves[n].text)) for n in first.above if leaves[n].level][-1:]
-    section = _section([*first.heading.split("\n"), first.term])
-    section_terms = " ".join([*terms(section, language), *sorted(set(marks))])
+    owners = [short_label(leaves[scope.start].text.words) for scope in leaves[first.leaf].definitions[:-1]]
+    headings = first.heading.split("\n")
+    # The owners' words are left out, or a scrap such as a return type would outrank its function.
+    section_terms = " ".join([*terms(_section([*headings, first.term]), language), *sorted(set(marks))])
+    section = _section([*headings, *owners, first.term])
     return Piece(first.anchor, section, pack(own), section_terms, " ".join(terms(text, language)))
 
 

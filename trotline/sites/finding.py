@@ -35,4 +35,6 @@ async def find(
         wait=_MODEL_SECONDS,
     )
     best = answers.best(found, ranking.scores, most)
-    return await across_languages(using, scopes, query, vector, best, [ranking.note] * ranking.provisional)
+    notes = [ranking.note] * ranking.provisional
+    best, notes = await across_languages(using, scopes, query, vector, best, notes)
+    return best, [*(answers.notes_on_names(query, found, best[0]) if best else ()), *notes]

@@ -8,7 +8,8 @@ from trotline.document.leaves import Leaf
 from trotline.document.tables import words_of
 from trotline.document.text import ANCHORS, Text
 from trotline.reader.names import NUMBERING, as_name, leading_terms
-from trotline.sites.names import NAME, Claim, Name, endings, looks_like_code, parts_of, terms_of
+from trotline.sites.asides import is_entry
+from trotline.sites.names import NAME, Claim, Name, endings, looks_like_code, owned_terms, parts_of, terms_of
 
 _LONGEST_LABEL = 400
 _MOST_WORDS = 12
@@ -34,6 +35,8 @@ def defined_in(leaves: Sequence[Leaf], title: str) -> dict[int, list[str]]:
     for number, leaf in enumerate(leaves):
         if leaf.level:
             headings = [each for each in headings if leaves[each].level < leaf.level]
+        elif not (leaf.within or leaf.text.spans) or is_entry(leaf):
+            continue
         is_label = bool(leaf.level) or any(number < scope.body for scope in leaf.definitions)
         claims = _written(leaf.text) if is_label else {}
         claims |= _declared(leaf, claims)
@@ -62,6 +65,9 @@ def begun_in(leaves: Iterable[Leaf]) -> Iterator[str]:
         if isinstance(table := leaf.block, Table):  # A first row may have been taken for a header.
             header = [words for words in map(words_of, table.header[:1]) if looks_like_code(words)]
             firsts = [*header, *(words_of(row[0]) for row in table.rows if row)]
+            for cell in (row[0] for row in table.rows if row):
+                if isinstance(cell, Cell) and (name := _signed(cell)):
+                    yield from terms_of(parts_of(name), Claim.PLAIN)
         else:
             firsts = leading_terms(leaf, 0)
         for name in filter(NAME.fullmatch, map(_leading_name, firsts)):
@@ -99,6 +105,19 @@ def is_name(text: Text) -> bool:
     )
 
 
+def short_label(words: str) -> str:
+    """A signature loses its parameters."""
+    bare = _bare(words)
+    return bare[: bare.find("(")].rstrip() if _called(bare) else bare
+
+
+def _signed(cell: Cell) -> str:
+    """Gives the function whose signature, in code and with what it returns, begins the cell."""
+    kinds = {span.kind for span in cell.spans if not span.start}
+    bare = _bare(cell.words) if "code" in kinds and "link" not in kinds else ""
+    return name if ") → " in bare and bare.startswith(name := _called(bare)) else ""
+
+
 def _leading_name(words: str) -> str:
     return _called(bare := _bare(words)) or bare
 
@@ -106,7 +125,10 @@ def _leading_name(words: str) -> str:
 def _terms(claims: Claims, outer: Sequence[Claims]) -> Iterator[str]:
     owners = [name for each in outer for name, claim in each.items() if claim < Claim.MENTION]
     owners = [*dict.fromkeys(name for name in owners if " " not in name[-1])]
+    coded = [name for each in outer[1:] for name, claim in each.items() if claim <= Claim.CODE]
     for name, claim in claims.items():
+        if claim < Claim.PLAIN:
+            yield from owned_terms(name if name[1:] or not coded else (*coded[-1], *name))
         for ending in endings(name):
             yield from terms_of(ending, claim if ending == name else _as_ending(name, ending, claims))
         if claim < Claim.PLAIN or (claim == Claim.PLAIN and name[-1][0].islower() and " " not in name[-1]):
@@ -136,6 +158,10 @@ def _written(text: Text) -> Claims:
     names = NAME.findall(words)
     if len(names) <= _FEW_WORDS:
         claims = {parts_of(name): Claim.MENTION for name in names if looks_like_code(name) or name in code}
+    if (
+        code and " " in code[0] and code[0].isupper() and _begins_with_code(text)
+    ):  # It is a clause of SQL, say.
+        claims[code[0],] = Claim.PLAIN
     if parts_of(words) and len(words.split()) <= _MOST_WORDS:
         claims[parts_of(words)] = Claim.PLAIN
     alternatives = [re.split(r" ?[=\[]|: ", each)[0].strip() for each in re.split(r", | \| | / ", words)]
@@ -160,12 +186,17 @@ def _bare(words: str) -> str:
 
 
 def _called(words: str) -> str:
-    """Types and keywords may come before a function's name. A remark in brackets has a space before it."""
+    """Types and keywords may come before a function's name.
+
+    A remark in brackets has a space before it, but none inside it, and no arrow after it.
+    """
     found = _CALL.search(words.partition(" = ")[0])
     if not found or len(words[: found.start()].split()) >= _FEW_WORDS:
         return ""
     name, space, closed = found.groups()
-    is_call = closed or (looks_like_code(name) if space else not words.startswith("s)", found.end()))
+    rest = words[found.end() :]
+    is_spaced_call = looks_like_code(name) or rest.startswith(" ") or (not found.start() and ") → " in rest)
+    is_call = closed or (is_spaced_call if space else not rest.startswith("s)"))
     return name if is_call else ""
 
 

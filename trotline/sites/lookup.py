@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -10,7 +11,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from trotline.document.blocks import Code
 from trotline.document.leaves import Leaf, leaves_of
+from trotline.document.text import Text
 from trotline.document.writers.plain import PLAIN
 from trotline.local.addresses import is_local
 from trotline.ranking.bm25 import Bm25
@@ -21,8 +24,10 @@ from trotline.sites import vectors
 from trotline.sites.index import PIECE_BITS, Scope, piece_ids
 from trotline.sites.labels import own_anchor
 from trotline.sites.matching import HEADING_WEIGHT, Host, Row, present
-from trotline.sites.names import ASIDE_TERM, Asked, asked_in
+from trotline.sites.names import ASIDE_TERM, Asked, asked_in, is_mention, owned_term, parts_of
 from trotline.sites.operations import API_TERM, name_terms
+from trotline.sites.sources import line_of
+from trotline.sites.symbols import lead_of
 from trotline.sites.unstored import Held
 from trotline.storage.database import Transaction
 
@@ -34,6 +39,7 @@ _WHOLE_SHARES = 8
 """More hosts than this share as much work as so many would get."""
 _PIECES_OF_A_PAGE = 5
 _DEFINITIONS = 4
+_NEAR_HEADINGS = 3
 _PAGES_BY_MEANING = 5
 _PIECES_BY_MEANING = 20
 _SAME_SUBJECT = 0.35
@@ -58,8 +64,8 @@ class Found(NamedTuple):
     """It is its own or its page's, if either has a vector."""
     is_unstored: bool = False
     origin: str = ""
-    defines: str = ""
-    """It defines this name of the query, if any."""
+    defines: tuple[str, ...] = ()
+    """It defines these names of the query."""
     is_aside: bool = False
     """It is of a source listing or an index."""
 
@@ -85,22 +91,27 @@ def look_up(
     """
     hosts = [Host(file, [each for each in scopes if each.host == host], held[host]) for host in held]
     search = _Search(hosts, query)
-    defining = {piece: asked.name for asked in asked_in(query) for piece in search.defining(file, asked)}
+    defining = dict[int, tuple[str, ...]]()
+    for asked in asked_in(query):
+        for piece in search.defining(file, asked):
+            defining[piece] = (*defining.get(piece, ()), asked.name)
     chosen = [*dict.fromkeys([*defining, *search.best(most)])]
     cosines = _by_meaning(file, search, model, vector, chosen) if vector else {}
     chosen = [*dict.fromkeys([*chosen, *cosines])]
     found = {
         piece: each._replace(
-            anchor=_anchor(each, defining.get(piece), search.hosts[piece]),
+            anchor=_anchor(each, defining.get(piece, ("",))[-1], search.hosts[piece]),
             keyword=search.scores[piece],
             cosine=cosines.get(piece),
             origin=search.hosts[piece].origin,
-            defines=defining.get(piece, ""),
+            defines=defining.get(piece, ()),
             is_aside=ASIDE_TERM in search.rows[piece][2],
         )
         for piece, each in _details(file, chosen, search.hosts)
     }
-    return _without_copies(file, [found[piece] for piece in chosen])
+    lines = {piece: search.lines.get(piece, 0) for piece in defining}
+    parts = [part for piece in chosen for part in _from_line(found[piece], lines.get(piece, 0))]
+    return _without_copies(file, parts)
 
 
 def leaves_in(stored: bytes | str) -> list[Leaf]:
@@ -117,6 +128,8 @@ class _Search:
 
     def __init__(self, hosts: Sequence[Host], query: str) -> None:
         self.scores, self.rows, self.hosts = dict[int, float](), dict[int, Row](), dict[int, Host]()
+        self.lines = dict[int, int]()
+        """A source file's piece defines a name of the query on this one of its own lines."""
         words_in = cache(lambda languages: [*query_terms(query, languages), *name_terms(query)])
         self.spreads = {host: host.spread(words_in(host.languages)) for host in hosts}
         everywhere = sum(map(Counter, self.spreads.values()), Counter[str]())
@@ -160,7 +173,11 @@ class _Search:
             by_page = dict[int, int]()
             for host in (host for host in known if term in known[host]):
                 rows = host.having(term, words := [*self.spreads[host]], self._most_rows // 8 + 1)
-                rows = [row for row in rows if _is_qualified(file, row, asked, term)]
+                rows = [row for row in rows if _is_qualified(file, host, row, asked, term)]
+                lines = {row[0]: line for row in rows if (line := line_of(term, row[2])) is not None}
+                if host.scopes[0].site.is_crawled:  # A site's source files rank below its prose.
+                    rows = [row for row in rows if row[0] not in lines]
+                self.lines |= {piece: min(line, self.lines.get(piece, line)) for piece, line in lines.items()}
                 self.add(host, rows)
                 for _, piece in sorted((-len(present(words, row)), row[0]) for row in rows):
                     by_page.setdefault(piece >> PIECE_BITS, piece)
@@ -190,16 +207,39 @@ def _by_meaning(
     return {piece: cosines[piece >> shift] for piece in pieces if piece >> shift in cosines}
 
 
-def _anchor(found: Found, name: str | None, host: Host) -> str:
+def _anchor(found: Found, name: str, host: Host) -> str:
     """A local file's piece keeps its line or page."""
     return (own_anchor(found.leaves, name) if name and host.scopes[0].site.is_crawled else "") or found.anchor
 
 
-def _is_qualified(file: Transaction, row: Row, asked: Asked, term: str) -> bool:
+def _from_line(found: Found, line: int) -> list[Found]:
+    """A definition in a source file begins its passage. The comment above it is a passage of its own."""
+    place = re.fullmatch(r"L(\d+)", found.anchor)
+    if not (line and isinstance(code := found.leaves[0].block, Code)):
+        return [found]
+    lines = code.text.words.split("\n")
+
+    def part(start: int, end: int | None = None) -> Found:
+        anchor = f"L{int(place[1]) + start}" if place else found.anchor
+        return found._replace(
+            anchor=anchor, leaves=[Leaf(Code(Text("\n".join(lines[start:end])), code.language))]
+        )
+
+    lead = lead_of(lines, line)
+    has_comment = any(not each.lstrip().startswith(("@", "#[")) for each in lines[lead:line])
+    return [part(line), *[part(lead, line)._replace(defines=())] * has_comment]
+
+
+def _is_qualified(file: Transaction, host: Host, row: Row, asked: Asked, term: str) -> bool:
+    """A class's member is no other's. A mere row or line is of what stands just above it."""
     if term not in asked.doubtful:
         return True
-    [path] = file.row("SELECT path FROM pages WHERE id = ?", row[0] >> PIECE_BITS)
-    return {*row[1].split(), *row[2].split(), *terms(path)}.issuperset(terms(asked.qualifier))
+    if owned_term(parts_of(asked.name)[-1]) in row[2]:
+        return False
+    [(_, found)] = _details(file, [row[0]], {row[0]: host})
+    above = [found.path, found.title, *found.section.split(" > ")]
+    near = above[-_NEAR_HEADINGS:] if is_mention(term) else above
+    return {*terms(" ".join(near))}.issuperset(terms(asked.qualifier))
 
 
 def _details(
@@ -210,7 +250,7 @@ def _details(
                 FROM json_each(?) CROSS JOIN pieces ON pieces.id = value
                 CROSS JOIN pages ON pages.id = pieces.id >> {PIECE_BITS}"""
     for piece, *row, stored in file.rows(query, json.dumps(pieces)):
-        yield piece, Found._make([*row, leaves_in(stored), 0, None, False, "", "", False])
+        yield piece, Found._make([*row, leaves_in(stored), 0, None, False, "", (), False])
     for piece in pieces:
         if held := hosts[piece].held.get(page := piece >> PIECE_BITS):
             path, (entry, fetched_at, asked_at) = held

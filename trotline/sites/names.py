@@ -6,7 +6,7 @@ from enum import IntEnum
 from hashlib import blake2b
 from typing import NamedTuple
 
-from trotline.ranking.languages import without_common_words
+from trotline.ranking.languages import COMMON_WORDS, without_common_words
 from trotline.reader.names import as_name
 
 MARK = "§"
@@ -19,6 +19,8 @@ _SEPARATOR = re.compile(r"\.|::")
 _UNMISTAKABLE = re.compile(r"_|::|^--|^[@$]")
 _CODE_LIKE = re.compile(rf"{_UNMISTAKABLE.pattern}|\w\w\.[^\W\d]|^[a-z]+[A-Z]")
 _CAPITALS = re.compile(r"[A-Z].*[A-Z]")
+_KEYWORDS = re.compile(r"(?<![\w.:@$-])[A-Z]{2,}(?: [A-Z]{2,})+(?![\w(]|[.:-]+\w)")
+_HUMP = re.compile(r"[a-z][A-Z]")
 _MOST_NAMES = 4
 _FEW_WORDS = 3
 _LONGEST_QUERY = 1000
@@ -37,7 +39,7 @@ class Claim(IntEnum):
     MEMBER = 2
     """The same, but the name has fewer qualifiers, or has those of the sections around it."""
     PLAIN = 3
-    """A heading or a term is those very words."""
+    """A heading or a term is those very words, or a row begins with its signature."""
     MENTION = 4
     """A heading has it among other words, or a row or a line begins with it."""
 
@@ -47,8 +49,10 @@ class Asked(NamedTuple):
     terms: list[str]
     """They stand for the name, and the best comes first."""
     doubtful: frozenset[str]
-    """These lack the qualifier, so they count only where the piece's title or headings have it."""
+    """These lack the qualifier, so they count only for a piece that stands under it."""
     qualifier: str
+    is_code: bool
+    """It is plainly a name in code, and no mere word."""
 
 
 def parts_of(name: str) -> Name:
@@ -70,45 +74,67 @@ def terms_of(name: Name, claim: Claim) -> list[str]:
     return [_term(name, claim), *[_term(lower, claim, "i")] * has_other_case]
 
 
+def owned_terms(name: Name) -> list[str]:
+    """A class's member has this term, so that it is not taken for another's of the same name."""
+    return [owned_term(name[-1])] if len(name) > 1 and name[-2][0].isupper() else []
+
+
+def owned_term(member: str) -> str:
+    return _term((member.lower(),), Claim.MEMBER, "o")
+
+
+def is_mention(term: str) -> bool:
+    return term.endswith(f"{Claim.MENTION:d}")
+
+
 def asked_in(query: str) -> list[Asked]:
     """The whole query may be a name or a heading. Within a question, a name must look like one."""
     whole = as_name(query[:_LONGEST_QUERY].rstrip("?: "))
     if NAME.fullmatch(whole):
         is_marked = looks_like_code(whole) or whole != query.strip("?: ")
-        return [_asked(whole, Claim.MENTION if is_marked else Claim.PLAIN)]
-    found = dict(_names_in(query[:_LONGEST_QUERY]))
+        is_code = is_marked or bool(_HUMP.search(whole))
+        return [_asked(whole, Claim.MENTION if is_marked else Claim.PLAIN, is_code=is_code)]
+    found = {each.name: each for each in _names_in(query[:_LONGEST_QUERY])}
     heading = [_asked(whole, Claim.PLAIN)] if parts_of(whole) else []
-    return [*heading, *(_asked(name, found[name]) for name in [*found][:_MOST_NAMES])]
+    return [*heading, *[*found.values()][:_MOST_NAMES]]
 
 
-def _names_in(question: str) -> Iterator[tuple[str, Claim]]:
-    """Each comes with the weakest claim that will do, since a product's name may look like code too."""
+def _names_in(question: str) -> Iterator[Asked]:
+    """The less it looks like code, the surer a claim it needs, since a product's name may look so too.
+
+    Words in capitals count only as they are written, and neighbours such as ON CONFLICT are one name.
+    """
     is_short = len(without_common_words(question, "en").split()) <= _FEW_WORDS
+    for phrase in _KEYWORDS.findall(question) if is_short else ():
+        yield _asked(phrase, Claim.PLAIN, keeps_case=True)
+    question = _KEYWORDS.sub("…", question)
     for found in NAME.finditer(question):
         name, after = found[0], question[found.end() :]
         is_quoted = question[: found.start()].endswith("`") and after.startswith(("`", "("))
         if is_quoted or after.startswith("()") or _UNMISTAKABLE.search(name):
-            yield name, Claim.MENTION if is_short else Claim.PLAIN
+            yield _asked(name, Claim.MENTION if is_short else Claim.PLAIN, is_code=True)
         elif looks_like_code(name):
-            yield name, Claim.PLAIN if is_short else Claim.MEMBER
+            yield _asked(name, Claim.PLAIN if is_short else Claim.MEMBER, is_code=is_short or "." in name)
+        elif name.lower() in COMMON_WORDS["en"] and name.isupper():
+            continue
         elif is_short and _CAPITALS.search(name):
-            yield name, Claim.PLAIN
+            yield _asked(name, Claim.PLAIN, keeps_case=name.isupper())
         elif is_short and found.start() and name[0].isupper() and len(name) > 1:
-            yield name, Claim.MEMBER
+            yield _asked(name, Claim.MEMBER)
 
 
-def _asked(written: str, weakest: Claim) -> Asked:
+def _asked(written: str, weakest: Claim, *, is_code: bool = False, keeps_case: bool = False) -> Asked:
     name, terms, doubtful = parts_of(written), list[str](), list[str]()
     sure = [claim for claim in Claim if claim <= min(weakest, Claim.PLAIN)]
     for ending in endings(name):
         lower = _lower(ending)
         own = [_term(ending, claim) for claim in sure]
-        own += [_term(lower, claim, case) for claim in sure for case in ("", "i")]
+        own += [_term(lower, claim, case) for claim in sure for case in ("", "i") if not keeps_case]
         own += [_term(ending, Claim.MENTION)] * (weakest == Claim.MENTION)
         terms += own
         if len(ending) == 1 < len(name):
             doubtful = own
-    return Asked(written, list(dict.fromkeys(terms)), frozenset(doubtful), "".join(name[-2:-1]))
+    return Asked(written, list(dict.fromkeys(terms)), frozenset(doubtful), "".join(name[-2:-1]), is_code)
 
 
 def _lower(name: Name) -> Name:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from trotline.extract.content import recognise
 from trotline.extract.document import Body, Document, Options
 from trotline.extract.files import open_file
-from trotline.extract.formats import Format
+from trotline.extract.formats import SOURCE_CODE, Format
 from trotline.failures import Failure, NeedsBrowser, NoDocument, NoText
 from trotline.fetch.messages import Response
 from trotline.local import files
@@ -50,14 +50,17 @@ def may_have_text(path: str) -> bool:
 def entry_of_file(file: Response, max_unpacked_bytes: int) -> IndexedPage:
     try:
         form, body = recognise(file.body, "", file.url, max_unpacked_bytes)
+        source = Source(file.body, file.url) if has_lines(form.name) else None
+        if source and form is SOURCE_CODE:  # A definition's line is counted from the start of its piece.
+            body = replace(body, text=source.text)
         document = Document() if form.name == "image" else form.read(body, Options())
     except (NoDocument, NoText, NeedsBrowser):
         return IndexedPage(problem=NO_TEXT)
     if document.pages and (document.pages.unread or document.pages.scans):
         return IndexedPage(needs_reader=True)
     entry = _entry(replace(document, holds_files=False), file.url)
-    if has_lines(form.name):
-        entry = replace(entry, pieces=[*_with_lines(entry.pieces, Source(file.body, file.url))])
+    if source:
+        entry = replace(entry, pieces=[*_with_lines(entry.pieces, source)])
     return _with_inner_files(entry, form, body, max_unpacked_bytes) if document.holds_files else entry
 
 
