@@ -80,11 +80,11 @@ async def test_each_format_is_found_with_its_page_or_line_and_opens_there(folder
     }
     wanted = {
         "puffin": r"guide.md#L12",
-        "twite": r"Clock.svelte#L1",
+        "twite": r"Clock.svelte#L2",
         "skua": r"wrap.md#L3",
         "tern": r"wrap.md#L258",
         "walrus": r"log.txt#L[58]",
-        "cormorant": r"src/app.py#L[4-6]\d\d",
+        "cormorant": r"src/app.py#L601",
         "Albatross": r"piers.csv#L[23]\d\d",
         "oysters": r"long.pdf#page=47",
         "Shackle": r"stock.xlsx.*",

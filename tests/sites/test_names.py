@@ -141,7 +141,8 @@ async def test_a_spaced_signature_or_a_row_comes_before_an_index_or_a_neighbour(
     entries = "".join(f"<dt>{name}, <a href=/text>Text</a></dt>" for name in names)
     text = "<dl><dt id=l><code>lower</code> ( text ) → text<dd><p>Makes it small.</p>"
     text += "<dt id=e><code>lower_end</code> ( range )<dd><p>Is the lower end lower?</p></dl>"
-    rows = "".join(f"<tr><td><code>{n}</code> ( value ) → text<td>Yes" for n in ("join_all", "mean"))
+    rows = "<tr><td><code>join_all</code> ( value ) → text<td>Yes"
+    rows += "<tr><td><code>sum</code> ( value ) → real <code>mean</code> ( value ) → real<td>No"
     text += f"<h2 id=a>Totals</h2><table><tr><th>Function<th>Partial{rows}</table>"
     text += "<h2 id=m>Mean values</h2><p>The mean of a mean is what we mean. See join_all for all joins.</p>"
     serve(web, {"index": page("Index", f"<dl>{entries}<dd>See text.</dl>"), "text": page("Text", text)})

@@ -19,6 +19,7 @@ _SHORTEST_KIND = 2
 _PARAMETERS = re.compile(r"<[^<>]*>")
 _KIND = re.compile(r"^(?:[^\W\d_]+ ?){1,3}: ")
 _CALL = re.compile(rf"({NAME.pattern})!?( ?)\((\)?)")
+_RETURNING = re.compile(rf"({NAME.pattern})( ?)\([^()]*\) → ")
 _CONSTANT = re.compile(r"[A-Z][A-Z\d]*(?:[-_][A-Z\d]+)+")
 _TAIL = re.compile(rf"(?:^|-)({_CONSTANT.pattern}|[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*)$")
 _TITLE_BREAK = re.compile(" [-|\u00b7\u2013\u2014] ")
@@ -66,7 +67,7 @@ def begun_in(leaves: Iterable[Leaf]) -> Iterator[str]:
             header = [words for words in map(words_of, table.header[:1]) if looks_like_code(words)]
             firsts = [*header, *(words_of(row[0]) for row in table.rows if row)]
             for cell in (row[0] for row in table.rows if row):
-                if isinstance(cell, Cell) and (name := _signed(cell)):
+                for name in _signed(cell) if isinstance(cell, Cell) else ():
                     yield from terms_of(parts_of(name), Claim.PLAIN)
         else:
             firsts = leading_terms(leaf, 0)
@@ -111,11 +112,15 @@ def short_label(words: str) -> str:
     return bare[: bare.find("(")].rstrip() if _called(bare) else bare
 
 
-def _signed(cell: Cell) -> str:
-    """Gives the function whose signature, in code and with what it returns, begins the cell."""
-    kinds = {span.kind for span in cell.spans if not span.start}
-    bare = _bare(cell.words) if "code" in kinds and "link" not in kinds else ""
-    return name if ") → " in bare and bare.startswith(name := _called(bare)) else ""
+def _signed(cell: Cell) -> list[str]:
+    """Gives the functions whose signatures, in code and with what they return, begin the cell.
+
+    A later one has a space before its brackets, which an example lacks.
+    """
+    starts = {span.start for span in cell.spans if span.kind == "code"}
+    starts -= {span.start for span in cell.spans if span.kind == "link"}
+    found = _RETURNING.finditer(cell.words[:_LONGEST_LABEL]) if 0 in starts else ()
+    return [each[1] for each in found if each.start() in starts and (each[2] or not each.start())]
 
 
 def _leading_name(words: str) -> str:

@@ -19,6 +19,7 @@ from trotline.reader.lines import Source, has_lines
 from trotline.reader.page import Page
 from trotline.sites.entries import MOST_PIECES, IndexedPage, Piece, entry_of
 from trotline.sites.lookup import leaves_in
+from trotline.workers.wire import pack
 
 NO_TEXT = "no text"
 _HEAD = 8192
@@ -79,7 +80,12 @@ def _entry(document: Document, url: str) -> IndexedPage:
 
 def _with_lines(pieces: Sequence[Piece], source: Source) -> Iterator[Piece]:
     for piece in pieces:
-        lines = [line for leaf in leaves_in(piece.leaves) for _, _, line in source.places(leaf)]
+        leaves = leaves_in(piece.leaves)
+        if leaves[1:] and leaves[0].text.words == piece.section.rpartition(" > ")[2]:
+            # The heading that a scrap is shown under is not on the line where the passage begins.
+            is_repeated = not (leaves[0].within or leaves[0].level)
+            piece = replace(piece, leaves=pack(leaves := leaves[is_repeated:]))
+        lines = [line for leaf in leaves for _, _, line in source.places(leaf)]
         yield replace(piece, anchor=f"L{lines[0]}") if lines else piece
 
 
