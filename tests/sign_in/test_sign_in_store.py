@@ -164,9 +164,7 @@ def test_mistakes_keep_nothing(arguments, message, tmp_path, home):
             "5d41402abc4b2a76b971",
         ),
         (
-            {
-                "persist": '{"me": "{\\"accessToken\\": \\"a1b2c3d4e5\\", \\"author\\": \\"AdaLovelace1815\\"}"}'
-            },
+            {"app": '{"me": "{\\"accessToken\\": \\"a1b2c3d4e5\\", \\"author\\": \\"AdaLovelace1815\\"}"}'},
             "a1b2c3d4e5",
             "AdaLovelace1815",
         ),

@@ -13,6 +13,7 @@ from tests.support.accounts import ADA, BOB, LOGIN_PAGE, Club, cli, cookies_of
 from tests.support.app import app
 from tests.support.client import serve
 from tests.support.network import connect, serve_http
+from tests.support.programs import Redis, program
 from tests.support.web import Web, article
 from trotline.failures import Blocked, NeedsKey
 from trotline.fetch.messages import Request
@@ -186,6 +187,23 @@ async def test_a_jina_reader_is_not_told_of_a_signed_page(web, tmp_path):
     with Web(tmp_path) as jina:
         assert "logbook of Ada" in await cli("read", club.page("/log"), env={"READER_BASE_URL": jina.base})
         assert not jina.requests
+
+
+async def test_nothing_that_was_read_signed_in_goes_to_redis(web):
+    club = Club(web)
+    url = club.page("/", LONG)
+    await club.log_in()
+    with Redis() as redis:
+        async with serve(
+            "--allow-private", env=redis.env | {"TROTLINE_REDIS_PRIVATE_RESULTS": "true"}
+        ) as client:
+            cursor = (await client.json("scrape", url=url, max_tokens=400, changes=True))["next_cursor"]
+            assert "logbook of Ada" in await client.text("read_url", cursor=cursor)
+            found = await client.json("search_site", url=url, query="logbook", max_tokens=300)
+            assert found["next_cursor"]
+        command = [program("redis-cli"), "-p", str(redis.port), "-a", redis.PASSWORD, "keys", "*"]
+        keys = (await trio.run_process(command, capture_stdout=True)).stdout.decode().splitlines()
+    assert {key.split(":")[2] for key in keys} == {"robots", "fresh read"}
 
 
 async def test_an_expired_sign_in_names_the_command(internet):

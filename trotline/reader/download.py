@@ -19,6 +19,7 @@ from trotline.failures import (
     HttpError,
     LoginWall,
     NeedsBrowser,
+    NoText,
     NotFound,
     Timeout,
     Unavailable,
@@ -275,9 +276,11 @@ class Downloader:
         check_signed_in(source, response.url + route, response)
         try:
             page = await self._parse(source, response)
-        except NeedsBrowser:
+        except (NeedsBrowser, NoText) as empty:
             if is_refused:
                 raise LoginWall("the page's request for its data got HTTP 401") from None
+            if isinstance(empty, NoText):
+                raise
             if failure:
                 cause = f"the page has no text, and one of its requests failed ({failure})"
                 raise HttpError(cause, "Try again later, or try another source") from None

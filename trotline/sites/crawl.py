@@ -10,6 +10,7 @@ import msgspec
 import trio
 
 from trotline.failures import Blocked, Busy, Failure, Timeout, Unavailable
+from trotline.fetch.actions import by_address
 from trotline.fetch.messages import Request, Response
 from trotline.fetch.robots import Rules
 from trotline.fetch.statuses import status_failure
@@ -20,7 +21,7 @@ from trotline.sites.discovery import Listing, guessed_listings, read_listing
 from trotline.sites.frontier import Waiting, Wanted
 from trotline.sites.index import Removed, make_room
 from trotline.sites.pacing import AT_ONCE, MustWait, Pace
-from trotline.sites.visiting import Visitor, moved_to
+from trotline.sites.visiting import Visitor, for_pages, moved_to
 from trotline_actors.progress import Progress, progress_sink
 from trotline_actors.tasks import open_plain_nursery, time_limit
 
@@ -169,7 +170,12 @@ class Crawl:
             async with self._pace.request(self._deadline):
                 is_trusted = self._visitor.trusted and site.path_of(url) is not None
                 with time_limit(self._using.settings.read_timeout, "reading a sitemap"):
-                    request = Request(url, headers=(*self._visitor.headers.items(),), trusted=is_trusted)
+                    request = Request(
+                        url,
+                        headers=(*self._visitor.headers.items(),),
+                        trusted=is_trusted,
+                        sign_in=for_pages(self._scope.sign_in),
+                    )
                     response = await self._using.fetcher.fetch(request)
             if response.status == 429:
                 self._pace.refused(response.retry_after())
@@ -280,9 +286,13 @@ class Crawl:
         return bool(await self._using.robots.allowed(self._rules, [url]))
 
     async def _is_wall(self, url: str) -> bool:
+        if self._scope.sign_in and by_address(url):
+            return False
         if url not in self._walls and await self._is_allowed(url):
             async with self._pace.request(self._deadline):
-                response = await self._using.fetch(url, self._visitor.trusted, types=("html",))
+                response = await self._using.fetch(
+                    url, self._visitor.trusted, types=("html",), sign_in=self._scope.sign_in
+                )
             if response.status == 429 or response.status >= 500:
                 raise status_failure(response)
             onward, limit = moved_to(response), self._using.settings.max_unpacked_bytes

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urljoin
 import msgspec
 
 from trotline.failures import TooLarge, UnsupportedType
+from trotline.fetch.actions import Verdict
 from trotline.fetch.messages import Response
 from trotline.ranking.terms import terms
 from trotline.sites.addresses import LONGEST_PATH, Site
@@ -40,6 +41,8 @@ class Lead(msgspec.Struct, frozen=True, array_like=True):
     lastmod: str = ""
     is_feed: bool = False
     """A page announces it as one."""
+    caution: Verdict = ""
+    """The link to it seems to do this, so a crawl that is signed in leaves it."""
 
 
 class Listing(msgspec.Struct, frozen=True):
@@ -54,7 +57,9 @@ def lead(path: str, text: str = "", about: str = "", lastmod: str = "") -> Lead:
 
 
 def without_text(leads: list[Lead]) -> list[Lead]:
-    return [msgspec.structs.replace(lead(each.path), is_feed=each.is_feed) for each in leads]
+    return [
+        msgspec.structs.replace(lead(each.path), is_feed=each.is_feed, caution=each.caution) for each in leads
+    ]
 
 
 def lead_terms(text: str) -> list[str]:

@@ -1,11 +1,10 @@
 """The addresses that the index knows, and which of them to read next. Each function is one transaction.
 
 A page's state is `new`, `read`, `failed` (it will be tried again), `skipped` (it is gone, forbidden, a copy
-or no document), `left` (it looks like a trap, or others of its kin showed that it is not worth a request) or
-`unstored` (it was read, but its text is only in the memory
-of the process that read it). `due` is when it is next worth a request, and `asked_at` is when it last had
-one, whatever came of that. `fetched_at` is when the site last vouched for its text, which a cache's `Age`
-puts before the request.
+or no document), `left` (it looks like a trap or an action, or others of its kin showed that it is not worth
+a request) or `unstored` (it was read, but its text is only in the memory of the process that read it). `due`
+is when it is next worth a request, and `asked_at` is when it last had one, whatever came of that.
+`fetched_at` is when the site last vouched for its text, which a cache's `Age` puts before the request.
 """
 
 import json
@@ -14,6 +13,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from trotline.fetch.actions import by_address
 from trotline.sites import discovery, kin, ordering, parameters, traps
 from trotline.sites.addresses import is_listed_under, split_query
 from trotline.sites.discovery import MOST_ADDRESSES, Lead, Listing
@@ -80,7 +80,9 @@ class Counts(NamedTuple):
 
     @property
     def known(self) -> int:
-        given_up = (self.problems.get(key, 0) for key in [("skipped", "no room"), ("left", "trap")])
+        # What signs out is no page. What seems to change something may be one.
+        unread = [("skipped", "no room"), ("left", "trap"), ("left", "action")]
+        given_up = (self.problems.get(key, 0) for key in unread)
         return self.indexed + self.waiting + self.failed + sum(given_up)
 
     @property
@@ -300,6 +302,9 @@ def add_leads(
         for lead in leads:
             _add(file, scope, lead, 0, is_wanted=True)
         return
+    for lead in (each for each in leads if each.caution and each.path != source.path):
+        _add(file, scope, lead, source.depth + 1, problem=lead.caution)
+    leads = [each for each in leads if not each.caution]
     paths = json.dumps([lead.path for lead in leads])
     query = """SELECT value, iif(state = 'left', problem IN ('alike', 'unsure', 'file'),
                                  title != '' OR state != 'new')
@@ -354,7 +359,10 @@ def _add(
     is_wanted: bool = False,
 ) -> None:
     """With a `problem`, it is left unread unless something else leads to it."""
-    row = file.row("SELECT id, state, title FROM pages WHERE host = ? AND path = ?", scope.host, lead.path)
+    query = "SELECT id, state, title, problem FROM pages WHERE host = ? AND path = ?"
+    row = file.row(query, scope.host, lead.path)
+    if scope.sign_in and problem != "sign-out":
+        problem = by_address(scope.site.origin + lead.path) or problem
     if row is None:
         if not is_wanted and kin.is_session_of_known(file, scope, lead.path):
             return
@@ -366,9 +374,12 @@ def _add(
             return
         statement = "INSERT INTO pages (host, path, state, depth) VALUES (?, ?, 'left', ?)"
         file.execute(statement, scope.host, lead.path, depth)
-        row = file.row("SELECT last_insert_rowid(), 'left', ''")
-    page, before, title = row
-    if problem:
+        row = file.row("SELECT last_insert_rowid(), 'left', '', ''")
+    page, before, title, earlier = row
+    if "sign-out" in (problem, earlier):  # No other link makes it safe.
+        statement = "UPDATE pages SET state = 'left', due = ?, problem = 'sign-out' WHERE id = ?"
+        file.execute(f"{statement} AND state IN ('left', 'new')", math.inf, page)
+    elif problem:
         statement = (
             "UPDATE pages SET due = ?, problem = ? WHERE id = ? AND state = 'left' AND problem != 'trap'"
         )
@@ -389,6 +400,12 @@ def _add(
 def find(file: Transaction, scope: Scope, path: str) -> Waiting | None:
     row = file.row(f"SELECT {_COLUMNS} FROM pages WHERE host = ? AND path = ?", scope.host, path)
     return row and Waiting(*row)
+
+
+def start_of(file: Transaction, scope: Scope) -> str:
+    """Gives the page that was first asked for."""
+    row = file.row(f"SELECT path FROM pages WHERE NOT depth AND {scope.where} ORDER BY id", *scope.values)
+    return str(row[0]) if row else scope.site.folder
 
 
 def digests(file: Transaction, scope: Scope, paths: Sequence[str]) -> list[object]:

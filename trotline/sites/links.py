@@ -6,8 +6,10 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
+from trotline.fetch.actions import Verdict, by_words
 from trotline.fetch.messages import Response
 from trotline.fetch.urls import route_in
+from trotline.sites import cautions
 from trotline.sites.addresses import Site
 from trotline.sites.discovery import Lead, leads_to, posts_in
 
@@ -23,6 +25,7 @@ def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
     orders = re.sub(r"(?i)\b(?!trotline)[\w-]+bot\s*:[^\n]*", "", response.headers.get("x-robots-tag", ""))
     links: list[tuple[str, str]] = []
     feeds: list[Lead] = []
+    judged: list[tuple[str, Verdict, bool]] = []
     content_type = response.headers.get("content-type", "")
     is_markup = "html" in content_type or response.body[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
     if is_markup and (posts := posts_in(response.text)):
@@ -35,7 +38,10 @@ def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
         feeds = leads_to(
             ((absolute(tag.attrs.get("href") or "", base), "") for tag in tree.css(_FEEDS)), site
         )
-        nodes = tree.css(":is(a, area, link[rel=next])[href]:not([rel~=nofollow]), frame[src]")
+        wanted = (
+            "" if response.is_signed else ":not([rel~=nofollow])"
+        )  # Signed in, they are left and counted.
+        nodes = tree.css(f":is(a, area, link[rel=next])[href]{wanted}, frame[src]")
         # The site's order is that of its menus, though a link to the next page or a mention may precede them.
         later = {node.mem_id for node in tree.css("[rel=next], [rel=prev], [accesskey], p a:not(li a)")}
         targets = None
@@ -48,16 +54,21 @@ def links_of(response: Response, site: Site) -> tuple[list[Lead], bool]:
             if address or route:
                 url = _resolved(address, base if address[0] == "?" else folder) if address else base
                 links.append((url and url + route, node.text(separator=" ")[:300]))
+                if response.is_signed:
+                    judged.append((links[-1][0], *cautions.of_link(node, links[-1][0])))
     elif content_type.startswith("text/"):
         from trotline.extract.markdown import links_in
 
         links = [
             (absolute(address, response.url), text[:300]) for address, text, _ in links_in(response.text)
         ]
+        judged = [(url, by_words(text, url), True) for url, text in links if response.is_signed]
     words = set(re.findall(r"\w+", orders.lower()))
     may_follow, may_index = (words.isdisjoint([word, "none"]) for word in ("nofollow", "noindex"))
     leads = {each.path: each for each in leads_to(links, site)}
     leads |= {each.path: replace(each, is_feed=True) for each in feeds}
+    verdicts = cautions.by_path(judged, site)
+    leads |= {path: replace(leads[path], caution=each) for path, each in verdicts.items() if path in leads}
     return [*leads.values()] if may_follow else [], may_index
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import trio
 
-from trotline.failures import Blocked, Failure
+from trotline.failures import Failure, LoginWall
 from trotline.fetch.fetcher import too_many_redirects
 from trotline.fetch.freshness import NO_CACHE
 from trotline.fetch.messages import Request, Response
@@ -18,7 +18,7 @@ from trotline.sites.discovery import guessed_listings, lead, read_listing
 from trotline.sites.gates import is_named_login
 from trotline.sites.index import Scope, add_site, filed_under, find_site
 from trotline.sites.menus import is_own_page, manual_around
-from trotline.sites.visiting import SiteDependencies, moved_to
+from trotline.sites.visiting import SiteDependencies, for_pages, moved_to
 
 _LISTINGS_TRIED = 8
 _LISTINGS_SECONDS = 5
@@ -81,7 +81,7 @@ class Locator:
         trusted, narrow = trusted and reached.origin.host == url.origin.host, site
         if response and response.status == 200 and site.folder != "/":
             wider = await self._using.workers.run(manual_around, response, site)
-            site = wider if wider and not await self._lists_pages(site, path, trusted) else site
+            site = wider if wider and not await self._lists_pages(site, path, trusted, sign_in) else site
         scope = await self._using.index.write(
             add_site, filed_under(owner, sign_in), typed.origin + typed_path, site
         )
@@ -91,7 +91,7 @@ class Locator:
         await self._using.index.write(frontier.add_leads, scope, leads, None)
         return Located(scope, trusted, response, _notes_on_widening(narrow, site))
 
-    async def _lists_pages(self, site: Site, start: str, trusted: bool) -> bool:
+    async def _lists_pages(self, site: Site, start: str, trusted: bool, sign_in: Ticket | None) -> bool:
         """Says whether the first few sitemaps have other pages in the folder, though no link leads there."""
         using = self._using
         rules = await using.robots.rules(parse_url(site.origin), trusted)
@@ -104,9 +104,8 @@ class Locator:
                         break
                     url = urls.pop(0)
                     is_trusted = trusted and site.path_of(url) is not None
-                    if (
-                        response := await using.fetcher.fetch(Request(url, trusted=is_trusted))
-                    ).status == 200:
+                    request = Request(url, trusted=is_trusted, sign_in=for_pages(sign_in))
+                    if (response := await using.fetcher.fetch(request)).status == 200:
                         listing = await using.workers.run(read_listing, response, site)
                         if any(is_own_page(each.path, site, start) for each in listing.leads):
                             return True
@@ -128,7 +127,7 @@ class Locator:
             if not (target := moved_to(response)) or str(parse_url(target)) in seen:
                 return url, response
             if is_named_login(str(url), target):
-                raise Blocked("the site leads to a login", "Try another source")
+                raise LoginWall("the site leads to a login", "Try another source")
             url = parse_url(target)
         raise too_many_redirects(url.origin, using.fetcher.max_redirects)
 

@@ -27,6 +27,9 @@ _NOT_INDEXED = {
     ("skipped", "noindex"): "Left out as the pages themselves ask: {}.",
 }
 _PRESUMED = {
+    ("left", "action"): "Not followed while signed in, as they may change something: {}, such as {}. "
+    "read_url reads any that is only a page.",
+    ("left", "sign-out"): "Not followed, as they sign out: {}, such as {}.",
     ("left", "alike"): "Taken for copies, as their parameter changed nothing in others: {}, such as {}.",
     ("left", "file"): "Taken for pictures or downloads, as others like them were: {}, such as {}.",
 }

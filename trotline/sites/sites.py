@@ -72,6 +72,8 @@ class Sites:
         else:
             opened = await self._open_site(search, deadline, url)
         found, remarks = await self._find([opened], search, started) if search.query else (None, [])
+        if search.max_pages:
+            await self._web.confirm_sign_in(opened.scope, trusted=False)
         coverage = await self._coverage(opened)
         heading = {"site": str(opened.scope.site)} | coverage.fields | dict(opened.about)
         snapshot = await self._snapshot(heading, coverage, found, [opened.scope], search, started)
@@ -125,6 +127,7 @@ class Sites:
             if located.scope.site.is_crawled:
                 await self._index.write(frontier.make_all_due, located.scope)
             outcome = await self._web.read(located, "", max_pages, math.inf)
+            await self._web.confirm_sign_in(located.scope, located.trusted)
             opened = _Opened(located.scope, outcome, located.notes, located.about)
         coverage = await self._coverage(opened)
         notes = [*opened.notes, *coverage.notes, *await self._prepare_models(opened.scope)]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import trio
+from msgspec import UNSET
 from msgspec.structs import replace as replace_fields
 
 from trotline.failures import Failure, HttpError, NotFound
@@ -102,6 +103,10 @@ def for_pages(sign_in: Ticket | None) -> Ticket | None:
     return sign_in and replace_fields(sign_in, only_pages=True)
 
 
+def source_of(url: str, scope: Scope, trusted: bool) -> Source:
+    return Source(url, trusted=trusted, sign_in=for_pages(scope.sign_in) or UNSET)
+
+
 def moved_to(response: Response) -> str | None:
     return redirect_target(response) or (refresh_target(response) if response.status == 200 else None)
 
@@ -130,7 +135,9 @@ class Visitor:
 
     async def fetch(self, page: Waiting) -> Response:
         url, types = self.scope.site.origin + page.path, _PAGE_TYPES * bool(file_suffix(page.path))
-        return await self.using.fetch(url, self.trusted, page.conditions | self.headers, types)
+        return await self.using.fetch(
+            url, self.trusted, page.conditions | self.headers, types, sign_in=self.scope.sign_in
+        )
 
     async def record(self, page: Waiting, response: Response, is_wall: IsWall) -> None:
         """Raises the `Failure` of a page that should be tried again."""
@@ -298,7 +305,7 @@ class Visitor:
     async def _by_reader(self, url: str, fetched: Response | None = None) -> _Read:
         using = self.using
         with time_limit(using.settings.read_timeout, "reading a page", "Raise read_timeout"):
-            source = Source(url, trusted=self.trusted)
+            source = source_of(url, self.scope, self.trusted)
             download = await using.downloader.download(source, {}, fetched, fresh=self.fresh)
         assert download.page
         if (path := self.scope.site.path_of(download.page.url)) is None or not self.scope.site.holds(path):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import trio
 
-from trotline.failures import KINDS, Blocked, Failure, NotFound
-from trotline.fetch.login_walls import explaining_logins
+from trotline.failures import KINDS, Blocked, Failure, LoginWall, NeedsKey, NotFound
+from trotline.fetch.login_walls import command, explaining_logins
 from trotline.fetch.urls import parse_url
 from trotline.sites import frontier, lookup, recording
 from trotline.sites.coverage import Coverage
@@ -20,10 +20,11 @@ from trotline.sites.locating import Located, Locator
 from trotline.sites.lookup import Found
 from trotline.sites.notes import notes_on
 from trotline.sites.packages import Packages, is_package
-from trotline.sites.visiting import SiteDependencies
+from trotline.sites.visiting import SiteDependencies, source_of
 from trotline_actors.family import Family
 
 _CHECK_SECONDS = 3
+_REFUSED = {("failed", why) for why in (LOGIN, Blocked.kind, NeedsKey.kind)}
 
 
 class CrawlerKey(NamedTuple):
@@ -84,9 +85,26 @@ class WebIndexes:
             outcome = await self._crawlers.ask(_key(scope), message)
             counts = await self._using.count(scope)
         if not counts.indexed and (outcome.stopped or not counts.waiting) and max_pages:
-            await self._index.write(recording.remove_site, scope)
-            raise outcome.failure or _nothing_in(scope, counts)
+            try:
+                await self.confirm_sign_in(scope, located.trusted)
+            finally:
+                await self._index.write(recording.remove_site, scope)
+            raise _explained(outcome.failure or _nothing_in(scope, counts))
         return outcome
+
+    async def confirm_sign_in(self, scope: Scope, trusted: bool) -> None:
+        """An account may be refused some pages, so only a login in place of the first shows an expiry."""
+        if not scope.sign_in or not ((counts := await self._using.count(scope)).failed or counts.doubtful):
+            return
+        url = scope.site.origin + await self._index.read(frontier.start_of, scope)
+        with explaining_logins(scope.sign_in.owner, parse_url(url).origin, scope.sign_in):
+            try:
+                with trio.move_on_after(_CHECK_SECONDS):
+                    await self._using.robots.check(parse_url(url), trusted=trusted)
+                    await self._using.downloader.download(source_of(url, scope, trusted), {})
+            except Failure as failure:
+                if isinstance(failure, LoginWall | NeedsKey):
+                    raise
 
     async def check(self, scope: Scope, found: Sequence[Found], max_pages: int, fresh: bool) -> bool:
         """Asks again for their pages. Says whether any may have changed."""
@@ -102,6 +120,11 @@ class WebIndexes:
     async def coverage(self, scope: Scope, outcome: Outcome | None = None) -> Coverage:
         counts = await self._using.count(scope)
         notes = notes_on(counts, outcome or Outcome())
+        if (ticket := scope.sign_in) and (counts.doubtful or _REFUSED & counts.problems.keys()):
+            login = command("login", ticket.owner, ticket.origin)
+            notes.append(f"If the sign-in has expired, ask the user to run `{login}`.")
+        elif ("failed", LOGIN) in counts.problems:
+            notes.append("The user can sign in with `trotline login URL`.")
         return Coverage(counts.indexed, counts.known, counts.complete, notes, counts.checked_at)
 
     async def embed(self, scope: Scope, *, wait: bool = False) -> None:
@@ -114,6 +137,11 @@ def no_index(url: str) -> NotFound:
 
 def _key(scope: Scope) -> CrawlerKey:
     return CrawlerKey(scope.host, scope.site.origin)
+
+
+def _explained(failure: Failure) -> Failure:
+    step = "Try another source, or ask the user to run `trotline login URL`"
+    return Blocked(failure.cause, step) if isinstance(failure, LoginWall) else failure
 
 
 def _nothing_in(scope: Scope, counts: Counts) -> Failure:
