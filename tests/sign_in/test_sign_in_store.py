@@ -1,6 +1,9 @@
 """How sign-ins are made, kept and renewed."""
 
 import os
+import select
+import subprocess
+import sys
 import time
 
 import pytest
@@ -8,7 +11,7 @@ from msgspec.structs import replace
 
 from tests.gateway.test_oauth import Vault
 from tests.support.accounts import ADA
-from tests.support.client import run_cli
+from tests.support.client import TROTLINE, run_cli
 from trotline.failures import InvalidArgument, Unavailable
 from trotline.fetch.cookie_file import read_cookies
 from trotline.fetch.cookies import after_response
@@ -26,6 +29,7 @@ FILE = (
     "club.example\tFALSE\t/\tFALSE\t0\tempty\t\n"
     "club.example\tFALSE\t/\tFALSE\t1000\told\t1\n"
     ".bank.example\tTRUE\t/\tTRUE\t0\tsessionid\tof-the-bank\n"
+    "odd.example\tFALSE\t/\tFALSE\t0\tsessionid\ta\0b\n"
 )
 
 
@@ -123,6 +127,21 @@ def test_a_bad_line_is_named_but_not_quoted():
     assert ADA not in str(raised.value)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
+def test_a_terminal_does_not_echo_a_headers_value():
+    ours, theirs = os.openpty()
+    command, shown = [*TROTLINE, "login", "club.example", "--header", "X-Key"], b""
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True):
+        for awaited, typed in [(b"X-Key: ", f"{ADA}\n"), (b"with the header X-Key", "")]:
+            while awaited not in shown:
+                assert select.select([ours], [], [], 60)[0], shown
+                shown += os.read(ours, 4096)
+            os.write(ours, typed.encode())
+    os.close(ours)
+    os.close(theirs)
+    assert ADA.encode() not in shown
+
+
 def test_only_the_sites_cookies_are_kept(tmp_path, home):
     (file := tmp_path / "cookies.txt").write_text(FILE)
     done = run_cli("login", "club.example", "--cookies", str(file))
@@ -135,6 +154,7 @@ def test_only_the_sites_cookies_are_kept(tmp_path, home):
     ("arguments", "message"),
     [
         (["other.example", "--cookies", "cookies.txt"], "has no cookie for other.example"),
+        (["odd.example", "--cookies", "cookies.txt"], "characters that HTTP forbids"),
         (["club.example", "--cookies", "absent.txt"], "cannot read absent.txt"),
         (["club.example", "--header", f"Authorization: {ADA}"], "Give only a name"),
         (["club.example", "--header", "Authorization"], "is empty"),

@@ -122,7 +122,8 @@ async def test_an_expired_sign_in_stops_a_search_but_one_closed_page_does_not(we
             """/docs/how-to-delete-a-project /docs/how-to-log-out /help/reset-password /blog/archive
             /admin/auth/user/1/change/ /items?page_token=abcdef123 /search?q=delete /i.php?action=view
             /docs/1/start /deleted-scenes /issues?state=closed&sort=updated /blog/outage /catalog/outdoor
-            /2026/03/why-we-remove-the-old-pier /posts?author=adalovelace /blog/2026/archive /news/2026/ /settings""",
+            /2026/03/why-we-remove-the-old-pier /posts?author=adalovelace /blog/2026/archive
+            /news/2026/ /settings""",
         ),
     ],
     ids=["sign-out", "action", "page"],

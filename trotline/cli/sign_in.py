@@ -133,6 +133,9 @@ def _in_file(name: str, origin: Origin) -> tuple[Cookie, ...]:
             f"the file's cookies for {origin} have expired" if own else f"the file has no cookie for {origin}"
         )
         raise NotFound(cause, "Sign in to that site in your browser, and export its cookies again")
+    if not all(is_sendable(each.name, each.value) for each in live):
+        cause = f"one of the file's cookies for {origin} is too long, or has characters that HTTP forbids"
+        raise InvalidArgument(cause, "Export them again")
     if len(live) > MOST_COOKIES:
         cause = f"the file has more than {MOST_COOKIES} cookies for {origin} and its subdomains"
         raise InvalidArgument(cause, "Export only those of the site itself")

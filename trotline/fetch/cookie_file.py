@@ -4,7 +4,7 @@ import re
 
 from trotline.decoding import decode
 from trotline.failures import InvalidArgument
-from trotline.fetch.cookies import is_sendable, scope_of
+from trotline.fetch.cookies import scope_of
 from trotline.fetch.sign_in import Cookie
 
 _HTTP_ONLY = "#HttpOnly_"
@@ -37,8 +37,7 @@ def read_cookies(data: bytes) -> list[Cookie]:
             fields["secure"].lower() == "true",
             line.startswith(_HTTP_ONLY),
         )
-        if is_sendable(cookie.name, cookie.value):
-            cookies.append(cookie)
-        elif "\t" in cookie.value:
+        if "\t" in cookie.value:
             raise InvalidArgument(f"line {number} of the file has too many fields", _STEP)
+        cookies.append(cookie)
     return [*{each.key: each for each in cookies}.values()]

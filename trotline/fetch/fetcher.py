@@ -39,7 +39,6 @@ class Fetcher:
             held = await self._held_for(ticket, url)
             headers = (*request.headers, *(signing.headers_for(held.sign_in, url) if held else ()))
             headers = _with_cookies(headers, cookies.header_for(str(url)) if cookies else "")
-            # With its ticket, a request is like no other owner's, and so is not shared with them.
             hop = replace(request, url=str(url), headers=headers, sign_in=ticket)
             host = Host(url.origin, trusted=url.origin.host == trusted_host)
             response = await self._exchange(host, hop, obey_retry_after)
@@ -70,7 +69,8 @@ class Fetcher:
 
     async def _exchange(self, host: Host, request: Request, obey_retry_after: bool) -> Response:
         """Identical requests share one exchange, unless its response turns out to be for one user only."""
-        answer = await self._hosts.ask(host, Exchange(request, obey_retry_after, NO_CACHE in request.headers))
+        is_alone = NO_CACHE in request.headers or bool(request.sign_in)
+        answer = await self._hosts.ask(host, Exchange(request, obey_retry_after, is_alone))
         response = answer.response
         if answer.is_taken and request.safe_to_repeat and (is_private(response) or not may_store(response)):
             answer = await self._hosts.ask(host, Exchange(request, obey_retry_after, alone=True))
