@@ -124,7 +124,8 @@ async def test_pages_behind_a_login_are_named_and_those_that_moved_are_not(targe
     web.serve("/docs/away", "", 302, location=web.serve("/blog/away", story(1)))
     web.serve("/docs/renamed", "", 302, location=web.serve("/docs/login", story(2)))
     answer = await crawl(f"{web.base}/docs/")
-    [note] = answer["notes"]
+    note, step = answer["notes"]
+    assert "`trotline login URL`" in step
     assert counts(answer) == (2, 10, False) and "login" in note
     assert all(web.base + place in note for place in closed)
 

@@ -54,7 +54,8 @@ def in_storage(key: str, value: str) -> Iterator[Secret]:
 
 
 def masked(text: str, secrets: Iterable[Secret], address: str = "") -> str:
-    values = [each.value for each in secrets if not (each.unless_in and _is_an_id(each, (address, text)))]
+    fitting = (each for each in secrets if len(each.value) <= len(text))
+    values = [each.value for each in fitting if not (each.unless_in and _is_an_id(each, (address, text)))]
     return without_secrets(text, values)
 
 

@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from html import escape
 from json import dumps
 
@@ -11,12 +12,17 @@ _SHORTEST_BASE64 = 6
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
-    forms = {form for secret in secrets for form in (secret, *_in_base64(secret)) if form}
+    forms = {form for secret in secrets for form, plain_part in _forms(secret) if plain_part in text}
     for form in sorted(forms, key=len, reverse=True):
-        # Letters and digits have one spelling, and to look for them is far quicker than the pattern.
-        if max(re.findall("[A-Za-z0-9]+", form), key=len, default="") in text:
-            text = re.sub("".join(map(_spellings, form)), "[key]", text)
+        text = re.sub("".join(map(_spellings, form)), "[key]", text)
     return text
+
+
+@lru_cache(maxsize=1024)
+def _forms(secret: str) -> list[tuple[str, str]]:
+    """Each comes with its longest run of letters and digits, which has one spelling and is quick to find."""
+    forms = filter(None, (secret, *_in_base64(secret)))
+    return [(form, max(re.findall("[A-Za-z0-9]+", form), key=len, default="")) for form in forms]
 
 
 def _in_base64(secret: str) -> Iterator[str]:
