@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from trotline import __version__
 from trotline.browser.browser import Browser, BrowserActor, BrowserSettings, Renderer
 from trotline.browser.find import has_browser
-from trotline.browsing.session import Session, Using
-from trotline.browsing.sessions import Key, Records, Sessions
+from trotline.browsing.session import Record, Session, Using
+from trotline.browsing.sessions import Key, Sessions
 from trotline.builtin import repository
 from trotline.builtin.registry import DESCRIPTIONS, Builtins, BuiltinSettings
 from trotline.builtin.store import Store
@@ -368,8 +368,8 @@ def _add_sites(app: App) -> None:
 
 
 def _add_browsing(app: App) -> None:
-    settings, records = app.settings, Records()
-    using = Using(app[Browser], app[SharedState], app[Workers], app[AllowedFolders])
+    settings, records = app.settings, dict[Key, Record]()
+    using = Using(app[Browser], app[SharedState], app[Workers], app[AllowedFolders], app[SignIns])
     policy = app.policy(mailbox=8, idle_after=settings.browse_idle, when_full="Use another session, or wait")
     actors: Family[Key] = app[Supervisor].spawn_family(
         "browser session", lambda key: Session(using, records[key]), policy, settings.browser_sessions
@@ -378,11 +378,7 @@ def _add_browsing(app: App) -> None:
     most_each = (
         max(settings.browser_sessions // 2, 1) if settings.has_several_owners else settings.browser_sessions
     )
-
-    async def nobody(owner: str, origin: object) -> None:
-        return None
-
-    app.add(Sessions(using, actors, records, nobody, settings.browser_sessions, most_each))
+    app.add(Sessions(using, actors, records, settings.browser_sessions, most_each))
 
 
 def _add_searching(app: App, environment: Mapping[str, str]) -> None:

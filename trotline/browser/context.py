@@ -102,6 +102,13 @@ class Context:
                     storage = await cookies.storage_of(tab.top)
             await signed.renew(jar, storage)
 
+    async def take_up(self, newer: SignedIn) -> None:
+        """Another reader may have had the site replace a cookie, and the old one may no longer work."""
+        jar = {(each.key, each.value) for each in await cookies.of(self.devtools, self.name)}
+        if any((each.key, each.value) not in jar for each in newer.sign_in.cookies if each.is_live):
+            await cookies.put(self.devtools, self.name, newer.sign_in)
+            self.signed_in[newer.sign_in.origin] = newer
+
     def sign_in_at(self, url: str) -> SignIn | None:
         origin, held = origin_of(url), (each.sign_in for each in self.signed_in.values())
         return next((each for each in held if origin and each.reaches(origin)), None)

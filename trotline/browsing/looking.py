@@ -51,7 +51,7 @@ def look(
     sign_ins: Sequence[SignIn],
     wanted: str,
 ) -> Seen:
-    root = tree_of(captures, partial(masked, sign_ins) if sign_ins else None)
+    root = tree_of(captures, partial(masked, sign_ins, url) if sign_ins else None)
     mark_sight(root)
     mark_roles(root, labels := Labels(root))
     controls = Controls(labels, refs, documents)
@@ -73,13 +73,13 @@ def look(
         if (place.frame, place.node) in alive and place.document == documents.get(place.frame, "")
     ]
     has_wanted = bool(wanted) and comparable(wanted) in comparable(PLAIN.write(leaves_of(blocks)))
-    page = replace(Page.of(masked(sign_ins, url), document, may_store=False), is_private=True)
+    page = replace(Page.of(masked(sign_ins, url, url), document, may_store=False), is_private=True)
     passwords = refs.passwords & {ref for _, ref in kept}
     return Seen(page, controls.found, frames, kept, passwords, refs.next, has_wanted, lazy)
 
 
-def masked(sign_ins: Sequence[SignIn], text: str) -> str:
-    return reduce(lambda text, each: each.masked(text), sign_ins, text)
+def masked(sign_ins: Sequence[SignIn], url: str, text: str) -> str:
+    return reduce(lambda text, each: each.masked(text, url), sign_ins, text)
 
 
 def comparable(name: str) -> str:

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import trio
+from msgspec.structs import replace
 
+from trotline.browser.cookies import check_shown
 from trotline.browser.devtools import Rejected
 from trotline.browser.tab import Tab
 from trotline.browsing import downloads
@@ -15,6 +17,7 @@ from trotline.browsing.journal import cited
 from trotline.browsing.looking import masked
 from trotline.browsing.waiting import Moment, unanswered
 from trotline.browsing.window import Download, Window, address_in
+from trotline.failures import NotAllowed
 from trotline.local.addresses import address_of
 from trotline.reader.page import Page
 from trotline.workers.pool import Workers
@@ -52,12 +55,23 @@ class Reporter:
         await self._add_downloads()
         lines = [*self._state(since), *window.journal.take(at_length=not has_acted)]
         sign_ins = [each.sign_in for each in window.context.signed_in.values()]
-        url = masked(sign_ins, tab.loaded.url if tab else "")
-        return (shown or Shown(url, []))._replace(lines=[masked(sign_ins, line) for line in lines])
+        url = tab.loaded.url if tab else ""
+        return (shown or Shown(masked(sign_ins, url, url), []))._replace(
+            lines=[masked(sign_ins, url, line) for line in lines]
+        )
 
     async def _page(self, tab: Tab, view: View) -> Shown:
-        page = (await self._eyes.look(tab)).page
+        page, held = (await self._eyes.look(tab)).page, self._window.context.signed_in
+        # Its cursor must end with the sign-in.
+        if sign_in := self._window.context.sign_in_at(tab.loaded.url):
+            page = replace(page, sign_in=held[sign_in.origin].ticket)
         if view == "image":
+            try:
+                for signed in held.values():
+                    await check_shown(tab.top, signed.sign_in)
+            except NotAllowed as refusal:
+                self._window.journal.add(f"It is given as text, since {refusal.cause}.")
+                return Shown(page.url, [], page)
             return Shown(page.url, [], page, screenshot=await tab.screenshot())
         # An application that moves to another path has navigated, though its document is the same.
         where = tab, tab.loaded.id, tab.loaded.url.partition("#")[0].partition("?")[0]

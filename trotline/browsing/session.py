@@ -24,7 +24,9 @@ from trotline.browsing.waiting import Moment, settle
 from trotline.browsing.window import Window
 from trotline.failures import Blocked, Failure, InvalidArgument, Timeout, Unavailable
 from trotline.fetch.host import SharedState
-from trotline.fetch.sign_in import SignedIn
+from trotline.fetch.login_walls import expired, leads_to_login
+from trotline.fetch.sign_in import Ticket
+from trotline.fetch.sign_ins import SignIns
 from trotline.fetch.urls import Url, parse_url
 from trotline.local.allowed import AllowedFolders
 from trotline.reader.parsing import is_challenge
@@ -40,6 +42,7 @@ class Using(NamedTuple):
     network: SharedState
     workers: Workers
     folders: AllowedFolders
+    sign_ins: SignIns
 
 
 @dataclass
@@ -52,7 +55,8 @@ class Record:
     lost: str = ""
     """The page was lost for this reason, and no answer has said so yet."""
     calls: int = 0
-    signed_in: list[SignedIn] = field(default_factory=list)
+    tickets: list[Ticket] = field(default_factory=list)
+    """The session holds these sign-ins."""
 
 
 @dataclass
@@ -75,7 +79,6 @@ class Outcome(NamedTuple):
 
 class Act(Message[Outcome], frozen=True):
     url: Url | None
-    signed: SignedIn | None
     steps: Sequence[Step]
     view: View
     approved: frozenset[str]
@@ -92,7 +95,7 @@ class Session(Actor):
     async def running(self) -> AsyncIterator[None]:
         using, record = self._using, self._record
         folder = using.folders.downloads_of(record.owner)
-        reason = "the session was idle for too long"
+        reason = "the session crashed"
         try:
             async with borrowed(using.browser.actor) as chromium, open_plain_nursery() as nursery:
                 self._window = window = Window(nursery, self._vet, using.folders.settings.max_file_bytes)
@@ -102,13 +105,14 @@ class Session(Actor):
                     await self._allow_downloads()
                     nursery.start_soon(self._fail_when_hung)
                     yield
+                    reason = "the session was idle for too long"
                 nursery.cancel_scope.cancel()
         except Failure as failure:
             reason = failure.cause
             raise
         finally:
             record.lost = record.lost or reason * record.is_open
-            record.is_open, record.signed_in = False, []
+            record.is_open, record.tickets = False, []
 
     @handles(Act)
     async def act(self, message: Act) -> Outcome:
@@ -138,8 +142,9 @@ class Session(Actor):
     async def _run(self, message: Act) -> str:
         """Gives the site on which the next step needs approval, if it does."""
         window, progress = self._window, message.progress
+        await self._share_sign_ins()
         if message.url and not progress.has_opened:
-            await self._open(message.url, message.signed, progress)
+            await self._open(message.url, progress)
         elif window.tab and window.tab.is_navigating:
             await self._settle(progress.began)
         progress.has_opened = True
@@ -154,15 +159,24 @@ class Session(Actor):
             await self._take(step, tab, progress)
         return ""
 
-    async def _open(self, url: Url, signed: SignedIn | None, progress: Progress) -> None:
+    async def _share_sign_ins(self) -> None:
+        await (context := self._window.context).renew_sign_ins(None)
+        for ticket in self._record.tickets:
+            if (
+                stored := await self._using.sign_ins.find(ticket.owner, ticket.origin)
+            ) and stored.ticket == ticket:
+                await context.take_up(stored)
+
+    async def _open(self, url: Url, progress: Progress) -> None:
         window, context = self._window, self._window.context
         await self._using.network.cooldowns.wait_for(url.origin)
         window.answer_dialog(accept=False)
         tab = window.tab or await context.new_tab()
         self._record.is_open = True
+        signed = await self._using.sign_ins.find(self._record.owner, url.origin)
         if signed and signed.sign_in.origin not in context.signed_in:
             await context.sign_in(signed, tab)
-            self._record.signed_in.append(signed)
+            self._record.tickets.append(signed.ticket)
         self._reporter.forget()
         window.failures.pop(tab, None)
         with window.until_dialog():
@@ -174,6 +188,9 @@ class Session(Actor):
         await self._settle(progress.began)
         if failure := window.failures.pop(tab, None):
             raise failure
+        if signed and (window.statuses.get(tab) == 401 or leads_to_login(str(url), tab.loaded.url)):
+            cause = f"{url.origin} asks for a login, so the sign-in has probably expired"
+            raise expired(signed.ticket, url.origin, cause)
 
     async def _take(self, step: Step, tab: Tab, progress: Progress) -> None:
         window = self._window

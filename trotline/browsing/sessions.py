@@ -10,13 +10,11 @@ from trotline.browsing.reporting import Shown, View
 from trotline.browsing.session import HANG_SECONDS, Act, Outcome, Progress, Record, Using
 from trotline.browsing.steps import Step
 from trotline.failures import Busy, Failure, InvalidArgument, Unavailable
-from trotline.fetch.sign_in import SignedIn
-from trotline.fetch.urls import Origin, Url
+from trotline.fetch.urls import Url
 from trotline_actors.family import Family
 
 _MOST_RECORDS = 1000
 _LOOKING_SECONDS = HANG_SECONDS + 10
-FindSignIn = Callable[[str, Origin], Awaitable[SignedIn | None]]
 
 
 class Key(NamedTuple):
@@ -44,32 +42,22 @@ class Result(NamedTuple):
     progress: Progress
 
 
-class Records(dict[Key, Record]):
-    """They are in order of use."""
-
-
 class Sessions:
     def __init__(
-        self,
-        using: Using,
-        actors: Family[Key],
-        records: Records,
-        find_sign_in: FindSignIn,
-        most: int,
-        most_each: int,
+        self, using: Using, actors: Family[Key], records: dict[Key, Record], most: int, most_each: int
     ) -> None:
-        self._using, self._actors, self._records, self._find_sign_in = using, actors, records, find_sign_in
+        """`records` is kept in order of use."""
+        self._using, self._actors, self._records = using, actors, records
         self._most, self._most_each = most, most_each
 
     async def visit(self, key: Key, visit: Visit) -> Result:
         await self._using.browser.require()
-        signed = await self._find_sign_in(key.owner, visit.url.origin) if visit.url else None
         await self._end_if_signed_out(key)
         record, lost = self._admit(key, has_url=bool(visit.url))
         record.calls += 1
         progress = Progress()
         try:
-            shown, failure, _ = await self._act(key, visit, signed, progress)
+            shown, failure, _ = await self._act(key, visit, progress)
         except Failure as ended:
             shown, failure = None, ended
             if isinstance(ended, Disconnected):  # Its actor has yet to hear of it.
@@ -99,13 +87,13 @@ class Sessions:
         record = self._records[key] = self._records.pop(key, record)
         return record, lost
 
-    async def _act(self, key: Key, visit: Visit, signed: SignedIn | None, progress: Progress) -> Outcome:
+    async def _act(self, key: Key, visit: Visit, progress: Progress) -> Outcome:
         """The time that a person takes to answer does not count, and nothing is done twice."""
         approved, seconds = frozenset[str](), visit.seconds
         while True:
             began = trio.current_time()
             deadline = min(began + seconds, max(trio.current_effective_deadline() - 5, began + 1))
-            act = Act(visit.url, signed, visit.steps, visit.view, approved, deadline, progress)
+            act = Act(visit.url, visit.steps, visit.view, approved, deadline, progress)
             outcome = await self._actors.ask(key, act, timeout=seconds + _LOOKING_SECONDS)
             if not outcome.unapproved:
                 return outcome
@@ -115,10 +103,9 @@ class Sessions:
 
     async def _end_if_signed_out(self, key: Key) -> None:
         """The browser has its own copy of a sign-in, which must not outlast `trotline logout`."""
-        for signed in [*record.signed_in] if (record := self._records.get(key)) else ():
-            now = await self._find_sign_in(key.owner, signed.sign_in.origin)
-            if not now or now.sign_in.id != signed.sign_in.id:
-                self._end(key, f"the sign-in to {signed.sign_in.origin} was ended or replaced")
+        for ticket in [*record.tickets] if (record := self._records.get(key)) else ():
+            if not await self._using.sign_ins.is_current(ticket):
+                self._end(key, f"the sign-in to {ticket.origin} was ended or replaced")
 
     def _make_room(self, owner: str) -> None:
         """An owner's new session may take the place of its own oldest, but never of another owner's."""

@@ -71,6 +71,7 @@ class Window(Watcher):
         """A tab has one if its last navigation failed."""
         self.posted: set[Tab] = set()
         """These tabs show the answer to a form."""
+        self.statuses: dict[Tab, int] = {}
         self.chooser: tuple[Target, int] | None = None
         self.dragged: Fields | None = None
         self.have_tabs_changed = False
@@ -133,6 +134,7 @@ class Window(Watcher):
     def closed(self, tab: Tab) -> None:
         self.dialogs.pop(tab, None)
         self.failures.pop(tab, None)
+        self.statuses.pop(tab, None)
         self.posted.discard(tab)
         self.have_tabs_changed = True
         tab.traffic.abandon(lambda _: True)
@@ -181,6 +183,7 @@ class Window(Watcher):
     def answered(self, tab: Tab, asked: Asked) -> None:
         if tab.is_next(asked) and asked.error != ABORTED:
             self.failures.pop(tab, None)
+            self.statuses[tab] = asked.status
             self.posted.add(tab) if asked.method == "POST" else self.posted.discard(tab)
         if asked.error == ABORTED or asked.kind in _UNASKED or not (asked.error or asked.status >= 400):
             return

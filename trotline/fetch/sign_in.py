@@ -111,6 +111,9 @@ class SignedIn(Protocol):
     @property
     def sign_in(self) -> SignIn: ...
 
+    @property
+    def ticket(self) -> Ticket: ...
+
     async def renew(self, cookies: Sequence[Cookie], storage: Mapping[str, str] | None = None) -> None:
         """A browser gives all its cookies, of any site, and the origin's storage if it knows that."""
 
