@@ -164,6 +164,7 @@ def _states(node: Node, role: str) -> Iterator[str]:
         "selected": is_marked or (not has_own_state and _ACTIVE.search(get("class"))),
         "expanded": expanded == "true",
         "collapsed": expanded == "false",
+        "multiline": node.tag == "textarea",
         "required": "required" in node.attributes or get("aria-required") == "true",
         "invalid": get("aria-invalid") == "true",
         "readonly": is_field(node) and "readonly" in node.attributes,

@@ -89,7 +89,7 @@ def hint_for(node: Node) -> str:
         names = (
             unquote(file.rpartition("/")[2]),
             shape,
-            *map(each.get, ("name", "data-testid", "id", "class")),
+            *map(each.get, ("name", "data-testid", "data-value", "id", "class")),
         )
         if hint := next(filter(None, map(one_line, names)), ""):
             return hint[:_LONGEST_HINT]

@@ -74,7 +74,9 @@ def _guessed(node: Node, outer_cursor: str) -> str:
     if node.scroll and max(node.scroll) > _SCROLLED and node.size:
         return "scroller"
     is_focusable = node.get("tabindex").isdecimal() and not node.controls and not node.get("role")
-    is_small = node.size <= _LONGEST_TARGET and node.controls <= 3
+    # A list listens for its items, which must stay apart so that a step can name one.
+    is_list = sum(child.tag == "li" and child.size > 0 for child in node.children) > 1
+    is_small = node.size <= _LONGEST_TARGET and node.controls <= 3 and not is_list
     return "clickable" * (cursor == "pointer" or (is_small and (node.has_listener or is_focusable)))
 
 
