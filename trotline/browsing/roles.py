@@ -76,8 +76,11 @@ def _guessed(node: Node, outer_cursor: str) -> str:
     is_focusable = node.get("tabindex").isdecimal() and not node.controls and not node.get("role")
     # A list listens for its items, which must stay apart so that a step can name one.
     is_list = sum(child.tag == "li" and child.size > 0 for child in node.children) > 1
+    is_item = node.tag == "li" and not node.controls and bool(node.parent and node.parent.has_listener)
     is_small = node.size <= _LONGEST_TARGET and node.controls <= 3 and not is_list
-    return "clickable" * (cursor == "pointer" or (is_small and (node.has_listener or is_focusable)))
+    return "clickable" * (
+        cursor == "pointer" or (is_small and (node.has_listener or is_focusable or is_item))
+    )
 
 
 def _drop(inner: Node, outer: Node) -> None:
