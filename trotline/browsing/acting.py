@@ -8,11 +8,11 @@ import trio
 from trotline.browser.devtools import Fields, Rejected
 from trotline.browser.tab import Tab
 from trotline.browsing import scripts
-from trotline.browsing.choosing import by_ref, choose, listed, named, ref_in
+from trotline.browsing.choosing import LISTS, by_ref, choose, listed, named, options_of, ref_in
 from trotline.browsing.controls import quoted
 from trotline.browsing.elements import GROUP, Element, Point
 from trotline.browsing.eyes import Eyes
-from trotline.browsing.hands import Hands
+from trotline.browsing.hands import Hands, drop_point
 from trotline.browsing.keys import Chord, chord_of
 from trotline.browsing.looking import comparable
 from trotline.browsing.roles import CHECKED
@@ -22,14 +22,13 @@ from trotline.browsing.window import HEIGHT, WIDTH, Window
 from trotline.failures import InvalidArgument, NotFound, Timeout
 
 _TYPED = ("textbox", "combobox", "slider")
-_LISTS = ("combobox", "listbox")
-_OPTIONS = ("option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem")
 _PICKED = {
     "date": "2027-03-15", "time": "14:30", "datetime-local": "2027-03-15T14:30", "month": "2027-03",
     "week": "2027-W11", "color": "#ff8800", "range": "a number within its range, on one of its steps",
 }  # fmt: skip
 _NOT_TYPED = ("checkbox", "radio", "file", "submit", "button", "reset", "image")
 _WAIT_SECONDS = 15
+_MOST_AIMS = 3
 _LONGEST_LISTING = 4000
 _SCREEN = 0.85
 """A scroll goes this much of a screen, so that two screens overlap."""
@@ -48,7 +47,7 @@ class Action:
         step, hands = self._step, self.hands
         match step.do:
             case "click" | "double_click" | "right_click":
-                point = await (await self._find(step.target)).point()
+                point = await self._reach(await self._find(step.target))
                 await hands.click(
                     point, "right" if step.do == "right_click" else "left", 1 + (step.do == "double_click")
                 )
@@ -59,7 +58,7 @@ class Action:
             case "type":
                 await self._type(await self._find(step.target, _TYPED), step.words)
             case "select":
-                await self._select(await self._find(step.target, _LISTS), step.words)
+                await self._select(await self._find(step.target, LISTS), step.words)
             case "press":
                 await self._press(step.target, chord_of(step.words))
             case "drag":
@@ -87,6 +86,21 @@ class Action:
         self.began = Moment.now()
         return self.element
 
+    async def _reach(self, element: Element) -> Point:
+        """The mouse's own arrival may move the element, or close a menu above it, so it aims again."""
+        point = await element.point()
+        for _ in range(_MOST_AIMS):
+            await self.hands.approach(point)
+            try:
+                again = await element.point()
+            except InvalidArgument:  # The picture that it shows under the mouse may be loading.
+                await settle(self._window, self.began, element)
+                again = await element.point()
+            if again.is_near(point):
+                break
+            point = again
+        return point
+
     async def _working(self, element: Element) -> Fields:
         if (about := await element.ask(scripts.ABOUT))["disabled"]:
             raise element.failure("disabled")
@@ -99,13 +113,21 @@ class Action:
             return
         if element.control.role == "radio" and not is_wanted:
             raise InvalidArgument(f"{element.control} cannot be unchecked", "Check another of its group")
-        await self.hands.click(await element.point())
-        await settle(self._window, self.began, element)
-        with suppress(NotFound):  # The page may have replaced it.
-            if (await element.ask(scripts.ABOUT))["checked"] != is_wanted:
-                raise InvalidArgument(
-                    f"{element.control} was clicked, but stayed as it was", "See what the page says"
-                )
+        for _ in range(2):  # A box with three states may pass through the third.
+            await self.hands.click(await self._reach(element))
+            await settle(self._window, self.began, element)
+            try:
+                before, state = state, (await element.ask(scripts.ABOUT))["checked"]
+            except NotFound:  # The page has replaced it.
+                return
+            if state == is_wanted:
+                return
+            if state == before:
+                break
+        raise InvalidArgument(
+            f"{element.control} was clicked, but is not {'checked' if is_wanted else 'unchecked'}",
+            "See what the page says",
+        )
 
     async def _type(self, element: Element, text: str) -> None:
         about, control = await self._working(element), element.control
@@ -123,7 +145,9 @@ class Action:
             raise InvalidArgument(
                 f"{control} is read-only", "Click it, in case it opens something to choose from"
             )
-        point = await element.point()
+        if 0 <= about["longest"] < len(text.encode("utf-16-le", "surrogatepass")) // 2:
+            raise InvalidArgument(f"{control} takes at most {about['longest']} characters", "Give fewer")
+        point = await self._reach(element)
         if about["type"] in _PICKED:
             if not (await element.ask(scripts.SET_VALUE, text))["fits"]:
                 raise InvalidArgument(
@@ -143,28 +167,31 @@ class Action:
 
     async def _select(self, element: Element, label: str) -> None:
         about = await self._working(element)
-        point = await element.point()
         if about["tag"] == "select":
-            if options := (await element.ask(scripts.SELECT, label)).get("options"):
-                raise _no_option(element, label, options)
+            await element.point()
+            if (labels := (await element.ask(scripts.SELECT, label)).get("options")) is not None:
+                raise _no_option(element, label, labels)
             self.hands.have_acted = True
             return
+        seen = before = await self._eyes.look(self._tab)
         if not (about["expanded"] or element.control.role == "listbox"):
-            await self.hands.click(point)
+            await self.hands.click(await self._reach(element))
             await settle(self._window, self.began, element)
-        seen = await self._eyes.look(self._tab)
-        if not named(seen.controls, label, _OPTIONS) and about["tag"] == "input" and not about["readonly"]:
+            seen = await self._eyes.look(self._tab)
+        options = options_of(element.control, seen.controls, before.controls)
+        if not named(options, label) and about["tag"] == "input" and not about["readonly"]:
             await element.ask(scripts.FOCUS, True)
             await self.hands.type(label)
             await settle(self._window, self.began, element)
             seen = await self._eyes.look(self._tab)
-        others = [each for each in seen.controls if each.ref != element.control.ref]
-        options = [each for each in others if each.role in _OPTIONS]
-        if len(found := named(options or others, label, _OPTIONS)) > 1:
+            options = options_of(element.control, seen.controls, before.controls)
+        if len(found := named(options, label)) > 1:
             raise InvalidArgument(f"{quoted(label)} fits {len(found)} options: {listed(found)}", "Click one")
         if not found:
             raise _no_option(element, label, [each.names[0] for each in options if each.names])
-        await self.hands.click(await Element(self._tab, seen.frames, found[0]).point())
+        option = Element(self._tab, seen.frames, found[0])
+        if not (await option.ask(scripts.ABOUT))["is_among_chosen"]:  # A click would take it out.
+            await self.hands.click(await self._reach(option))
 
     async def _press(self, on: str, chord: Chord) -> None:
         if on:
@@ -179,10 +206,19 @@ class Action:
     async def _drag(self, on: str, to: str) -> None:
         goal, moved = await self._find(to), await self._find(on, ["draggable"])
         await goal.point(must_work=False)
-        start = await moved.point()
-        end = await goal.point(must_work=False, may_scroll=False)
+        start, end = await self._reach(moved), None
+        item = await moved.point(may_scroll=False, as_item=True)
+        if goal.control == moved.control and not moved.control.ref:  # A drag across words selects them.
+            start, end = (Point(start.x + across, start.y + down) for across, down in start.ends)
+        else:
+            with suppress(InvalidArgument):  # The two may not be in view together.
+                end = drop_point(item, await goal.point(must_work=False, may_scroll=False, as_item=True))
+
+        async def find_end() -> Point:
+            return end or await goal.point(must_work=False, as_item=True)
+
         self._window.dragged = None
-        await self.hands.drag(start, end, lambda: self._window.dragged)
+        await self.hands.drag(start, find_end, lambda: self._window.dragged)
 
     async def _upload(self, element: Element, path: str) -> None:
         about, self._window.chooser = await self._working(element), None
@@ -192,7 +228,7 @@ class Action:
             await target.call("DOM.setFileInputFiles", files=[path], objectId=handle)
             return
         self._tab.traffic.expect("chooser", 2)
-        await self.hands.click(await element.point())
+        await self.hands.click(await self._reach(element))
         await settle(self._window, self.began, element)
         if not (chooser := self._window.take_chooser()):
             raise InvalidArgument(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
+from itertools import dropwhile, takewhile
 
 from trotline.browsing.controls import Control, quoted
 from trotline.browsing.looking import Seen, comparable
@@ -10,6 +11,8 @@ from trotline.failures import InvalidArgument, NotFound
 
 _REF = re.compile(r"\[?e(\d{1,9})(?:\]|\s.*\]|)", re.DOTALL)
 _MOST_NAMED = 8
+LISTS = ("combobox", "listbox")
+OPTIONS = ("option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem")
 LOOK_AGAIN = 'Use a ref from the page as it is now; view="page" gives all of it'
 
 
@@ -56,6 +59,25 @@ def named(controls: Sequence[Control], name: str, roles: Collection[str] = ()) -
     for is_preferred in preferences:
         found = [*filter(is_preferred, found)] or found
     return found
+
+
+def options_of(owner: Control, now: Sequence[Control], before: Sequence[Control]) -> list[Control]:
+    """Another list may have an option of the same name, and so may a link or a heading.
+
+    `before` are the controls from before the list was opened.
+    """
+    if owner.role == "listbox":
+        after = [*dropwhile(lambda each: each.ref != owner.ref, now)][1:]
+        return [
+            each for each in takewhile(lambda each: each.role not in LISTS, after) if each.role in OPTIONS
+        ]
+    earlier = {each.place for each in before}
+    new = [each for each in now if each.place not in earlier and each.role != "listbox"]
+    return (
+        [each for each in new if each.role in OPTIONS]
+        or new
+        or [each for each in now if each.role in OPTIONS]
+    )
 
 
 def listed(controls: Sequence[Control]) -> str:

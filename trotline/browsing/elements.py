@@ -1,5 +1,6 @@
 """A control in the live page: what it is now, and where a pointer can reach it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +29,11 @@ class Point(NamedTuple):
     width: float = 0
     height: float = 0
     """This much of the element is in view."""
+    ends: Sequence[Sequence[float]] = ()
+    """Its first line begins, and its last line ends, so far across and down from the point."""
+
+    def is_near(self, other: "Point") -> bool:
+        return abs(self.x - other.x) + abs(self.y - other.y) < 1
 
 
 @dataclass(frozen=True)
@@ -56,19 +62,20 @@ class Element:
             raise self.failure("gone") from None
         return target, found["object"]["objectId"]
 
-    async def point(self, *, must_work: bool = True, may_scroll: bool = True) -> Point:
+    async def point(self, *, must_work: bool = True, may_scroll: bool = True, as_item: bool = False) -> Point:
         """It is in the tab's window, to which the element is scrolled if need be."""
         place = self.control.place
         aim = Place(place.frame, place.document, self.control.aim or place.node)
-        found = await self.ask(scripts.AIM, {"mustWork": must_work, "mayScroll": may_scroll}, aim)
+        how = {"mustWork": must_work, "asItem": as_item}
+        found = await self.ask(scripts.AIM, how | {"mayScroll": may_scroll}, aim)
         point, holder = found, self.frames[place.frame].place
         if holder or found["moved"]:  # Other processes hear of a scroll a moment later.
             await self.tab.top.run(scripts.FRAMES_PASS)
-            point = found = await self.ask(scripts.AIM, {"mustWork": must_work, "mayScroll": False}, aim)
+            point = found = await self.ask(scripts.AIM, how | {"mayScroll": False}, aim)
         while holder:
             lifted = {"x": point["x"], "y": point["y"], "mayScroll": may_scroll}
             point, holder = await self.ask(scripts.LIFT, lifted, holder), self.frames[holder.frame].place
-        return Point(point["x"], point["y"], found["width"], found["height"])
+        return Point(point["x"], point["y"], found["width"], found["height"], found["ends"])
 
     def failure(self, problem: str, cover: list[str] | None = None) -> Failure:
         if problem == "gone":

@@ -1,6 +1,6 @@
 """A tab's mouse and keyboard. Their events are the browser's own, so a page acts on them as usual."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from math import copysign
 
 from trotline.browser.devtools import Fields, Target
@@ -12,6 +12,10 @@ _MOUSE, _KEYBOARD, _DRAG = (f"Input.dispatch{kind}Event" for kind in ("Mouse", "
 _MOST_KEYS = 200
 """A longer text goes in at once, up to its last few keys."""
 _DRAG_MOVES = 8
+_ALIKE = 3
+"""A box with more than this many times the area of an item is a place to drop it in."""
+_NUDGES = (3, 6)
+"""A drag begins only once the mouse has gone a few pixels."""
 
 
 class Hands:
@@ -21,6 +25,10 @@ class Hands:
 
     async def move(self, point: Point) -> None:
         await self._send(_MOUSE, [_at(point, "mouseMoved")])
+
+    async def approach(self, point: Point) -> None:
+        """It does not count as acting, so that a step that fails next is known to have pressed nothing."""
+        await self._tab.call(_MOUSE, **_at(point, "mouseMoved"))
 
     async def click(self, point: Point, button: str = "left", times: int = 1) -> None:
         presses = (
@@ -47,29 +55,35 @@ class Hands:
             else:
                 await self._send("Input.insertText", [{"text": part}])
 
-    async def drag(self, start: Point, end: Point, dragged: Callable[[], Fields | None]) -> None:
-        """`dragged` gives the data of a drag that the browser has taken over from the mouse."""
-        # A list that can be sorted moves an item only once it is past the middle of another.
-        is_upright = abs(end.y - start.y) > abs(end.x - start.x)
-        past = copysign(
-            (end.height if is_upright else end.width) / 4, end.y - start.y if is_upright else end.x - start.x
-        )
-        end = Point(end.x + past * (not is_upright), end.y + past * is_upright)
-        await self._tab.call("Input.setInterceptDrags", enabled=True)
+    async def drag(
+        self, start: Point, goal: Callable[[], Awaitable[Point]], dragged: Callable[[], Fields | None]
+    ) -> None:
+        """`goal` is asked once the drag has begun, and so may scroll.
+
+        `dragged` gives the data of a drag that the browser has taken over from the mouse.
+        """
         at, has_entered, is_done = start, False, False
+
+        async def go(to: Point) -> None:
+            nonlocal at, has_entered
+            at = to
+            if data := dragged():
+                kinds = ["dragOver"] if has_entered else ["dragEnter", "dragOver"]
+                await self._send(_DRAG, [_at(at, kind, data=data) for kind in kinds])
+                has_entered = True
+            else:
+                await self._send(_MOUSE, [_at(at, "mouseMoved", button="left", buttons=1)])
+            await self._tab.run(scripts.FRAMES_PASS)
+
+        await self._tab.call("Input.setInterceptDrags", enabled=True)
         try:
             await self._send(
                 _MOUSE, [_at(at, "mouseMoved"), _at(at, "mousePressed", button="left", clickCount=1)]
             )
-            for share in [*(n / _DRAG_MOVES for n in range(1, _DRAG_MOVES + 1)), 1, 1]:
-                at = Point(start.x + (end.x - start.x) * share, start.y + (end.y - start.y) * share)
-                if data := dragged():
-                    kinds = ["dragOver"] if has_entered else ["dragEnter", "dragOver"]
-                    await self._send(_DRAG, [_at(at, kind, data=data) for kind in kinds])
-                    has_entered = True
-                else:
-                    await self._send(_MOUSE, [_at(at, "mouseMoved", button="left", buttons=1)])
-                await self._tab.run(scripts.FRAMES_PASS)
+            for nudge in _NUDGES:
+                await go(Point(start.x + nudge, start.y))
+            for point in _path(start, await goal()):
+                await go(point)
             if data := dragged():
                 await self._send(_DRAG, [_at(at, "drop", data=data)])
             is_done = True
@@ -88,6 +102,26 @@ class Hands:
         for event in earlier:
             self._tab.tell(method, **event)
         await self._tab.call(method, **last)
+
+
+def drop_point(item: Point, goal: Point) -> Point:
+    """A list that can be sorted moves an item only once it is past the middle of another like it."""
+    across, down = goal.x - item.x, goal.y - item.y
+    if goal.width * goal.height > _ALIKE * item.width * item.height:
+        return goal
+    if abs(down) > goal.height / 2:
+        return Point(goal.x, goal.y + copysign(goal.height / 4, down))
+    return Point(goal.x + copysign(goal.width / 4, across), goal.y)
+
+
+def _path(start: Point, end: Point) -> Iterator[Point]:
+    """It goes across first, since a grid tells before from after by the way that the mouse last went."""
+    shares = [n / _DRAG_MOVES for n in range(1, _DRAG_MOVES + 1)]
+    if abs(end.x - start.x) >= 1:
+        yield from (Point(start.x + (end.x - start.x) * share, start.y) for share in shares)
+    if abs(end.y - start.y) >= 1:
+        yield from (Point(end.x, start.y + (end.y - start.y) * share) for share in shares)
+    yield from (end, end)
 
 
 def _at(point: Point, kind: str, **more: object) -> Fields:

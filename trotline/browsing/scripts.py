@@ -31,7 +31,7 @@ def _on_element(parameter: str, body: str) -> str:
 
 
 AIM = _on_element(
-    "{mustWork, mayScroll}",
+    "{mustWork, mayScroll, asItem}",
     """
   if (mustWork && isDisabled()) return {problem: "disabled"};
   const boxesOf = node => {
@@ -50,13 +50,17 @@ AIM = _on_element(
   const near = around.slice(1, 3).filter(node => !node.contains(document.body));
   const reaches = hit => {
     const path = chain(hit);
-    if (path.includes(element) || labels.some(label => path.includes(label))) return true;
+    if (path.includes(item || element) || labels.some(label => path.includes(label))) return true;
     // Slotted words belong to their host, and a closed root does not tell where it slots an element.
     const root = element.getRootNode();
     if (root.host && (hit === root.host || (root.mode === "closed" && root.host.contains(hit)))) return true;
-    return isStoodFor ? near.some(node => path.includes(node)) : near.includes(hit);
+    if (isStoodFor) return near.some(node => path.includes(node));
+    // Otherwise a box around it is hit only because it has drawn a cover over it.
+    return (style.pointerEvents === "none" || element instanceof SVGElement) && near.includes(hit);
   };
-  const targets = [this, ...isStoodFor ? [...labels, ...near.slice(0, 1)] : []];
+  const item = asItem && this !== element && around.slice(0, 3)
+    .findLast(node => !node.contains(document.body) && node.textContent.trim() === this.data.trim());
+  const targets = [item || this, ...isStoodFor ? [...labels, ...near.slice(0, 1)] : []];
   if (style.visibility !== "visible" || !targets.some(node => boxesOf(node).length))
     return {problem: "hidden"};
   let cover = null;
@@ -72,7 +76,12 @@ AIM = _on_element(
         for (const [dx, dy] of [[.5, .5], [.2, .5], [.8, .5], [.5, .2], [.5, .8]]) {
           const x = left + across * dx, y = above + down * dy, hit = hitAt(x, y);
           const moved = top !== scrolled?.getBoundingClientRect().top;
-          if (hit && reaches(hit)) return {x, y, width: across, height: down, moved};
+          const [first, last] = [0, -1].map(n => boxesOf(target).at(n));
+          const ends = [
+            [first.left + 1 - x, first.top + first.height / 2 - y],
+            [last.right - 1 - x, last.top + last.height / 2 - y],
+          ];
+          if (hit && reaches(hit)) return {x, y, width: across, height: down, moved, ends};
           cover ??= hit;
         }
       }
@@ -81,7 +90,10 @@ AIM = _on_element(
   return cover ? {problem: "covered", cover: describe(cover)} : {problem: "outside"};
 """,
 )
-"""It gives a point in the element's frame at which a click reaches it."""
+"""It gives a point in the element's frame at which a click reaches it.
+
+With `asItem`, plain words stand for the box that holds them and no others.
+"""
 
 LIFT = _on_element(
     "{x, y, mayScroll}",
@@ -123,13 +135,18 @@ ABOUT = _on_element(
     """
   const ticked = chain(element).slice(0, 3).find(node => node.matches("[aria-checked], [aria-pressed]"));
   const isBox = ["checkbox", "radio"].includes(field.type);
+  const state = isBox ? field.indeterminate ? "mixed" : String(field.checked)
+    : ticked?.ariaChecked ?? ticked?.ariaPressed;
   return {
     is_label: field !== element,
     tag: field.localName, type: field.localName === "input" ? field.type : "",
     editable: field.isContentEditable,
     disabled: isDisabled(), readonly: !!field.readOnly,
     expanded: element.getAttribute("aria-expanded") === "true",
-    checked: isBox ? field.checked : ticked ? (ticked.ariaChecked ?? ticked.ariaPressed) === "true" : null,
+    checked: state === "mixed" ? state : state == null ? null : state === "true",
+    longest: field.matches("input:not([type=number]), textarea") ? field.maxLength : -1,
+    is_among_chosen: element.ariaSelected === "true" &&
+      chain(element).some(node => node.ariaMultiSelectable === "true"),
   };
 """,
 )

@@ -28,6 +28,7 @@ WATCH = """{
   };
   new MutationObserver(() => { changedAt = now(); changes++; })
     .observe(document, {subtree: true, childList: true, attributes: true, characterData: true});
+  addEventListener("scroll", () => changes++, {capture: true, passive: true});
   addEventListener("invalid", ({target}) => refusals = [...refusals.slice(-4), [now(), target]], true);
 
   const frame = () => new Promise(done => { nextFrame(() => later(done)); later(done, 100); });
