@@ -42,6 +42,7 @@ BENCHMARKS = {
     "folders": Benchmark("folders", "Indexing 10,000 local files beside reading them, and edits"),
     "programs": Benchmark("programs", "Tokens that a program saves, and what an empty one costs"),
     "first_programs": Benchmark("first_programs", "How many model-written programs are right at once"),
+    "miniwob": Benchmark("miniwob.command", "MiniWoB++ tasks solved from the text of browse", True),
     "passages": Benchmark("passages", "How often an answer survives a small token budget"),
     "tokens": Benchmark("tokens", "The token estimate, beside the real count"),
     "search_faults": Benchmark("search_faults", "Searches while routes refuse, hang or answer junk", True),

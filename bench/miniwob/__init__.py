@@ -1,0 +1,1 @@
+"""MiniWoB++ tasks, solved by scripts that see only the text of `browse`."""
