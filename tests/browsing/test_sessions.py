@@ -206,6 +206,15 @@ async def test_cancelling_stops_the_steps_and_keeps_the_page(web):
         assert (len(web.seen("/mark")), web.seen("/order")) == (2, [])
 
 
+async def test_keys_that_were_meant_for_one_page_never_reach_the_next(web):
+    web.serve("/next", "<input aria-label=Search autofocus>")
+    url = web.serve("/", """<input aria-label=Code oninput="this.oninput = null; location = '/next'">""")
+    async with agent(web) as me:
+        answer = await me.fails(("type", "Code", "secret" * 33), url=url)
+        assert "step 1 (type Code) began, but stopped: the tab went to another page" in answer
+        assert len(body(answer).partition("value=")[2]) <= len('"s"]')
+
+
 async def test_a_page_that_hangs_or_eats_memory_ends_only_its_own_session(web, monkeypatch):
     monkeypatch.setattr(session, "HANG_SECONDS", 8)
     url = web.serve(

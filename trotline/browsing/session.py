@@ -22,7 +22,7 @@ from trotline.browsing.reporting import Reporter, Shown, View
 from trotline.browsing.steps import ONLY_LOOKING, Step
 from trotline.browsing.waiting import Moment, settle
 from trotline.browsing.window import Window
-from trotline.failures import Blocked, Failure, InvalidArgument, Timeout, Unavailable
+from trotline.failures import Blocked, Failure, InvalidArgument, NotFound, Timeout, Unavailable
 from trotline.fetch.host import SharedState
 from trotline.fetch.login_walls import expired, leads_to_login
 from trotline.fetch.sign_in import Ticket
@@ -199,7 +199,7 @@ class Session(Actor):
             if step.do in ("accept", "dismiss", "tab", "close"):
                 await self._manage(step, tab)
             else:
-                await self._act(action)
+                await self._act(action, step)
             progress.done, progress.has_begun = progress.done + 1, False
             action.hands.have_acted = False
             await self._settle(action.began, action)
@@ -209,19 +209,22 @@ class Session(Actor):
             progress.has_begun = action.hands.have_acted
             action.release()
 
-    async def _act(self, action: Action) -> None:
+    async def _act(self, action: Action, step: Step) -> None:
         window = self._window
         if window.dialog and window.dialog.kind == "alert":  # It has only one answer.
             window.journal.add(f"An alert was closed: {window.dialog.words}")
             window.answer_dialog(accept=True)
         try:
-            with window.until_dialog() as attention:
+            # Keys and clicks that were meant, and approved, for one page must not reach the next.
+            with window.until_dialog(or_new_page=step.do != "wait") as attention:
                 await action.take()
         except Rejected:  # What it did may have taken the page away.
             if not action.hands.have_acted:
                 raise
-        if attention.cancelled_caught and not action.hands.have_acted:
-            raise InvalidArgument("a dialog is open", "Use accept or dismiss first")
+        if attention.cancelled_caught and (step.do == "type" or not action.hands.have_acted):
+            if window.dialog:
+                raise InvalidArgument("a dialog is open", "Use accept or dismiss first")
+            raise NotFound("the tab went to another page meanwhile", "See what that page says")
 
     async def _manage(self, step: Step, tab: Tab) -> None:
         window, tabs = self._window, self._window.context.tabs

@@ -80,14 +80,16 @@ class Window(Watcher):
         """This counts the dialogs, during which a page answers nothing."""
         self._nursery, self._vet, self._largest_download = nursery, vet, largest_download
         self._attention = trio.CancelScope()
+        self._minds_new_page = False
 
     @property
     def dialog(self) -> Dialog | None:
         return self.dialogs.get(self.tab) if self.tab else None
 
     @contextmanager
-    def until_dialog(self) -> Iterator[trio.CancelScope]:
+    def until_dialog(self, *, or_new_page: bool = False) -> Iterator[trio.CancelScope]:
         """A page answers nothing while it has a dialog open."""
+        self._minds_new_page = or_new_page
         with trio.CancelScope() as self._attention:
             if self.dialog:
                 self._attention.cancel()
@@ -170,6 +172,12 @@ class Window(Watcher):
                 tab.traffic.expect("navigation", 0.5)
             case "Page.frameNavigated" | "Page.navigatedWithinDocument" | "Page.frameStoppedLoading":
                 tab.traffic.end("navigation")
+                if (
+                    self._minds_new_page
+                    and tab is self.tab
+                    and fields.get("frame", {}).get("id") == tab.top.id
+                ):
+                    self._attention.cancel()
             case "Page.windowOpen" if fields.get("userGesture"):
                 tab.traffic.expect("tab", 1)
             case "Page.fileChooserOpened" if "backendNodeId" in fields:
