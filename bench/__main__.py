@@ -25,6 +25,8 @@ BENCHMARKS = {
     "gateway": Benchmark("gateway", "Call rate and added latency, beside FastMCP's proxy"),
     "pauses": Benchmark("pauses", "The event loop's longest pause while 15 MB is cut"),
     "reading": Benchmark("reading", "Pages a second, beside mcp-server-fetch"),
+    "browse_pages": Benchmark("browsing.pages", "Tokens, controls and clicks on 20 pages, beside Playwright"),
+    "browse_jobs": Benchmark("browsing.jobs", "Tokens for five jobs in real applications, beside Playwright"),
     "extraction": Benchmark("extraction", "Accuracy and CPU time of HTML to Markdown, beside trafilatura"),
     "structure": Benchmark("structure", "What survives of real manuals, and lookups in them", True),
     "lookups": Benchmark("lookups", "How often a query for a term gives its definition"),

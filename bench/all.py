@@ -53,7 +53,7 @@ RUNS = (
             "reading",
         ),
     ),
-    *map(Run, ("passages", "tokens")),
+    *map(Run, ("browse_pages", "browse_jobs", "passages", "tokens")),
     Run("search_faults", "", "retry-after"),
     Run("search_faults", "--no-retry-after", "no-retry-after"),
     Run("search_faults", "--keeps-refusing", "keeps-refusing"),

@@ -29,6 +29,10 @@ def compile_sources() -> None:
         compileall.compile_dir(folder, quiet=2)
 
 
+def bare_environment(home: str) -> dict[str, str]:
+    return {"HOME": home, "PATH": os.defpath}
+
+
 class Driver:
     def __init__(self, process: subprocess.Popen) -> None:
         self.process = process
@@ -74,12 +78,19 @@ class Driver:
 
 
 @contextmanager
-def drive(command: Sequence[str], env: Mapping[str, str] | None = None) -> Iterator[Driver]:
-    """Start a server with a state folder of its own, and shake hands."""
-    with tempfile.TemporaryDirectory() as home:
-        environment = {**os.environ, "TROTLINE_HOME": home, **(env or {})}
+def drive(
+    command: Sequence[str], env: Mapping[str, str] | None = None, *, is_stranger: bool = False
+) -> Iterator[Driver]:
+    """Start a server with a state folder of its own, and shake hands. A stranger runs in that folder."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=is_stranger) as home:
+        usual = bare_environment(home) if is_stranger else {**os.environ, "TROTLINE_HOME": home}
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**usual, **(env or {})},
+            cwd=home if is_stranger else None,
         ) as process:
             try:
                 driver = Driver(process)

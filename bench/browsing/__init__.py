@@ -1,0 +1,1 @@
+"""The benchmarks of `browse`, beside Playwright's MCP server."""
