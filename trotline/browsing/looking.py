@@ -36,7 +36,7 @@ class Seen(msgspec.Struct, frozen=True):
     frames: dict[str, Holder]
     refs: list[tuple[Place, int]]
     """Those of elements that are hidden for now are among them."""
-    passwords: set[int]
+    passwords: set[tuple[str, str]]
     next_ref: int
     has_wanted: bool
     lazy_frames: set[str]
@@ -73,8 +73,10 @@ def look(
         if (place.frame, place.node) in alive and place.document == documents.get(place.frame, "")
     ]
     has_wanted = bool(wanted) and comparable(wanted) in comparable(PLAIN.write(leaves_of(blocks)))
-    page = replace(Page.of(masked(sign_ins, url), document, may_store=False), is_private=True)
-    passwords = refs.passwords & {ref for _, ref in kept}
+    page = replace(
+        Page.of(masked(sign_ins, url), document, may_store=False), is_private=True, form="operated"
+    )
+    passwords = {each for each in refs.passwords if each[0] in documents.values()}
     return Seen(page, controls.found, frames, kept, passwords, refs.next, has_wanted, lazy)
 
 

@@ -28,6 +28,10 @@ class Style(NamedTuple):
     text_decoration_line: str = ""
     webkit_text_security: str = "none"
     content_visibility: str = "visible"
+    clip: str = "auto"
+    clip_path: str = "none"
+    color: str = ""
+    background_clip: str = ""
 
 
 STYLES = [name.replace("_", "-").replace("webkit", "-webkit") for name in Style._fields]
@@ -93,6 +97,16 @@ class Node:
 
     def get(self, attribute: str) -> str:
         return self.attributes.get(attribute, "")
+
+    @property
+    def is_text(self) -> bool:
+        """A style's own content, such as `::before`, is text too."""
+        return not self.tag or self.tag.startswith("::")
+
+    @property
+    def said_role(self) -> str:
+        """The page gives it this role."""
+        return next(iter(self.get("role").lower().split()), "")
 
     def within(self) -> "Iterator[Node]":
         """Gives itself and all that is in it, in order."""
@@ -160,6 +174,9 @@ class _Reader:
                 parent.children.append(node)
             if tag in ("iframe", "frame", "object", "embed"):
                 self.holders[self.session, number] = node
+        for holder_of_after in {node.parent for node in nodes if node.tag == "::after"}:
+            if holder_of_after:  # The snapshot lists it before the content that it follows.
+                holder_of_after.children.sort(key=lambda child: child.tag == "::after")
         self._add_states(nodes, found)
         self._add_boxes(nodes, layout)
         for at, inner in _rare(found, "contentDocumentIndex"):

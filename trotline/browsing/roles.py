@@ -1,6 +1,8 @@
 """Marks which elements are controls, and of what kind. Pure."""
 
-from trotline.browsing.naming import Labels
+from collections.abc import Iterator
+
+from trotline.browsing.naming import BUTTON_TYPES, Labels
 from trotline.browsing.nodes import Node
 
 CHECKED = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"})
@@ -9,7 +11,7 @@ GUESSED = frozenset({"clickable", "draggable", "scroller"})
 """The page does not say that these are controls. Only their listeners and styles do."""
 _ARIA = CHECKED | {"button", "link", "tab", "menuitem", "option", "treeitem"} | FIELDS - {"file"}
 _AS = {"searchbox": "textbox", "spinbutton": "textbox"}
-_INPUTS = dict.fromkeys(("submit", "button", "reset", "image"), "button") | {
+_INPUTS = dict.fromkeys(BUTTON_TYPES, "button") | {
     "checkbox": "checkbox", "radio": "radio", "range": "slider", "file": "file", "hidden": "",
 }  # fmt: skip
 _TAGS = {"button": "button", "summary": "button", "textarea": "textbox"}
@@ -26,13 +28,13 @@ def mark_roles(node: Node, labels: Labels, cursor: str = "") -> None:
     if not node.tag:
         node.size = len(node.text.strip()) if node.is_readable else 0
         return
-    role = role_of(labels.stand_ins.get(node, node)) if node.is_shown else ""
+    role = role_of(labels.stand_ins.get(node, node)) if node.is_shown and not _is_machinery(node) else ""
     if not is_field(node):
         for child in node.children:
             mark_roles(child, labels, node.style.cursor or cursor)
             node.size += child.size
             node.controls += child.controls
-    if not role and node.is_shown and node.box and node.tag not in _NO_TARGETS and node not in labels.fields:
+    if not (role or node in labels.fields or node in labels.captions) and _may_be_target(node):
         role = _guessed(node, cursor)
     if role and role != "scroller" and node.controls == 1:
         inner = next(each for each in node.within() if each.role)
@@ -44,6 +46,19 @@ def mark_roles(node: Node, labels: Labels, cursor: str = "") -> None:
     node.controls += bool(role)
 
 
+def own_texts(node: Node) -> Iterator[Node]:
+    """These are in it, but in none of the controls that it holds."""
+    for child in node.children:
+        if not child.tag and child.size:
+            yield child
+        elif child.size and not child.role and child.frame is node.frame:
+            yield from own_texts(child)
+
+
+def is_dialog(node: Node) -> bool:
+    return node.tag == "dialog" or node.said_role in ("dialog", "alertdialog")
+
+
 def is_field(node: Node) -> bool:
     """What is in it is its value, and no part of the page's text."""
     is_editable = node.attributes.get("contenteditable", "false") in ("", "true", "plaintext-only")
@@ -51,7 +66,7 @@ def is_field(node: Node) -> bool:
 
 
 def role_of(node: Node) -> str:
-    said = next(iter(node.get("role").lower().split()), "")
+    said = node.said_role
     if node.tag == "select":
         return "listbox" if "multiple" in node.attributes else "combobox"
     if node.tag == "input":
@@ -64,11 +79,22 @@ def role_of(node: Node) -> str:
     return _TAGS.get(node.tag) or "textbox" * is_field(node)
 
 
+def _is_machinery(node: Node) -> bool:
+    """A widget keeps its value in a field that it hides from both eyes and screen readers."""
+    is_unseen = node.style.opacity == "0" or not node.is_readable
+    return (
+        node.tag == "input" and node.get("aria-hidden") == "true" and is_unseen and role_of(node) == "textbox"
+    )
+
+
+def _may_be_target(node: Node) -> bool:
+    if not (node.is_shown and node.box) or node.is_text or node.tag in _NO_TARGETS or is_dialog(node):
+        return False
+    return node.tag != "input" and bool(node.size or node.controls or (node.box.width and node.box.height))
+
+
 def _guessed(node: Node, outer_cursor: str) -> str:
-    assert node.box
     cursor = node.style.cursor if node.style.cursor != outer_cursor else ""
-    if node.tag.startswith("::") or not (node.size or node.controls or (node.box.width and node.box.height)):
-        return ""
     if node.get("draggable") == "true" or cursor in _MOVING:
         return "draggable"
     if node.scroll and max(node.scroll) > _SCROLLED and node.size:
@@ -77,7 +103,10 @@ def _guessed(node: Node, outer_cursor: str) -> str:
     # A list listens for its items, which must stay apart so that a step can name one.
     is_list = sum(child.tag == "li" and child.size > 0 for child in node.children) > 1
     is_small = node.size <= _LONGEST_TARGET and node.controls <= 3 and not is_list
-    return "clickable" * (cursor == "pointer" or (is_small and (node.has_listener or is_focusable)))
+    if cursor != "pointer" and not (is_small and (node.has_listener or is_focusable)):
+        return ""
+    # One with no words of its own listens for the controls that it holds.
+    return "clickable" * bool(cursor == "pointer" or not node.controls or any(own_texts(node)))
 
 
 def _drop(inner: Node, outer: Node) -> None:

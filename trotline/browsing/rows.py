@@ -11,25 +11,54 @@ from trotline.extract.html.blocks.containers import on_one_line
 
 _LONGEST_CELL = 600
 _WIDEST = 100
+_TABLES = ("table", "grid", "treegrid")
 
 
 def is_row(node: Node) -> bool:
     return (node.tag == "tr" and node.style.display != "block") or node.get("role") == "row"
 
 
-def is_header_cell(node: Node) -> bool:
-    return node.tag == "th" or node.get("role") == "columnheader"
+def cells_of(row: Node) -> list[Node]:
+    """A grid may wrap its cells in further boxes."""
+    cells = list[Node]()
+    for child in (child for child in row.children if child.is_laid_out and (child.size or not child.is_text)):
+        is_wrapper = not (_is_cell(child) or child.role) and any(map(_is_cell, child.within()))
+        cells += cells_of(child) if is_wrapper else [child]
+    return in_order(cells)
+
+
+def in_order(nodes: list[Node]) -> list[Node]:
+    """A grid that reuses its rows shows them in another order than it holds them."""
+    shown = [each for each in nodes if each.is_laid_out and (each.size or not each.is_text)]
+    for name in ("aria-rowindex", "aria-colindex") if len(shown) > 1 else ():
+        if all(each.get(name).isdecimal() for each in shown):
+            return sorted(shown, key=lambda each: int(each.get(name)[:9]))
+    return nodes
+
+
+def _is_cell(node: Node) -> bool:
+    return node.tag in ("td", "th") or node.get("role").endswith(("cell", "header"))
 
 
 class Row(NamedTuple):
     node: Node
     cells: Sequence[Node]
     contents: Sequence[Sequence[Block]]
-    is_header: bool
+
+    @property
+    def is_header(self) -> bool:
+        """Its first cell may be an empty corner."""
+        named = (cell.tag == "th" or cell.get("role") == "columnheader" for cell in self.cells[1:])
+        return len(self.cells) > 1 and all(named)
+
+    @property
+    def table(self) -> Node | None:
+        above = self.node.above()
+        return next((n for n in above if n.tag == "table" or n.said_role in _TABLES), None)
 
     @property
     def fits_a_table(self) -> bool:
-        """Otherwise it only arranges things on the screen."""
+        """Otherwise it may only arrange things on the screen."""
         leaves = (leaf for blocks in self.contents for leaf in leaves_of(blocks))
         is_plain = all(isinstance(leaf.block, Paragraph | Heading) for leaf in leaves)
         return is_plain and len(self.cells) > 1 and all(cell.size <= _LONGEST_CELL for cell in self.cells)
@@ -43,17 +72,15 @@ class Rows:
         self._from_above: dict[int, tuple[int, str]] = {}
         """A merged cell covers this column for so many more rows, and has these words."""
 
-    @property
-    def is_spanned(self) -> bool:
-        return bool(self._from_above)
+    def takes(self, row: Row) -> bool:
+        """Once a table has a header, every row stays in it, so that later ones keep their columns' names."""
+        goes_on = bool(row.cells and (self._headers or self._from_above)) and row.table is self._table
+        return goes_on or row.fits_a_table
 
     def add(self, row: Row) -> list[Block]:
         """Gives the table before, if the row begins another."""
-        above = row.node.above()
-        table = next(
-            (n for n in above if n.tag == "table" or n.get("role") in ("table", "grid", "treegrid")), None
-        )
-        before = self.finish() if table is not self._table or (row.is_header and self._rows) else []
+        table, is_header = row.table, row.is_header
+        before = self.finish() if table is not self._table or (is_header and self._rows) else []
         self._table, line = table, list[str | Cell]()
         for cell, blocks in zip(row.cells, row.contents, strict=True):
             self._fill_covered(line)
@@ -62,11 +89,11 @@ class Rows:
             again = "" if cell.controls else text.words
             for offset in range(_span(cell, "colspan")):
                 if down > 1:
-                    self._from_above[len(line)] = down - 1, again * (not offset or row.is_header)
-                line.append(again * row.is_header if offset else as_cell(text))
+                    self._from_above[len(line)] = down - 1, again * (not offset or is_header)
+                line.append(again * is_header if offset else as_cell(text))
         self._fill_covered(line)
         if any(map(words_of, line)):
-            (self._headers if row.is_header else self._rows).append(line)
+            (self._headers if is_header else self._rows).append(line)
         return before
 
     def finish(self) -> list[Block]:
