@@ -16,6 +16,7 @@ _SENTENCE_END = re.compile(
 _LINE_END = re.compile(r"\n")
 _BREAKS = (_LINE_END, _SENTENCE_END, re.compile(r"[;:,] |[\uff1b\uff0c\u3001]"), re.compile(r"\s+"))
 _UNBROKEN = LITERAL | {"link", "image"}
+_LONGEST_UNPARTED = 1000
 _GROUPED_SHARE = 0.5
 _ADDRESS_CHARACTERS_A_TOKEN = 4
 
@@ -78,8 +79,18 @@ def _ranges(text: Text, start: int, end: int, size: int, *, by_lines: bool) -> I
     while start < end:
         limit = start + max(fit(text.words[start : min(start + size * 16, end)], size), 1)
         stop = end if limit >= end else best_end(text, start, limit, by_lines=by_lines)
+        if not by_lines:
+            stop = min(_past_verbatim(text, stop), end)
         yield start, stop
         start = stop
+
+
+def _past_verbatim(text: Text, offset: int) -> int:
+    """Half of a control would have no ref, or no end."""
+    at = bisect_left(text.spans, offset, key=lambda span: span.start)
+    last = text.spans[at - 1] if at else None
+    is_short = last and last.kind == "verbatim" and last.end - last.start <= _LONGEST_UNPARTED
+    return max(offset, last.end) if last and is_short else offset
 
 
 def _sentence_ends(text: Text) -> list[int]:

@@ -70,7 +70,7 @@ def table_hint(page: Page, leaf: int) -> tuple[str, ...]:
     """Gives one warning if this leaf, which was cut, belongs to a long table."""
     if page.answered or leaf >= len(page.leaves) or not isinstance(page.leaves[leaf].block, Table):
         return ()
-    if (document := page.document).is_api or page.form == "changes":
+    if (document := page.document).is_api or page.form in ("changes", "operated"):
         return ()
     for number, table in enumerate(tables_among(page.leaves, is_followed=document.is_followed), 1):
         if leaf in table.parts and table.row_count >= _LONG_TABLE:
