@@ -242,3 +242,12 @@ async def test_a_long_page_comes_in_parts_and_a_query_finds_whole_controls(web):
     assert '| Voyage 77 | [e78 button "Book 77"] |' in row
     assert "Voyage 5" not in row
     assert re.search(r'\[e121 combobox "Port" .*number 23"\]', port)
+
+
+async def test_a_page_that_is_only_half_there_says_so(web):
+    url = web.serve("/", "<button onclick='document.open().write(`<p>Half`)'>Go</button>")
+    async with agent(web) as browser:
+        assert "still loading" not in await browser.open(url)
+        answer = await browser.do(("click", "Go"))
+    assert "\nBrowser: The page is still loading, so this is only its beginning." in answer
+    assert body(answer) == "Half"

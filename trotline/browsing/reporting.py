@@ -21,6 +21,7 @@ from trotline.workers.pool import Workers
 
 View = Literal["page", "changes", "image"]
 
+_IS_LOADING = "() => document.readyState === 'loading'"
 _DOWNLOAD_ENDS = {"too large": "it is larger than max_pdf_bytes", "canceled": "it broke off"}
 
 
@@ -43,14 +44,15 @@ class Reporter:
         self._given = None
 
     async def report(self, view: View, since: Moment, *, has_acted: bool) -> Shown:
-        window, shown = self._window, None
+        window, shown, is_loading = self._window, None, False
         while (tab := window.tab) and not (
             shown or window.dialog or tab.is_navigating or tab.loaded.is_error
         ):
             with suppress(Rejected), window.until_dialog():
+                is_loading = await tab.top.run(_IS_LOADING)
                 shown = await self._page(tab, view)
         await self._add_downloads()
-        lines = [*self._state(since), *window.journal.take(at_length=not has_acted)]
+        lines = [*self._state(since, is_loading=is_loading), *window.journal.take(at_length=not has_acted)]
         sign_ins = [each.sign_in for each in window.context.signed_in.values()]
         url = masked(sign_ins, tab.loaded.url if tab else "")
         return (shown or Shown(url, []))._replace(lines=[masked(sign_ins, line) for line in lines])
@@ -67,7 +69,7 @@ class Reporter:
         self._given = where, page
         return shown
 
-    def _state(self, since: Moment) -> list[str]:
+    def _state(self, since: Moment, *, is_loading: bool) -> list[str]:
         window, tabs = self._window, self._window.context.tabs
         if not (tab := window.tab):
             return ["No page is open."]
@@ -83,6 +85,8 @@ class Reporter:
             )
         elif tab.is_navigating:
             lines.append("The next page is still loading. Call again.")
+        elif is_loading:
+            lines.append("The page is still loading, so this is only its beginning. Call again.")
         if len(tabs) > 1 and window.have_tabs_changed:
             names = (
                 f"{n} {'(shown)' if each is tab else address_in(tab, each.loaded.url)}"
