@@ -5,9 +5,9 @@ python -m bench browse_jobs [--show]
 Both servers have their default options. Tokens are those of each call's name, arguments and result. Every job
 is checked in the application. `--show` prints the calls and their results.
 
-A thrifty agent narrows what it reads: Playwright's with `browser_find` and a snapshot of one element, and ours
-with `query` and `max_tokens`. A plain agent looks at the same moments, and reads what it is given by default.
-The target is for the thrifty ones.
+A thrifty agent narrows what it reads: Playwright's with `browser_find` and a snapshot of one element, and
+ours with `query` and `max_tokens`. A plain agent looks at the same moments, and reads the whole answer or
+snapshot. The target is for the thrifty ones.
 """
 
 import sys

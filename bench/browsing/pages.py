@@ -2,10 +2,10 @@
 
 python -m bench browse_pages
 
-Tokens are those of the whole page: all of our answer to `browse`, and Playwright's to `browser_snapshot`. Each
-page has a new browser context in both, so that refs are short. A control is reachable only if the very element
-that has Playwright's ref has one in our text. For the clicks, each page gets one checkbox more, and the servers
-take turns at it.
+Tokens are those of the whole page: all of our answer to `browse`, and Playwright's to `browser_snapshot`.
+Each page has a new browser in both, so that refs are short. A control is reachable only if the very element
+that has Playwright's ref has one in our text. For the clicks, each page gets one checkbox more, and the
+servers take turns at it.
 """
 
 import re
@@ -29,6 +29,8 @@ _BOX = (
 
 def whole_page(ours: Meter, url: str) -> str:
     parts = [ours("browse", url=url, max_tokens=50_000)]
+    while "\nBrowser: The page is still loading" in parts[0]:  # The machine is busy.
+        parts = [ours("browse", max_tokens=50_000)]
     while cursor := re.search(r"^Next Cursor: (\S+)", parts[-1], re.MULTILINE):
         parts.append(ours("browse", cursor=cursor[1], max_tokens=50_000))
     return "\n".join(parts)

@@ -1,4 +1,4 @@
-"""Which elements of a page have a ref, in each server. An element is known by the number that it was served with."""
+"""Finds the elements that have a ref in each server, by the numbers that they were served with."""
 
 import json
 import re

@@ -96,17 +96,16 @@ def _datasette(_: Web, folder: Path) -> Iterator[Start]:
 
 def _datasette_ours(a: Ours) -> tuple[str, str]:
     a.do(("click", a.ref('link "voyages"')), max_tokens=600)
-    a.read('link "fare"')
+    a.read('(?s)link "id ▼".*link "fare"')  # The column that is sorted has this mark.
     a.do(
         ("select", a.ref("combobox [^]]*- column -"), "port"),
         ("type", a.ref("textbox"), "Cork"),
         ("click", a.ref('button "Apply"')),
         ("click", "fare"),
-        query="sorted fare",
-        max_tokens=300,
+        ("click", "fare ▼"),
+        max_tokens=800,
     )
-    a.read("sorted by fare")
-    a.do(("click", a.ref('link "fare')), query="Cork", max_tokens=300)
+    a.read("sorted by fare descending")
     return a.url, a.read(r"\| (\w+) \| Cork \|")[1]
 
 
@@ -154,7 +153,7 @@ _CABIN = {"name": "Ada", "email": EMAIL, "deck": "upper", "meal": "dinner", "dog
 
 def _cabin_ours(a: Ours) -> None:
     a.do(
-        ("type", a.ref('textbox "[* ]*Name'), "Ada"),
+        ("type", a.ref('textbox "Name'), "Ada"),
         ("type", a.ref('textbox "Email"'), EMAIL),
         ("select", a.ref('combobox "Deck"'), "Upper deck"),
         ("check", a.ref('radio "Dinner"')),
@@ -180,7 +179,8 @@ def _cabin_peer(a: Peer) -> None:
     a.click(a.ref('option "Upper deck"'))
     a.click(book)
     a.look("find", text="dialog")
-    a.look("snapshot", target=a.ref("dialog")) if a.is_thrifty else None
+    if a.is_thrifty:
+        a.look("snapshot", target=a.ref("dialog"))
     a.click(a.ref('button "Confirm"'))
     a.look("find", text="alert")
     a.read(SAVED)
@@ -189,7 +189,7 @@ def _cabin_peer(a: Peer) -> None:
 def _grid_ours(a: Ours) -> None:
     """Set the fare of the dearest voyage from Cork to 5000."""
     fare = a.ref(r'\w+ "Fare"')
-    a.do(("type", a.ref('textbox "Port'), "Cork"), ("click", fare), ("click", fare), max_tokens=500)
+    a.do(("type", a.ref('textbox "Port'), "Cork"), ("click", fare), ("click", fare), max_tokens=700)
     a.do(("double_click", a.read(r'Cork.*\[(e\d+) \w+ "\d{4}"\] \|\n')[1]))
     a.do(("type", a.ref('textbox "Input Editor"'), "5000"), ("press", "", "Enter"))
     a.read(SAVED)

@@ -1,4 +1,4 @@
-"""Starts the two servers so that neither browser can leave loopback, and counts what an agent reads and writes."""
+"""Starts the two servers so that neither browser can leave loopback, and counts an agent's tokens."""
 
 import json
 import shutil
