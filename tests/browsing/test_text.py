@@ -47,6 +47,8 @@ async def test_controls_have_their_names_states_and_values(web):
             "40 of 100\n\n1 of 4"
         ),
         "<button aria-label=Close>X</button>": '[button "Close" text="X"]',
+        f"<a href=/ aria-label=Oak><img src={PIXEL} alt='A shelf'></a>": '[link "Oak" text="A shelf"]',
+        "<button aria-label=Cart><svg><title>icon-9</title></svg></button>": '[button "Cart"]',
         f"<a href=/><img src={PIXEL} alt=Carts> Carts</a>": '[link "Carts"]',
         f"<a href=/>Fares<span style='{UNSEEN}'>for May</span></a>": '[link "Fares for May"]',
         "<style>label::after { content: '*' }</style><label><input type=checkbox>Agree</label>": (

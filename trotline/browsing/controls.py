@@ -13,6 +13,7 @@ from trotline.browsing.naming import (
     lines_in,
     seen_words_in,
     shortened,
+    shown_words_in,
     without_icons,
     words_in,
 )
@@ -98,7 +99,7 @@ class Controls:
         called = [*map(quoted, names[:1])]
         if not names and (hint := hint_for(node)):
             called.append(f"like={quoted(hint)}")
-        if not (is_field(node) or node.role == "slider") and (seen := seen_words_in(node)):
+        if not (is_field(node) or node.role == "slider") and (seen := shown_words_in(node)):
             if has_value:
                 called.append(f"value={quoted(seen)}")
             elif not _is_among(seen, names[0] if names else ""):

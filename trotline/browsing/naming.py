@@ -95,7 +95,15 @@ class Labels:
 
 def words_in(node: Node, *, even_hidden: bool = False) -> str:
     """Pictures' words and those for a screen reader count too, since they often name an icon."""
-    pieces = [*_pieces(node, even_hidden)]
+    return _without_echoes([*_pieces(node, even_hidden)])
+
+
+def shown_words_in(node: Node) -> str:
+    """These are its words and its pictures', with none that are only for a screen reader."""
+    return _without_echoes([("gap", " ") if each[0] == "unseen" else each for each in _pieces(node)])
+
+
+def _without_echoes(pieces: list[_Piece]) -> str:
     known, parts = _joined(pieces, "seen", "ornament").casefold(), list[str]()
     for kind, text in pieces:
         if kind not in ("picture", "unseen"):
@@ -168,10 +176,12 @@ def _pieces(node: Node, even_hidden: bool = False, kind: _Kind = "seen", depth: 
         if node.style.visibility == "visible" and node.tag != "::marker":
             is_unseen = not (node.is_readable or even_hidden or node.text.isspace())
             yield "unseen" if is_unseen else "ornament" if node.tag else kind, node.text
-    elif node.tag in ("img", "area") or (depth and not node.size and node.get("aria-label")):
+    elif node.tag in ("img", "area"):
         yield "picture", node.get("alt") or node.get("aria-label") or node.get("title")
+    elif depth and not node.size and node.get("aria-label"):
+        yield "unseen", node.get("aria-label")
     elif node.tag == "title":
-        yield "picture", "".join(child.text for child in node.children)
+        yield "unseen", "".join(child.text for child in node.children)
     elif not depth or node.tag not in ("select", "textarea"):
         gap = _gap_around(node)
         kind = "ornament" if depth and node.get("aria-hidden") == "true" else kind
