@@ -38,13 +38,13 @@ WATCH = """{
   const isDue = (timer, since) =>
     timer.began >= since && timer.depth <= 3 && timer.delay <= (changedAt < since ? 2500 : 1000);
   Object.defineProperty(window, Symbol.for("trotline"), {value: async ({since, until}) => {
+    while (document.readyState === "loading" && performance.now() < 10000) await frame();
     const stopsMoving = now() + 1000;
     for (let quiet = 0; quiet < 2 && now() < until;) {
       const before = changes;
       await frame();
       const moves = changes > before || [...document.getAnimations(), ...animations].some(isEnding);
-      const waits = document.readyState === "loading" ||
-        [...timers.values()].some(each => isDue(each, since));
+      const waits = [...timers.values()].some(each => isDue(each, since));
       quiet = waits || (moves && now() < stopsMoving) ? 0 : quiet + 1;
     }
     // The browser shows why it will not send a form in a bubble that is no part of the page.
