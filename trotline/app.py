@@ -16,8 +16,9 @@ from msgspec.structs import replace
 from trotline import __version__
 from trotline.browser.browser import Browser, BrowserActor, BrowserSettings, Renderer
 from trotline.browser.find import has_browser
-from trotline.browsing.session import Record, Session, Using
+from trotline.browsing.session import Session
 from trotline.browsing.sessions import Key, Sessions
+from trotline.browsing.state import Record, Using
 from trotline.builtin import repository
 from trotline.builtin.registry import DESCRIPTIONS, Builtins, BuiltinSettings
 from trotline.builtin.store import Store

@@ -1,5 +1,6 @@
 """Real Chromium. Starting it is the cost, so each test puts many cases through one browser."""
 
+import gzip
 import os
 import socket
 import sys
@@ -167,6 +168,21 @@ async def test_pages_are_rendered(internet):
         moved = await browser.render(web.serve("/here", "<script>location = '/there'</script>", 202))
         assert (moved.url, moved.status) == (there, 200) and "bulges" in moved.text
 
+    async def a_page_that_breaks_off():
+        def cut(visit):
+            packed = gzip.compress(PROSE.encode() + os.urandom(20_000).hex().encode())
+            kind = visit.seen.query["type"]
+            visit.begin(
+                content_type=kind, content_length=len(packed), content_encoding=visit.seen.query.get("as")
+            )
+            visit.wfile.write(packed[:-5000])
+            visit.close_connection = True
+
+        for query in ("type=text/html&as=gzip", "type=application/pdf"):
+            for url in (web.serve("/cut", cut), web.serve("app.example/cut", cut)):
+                with pytest.raises(HttpError, match="broke off"):
+                    await browser.render(f"{url}?{query}")
+
     async def limits():
         with pytest.raises(HttpError, match="loop"):
             await browser.render(web.serve("/loop", status=302, location="/loop"))
@@ -180,6 +196,7 @@ async def test_pages_are_rendered(internet):
             selectors,
             other_documents,
             a_script_that_moves_on,
+            a_page_that_breaks_off,
             limits,
         )
 

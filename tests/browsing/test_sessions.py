@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from tests.browser.test_render import browser_under, needs_chromium
 from tests.support.browsing import agent, body, ref
 from tests.support.client import eventually, serve
 from tests.support.folders import call
-from trotline.browsing import session
+from trotline.browsing import session, waiting
 from trotline.dispatch.call import Caller
 from trotline.failures import NotAllowed
 
@@ -278,3 +279,67 @@ async def test_a_client_gets_the_tool_its_text_and_a_picture(web):
             each["name"] for each in (await client.request("tools/list"))["result"]["tools"]
         ]
         assert (await client.failure("browse", url=url)).startswith("needs_browser")
+
+
+async def test_a_developer_sees_the_build_that_the_server_has_now(web):
+    def build(number):
+        old = "Mon, 01 Jan 2001 00:00:00 GMT"
+        web.serve(
+            "/app.js", f"document.write('Script {number}')", content_type="text/javascript", last_modified=old
+        )
+        return web.serve("/", f"<p>Build {number} <script src=/app.js></script>", last_modified=old)
+
+    async with agent(web) as me:
+        assert body(await me.open(build(1) + "#/list")) == "Build 1 Script 1"
+        assert body(await me.open(build(2) + "#/list")) == "Build 2 Script 2"
+        build(3)
+        assert body(await me.do(("reload",))) == "Build 3 Script 3"
+
+
+async def test_what_opens_no_page_leaves_the_tab_as_it_was_and_takes_no_step(web):
+    web.serve("/nothing", "", 204)
+    web.serve("/file", "a,b", content_type="text/csv", content_disposition="attachment")
+    web.serve("/paid", "<a href=/file>Receipt</a> <a href=/nothing>Like</a>")
+    web.serve("/locked", "", 401, www_authenticate='Basic realm="a"')
+    web.serve("/broken", "", 500)
+    form = (
+        "<form method=post action=/paid><button>Pay</button><button formaction=/nothing>Save</button></form>"
+    )
+    url = web.serve("/", f"""{form}<button onclick="open('/paid'); new WebSocket('/ws')">Pop</button>""")
+    async with agent(web) as me:
+        await me.open(url, ("click", "Save"), ("reload",))
+        assert "answered with no page" in await me.fails(("click", "Pay"), url=url + "nothing")
+        assert "is a download" in await me.fails(("click", "Pay"), url=url + "file")
+        assert not web.seen("/paid")
+        await me.do(("click", "Pay"), ("click", "Receipt"), ("click", "Like"))
+        assert "would send again" in await me.fails(("reload",)) and len(web.seen("/paid")) == 1
+        assert "HTTP 500" in await me.fails(url=url + "broken")
+        assert re.match(r"blocked: .*HTTP 401.*trotline login", await me.fails(url=url + "locked"))
+        said = lines(await me.open(url, ("click", "Pop")))
+        while not any("WebSocket /ws" in line for line in said):
+            said += lines(await me.do())
+        assert not any("Console" in line for line in said)
+
+
+async def test_a_page_says_that_it_is_waiting_for_as_long_as_it_is(web, monkeypatch):
+    def stream(visit):
+        visit.begin(content_type="text/event-stream", connection="close")
+        visit.wfile.write(b"First")
+        may_end.wait(60)
+        visit.wfile.write(b" and last")
+        visit.close_connection = True
+
+    monkeypatch.setattr(waiting, "_REQUEST_SECONDS", 1)
+    web.serve("/stream", stream)
+    may_end = threading.Event()
+    read = (
+        "for await (const part of (await fetch('/stream')).body) this.after(new TextDecoder().decode(part))"
+    )
+    async with agent(web) as me:
+        url = web.serve("/", f'<button onclick="(async () => {{ {read} }})()">Ask</button>')
+        for answer in (await me.open(url, ("click", "Ask")), await me.do()):
+            assert lines(answer) == ["It is still waiting for /stream. Use wait, or call again."]
+        may_end.set()
+        await me.do(("wait", "", "and last"))
+        while said := lines(await me.do()):
+            assert "still waiting" in said[0]

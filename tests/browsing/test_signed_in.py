@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
+
 from tests.browser.test_render import needs_chromium
 from tests.support.accounts import ADA, BOB, Club, cli, cookies_of
 from tests.support.browsing import agent
 from tests.support.folders import call
 from tests.support.web import Web
 from trotline.dispatch.call import Caller
+from trotline.failures import NotFound
 from trotline.fetch.sign_in import Cookie, SignIn
 from trotline.fetch.urls import parse_url
 
@@ -124,3 +127,41 @@ async def test_a_header_goes_only_with_the_sites_own_requests(web, tmp_path):
             signed - {"/favicon.ico"} == {"/", "/own", "/away"} and web.seen("/asked") and web.seen("/sent")
         )
         assert not any(each.headers.keys() & {"authorization", "cookie"} for each in other.requests)
+
+
+async def test_a_secret_is_in_no_failure_picture_or_download(web):
+    club = Club(web)
+    club.page("/file", "session {session}", content_type="text/plain", content_disposition="attachment")
+    url = club.page(
+        "/",
+        """<a href=/file>Export</a><select aria-label=Key><option>{session}</select><div id=host></div>
+        <div style="position: relative"><button>Under</button>
+        <div style="position: absolute; inset: 0">"""
+        + "Word " * 14
+        + "{session}</div></div>",
+    )
+    shadow = club.page("/shadow", "<p><template shadowrootmode=closed>{session}</template>")
+    async with agent(web) as me:
+        await sign_in(me, url)
+        answers = [await me.fails(("click", "Under"), url=url), await me.fails(("select", "Key", "other"))]
+        assert ADA[:8] not in str(answers) and 'options are "[key]"' in answers[1]
+        file = re.search(r"Downloaded (\S+),", await me.do(("click", "Export")))[1]
+        assert (await call(me.services, "read_url", url=file)).endswith("session [key]")
+        assert len((await me.call(shadow, view="image"))["content"]) == 1
+        assert "Removed the download file" in await cli("logout", url)
+        with pytest.raises(NotFound):
+            await call(me.services, "read_url", url=file)
+
+
+async def test_steps_that_waited_for_approval_do_not_run_on_another_page(web):
+    async def ask(requests):
+        await me.open(club.page("/other", DESK))
+        return {key: {"action": "accept"} for key in requests}
+
+    desk = (club := Club(web)).page("/", DESK)
+    async with agent(web) as me:
+        await sign_in(me, desk)
+        refused = await me.other(Caller(ask=ask)).fails(("click", "Resign"), url=desk)
+    assert "the page changed while the user was being asked. No step ran" in refused and not web.seen(
+        "/resign"
+    )

@@ -204,7 +204,9 @@ class Context:
         if not ((origin := origin_of(request["url"])) and (signed := self.signed_in.get(origin))):
             return {}
         is_visit = (paused["resourceType"], request["method"], frame) == ("Document", "GET", tab.top.id)
-        is_own = origin_of(tab.documents.get(frame, tab.loaded).url) == origin
+        # A form may be sent into a new tab, which has no address yet.
+        askers = tab.documents.get(frame, tab.loaded).url, request["headers"].get("Origin", "")
+        is_own = origin in map(origin_of, askers)
         return signed.sign_in.headers if is_visit or is_own else {}
 
 

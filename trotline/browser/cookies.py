@@ -14,7 +14,8 @@ _STORAGE = """most => Object.fromEntries(
 _SHOWN = """() => {
   const all = (page, selector) => [...page.querySelectorAll(selector)];
   const shown = page => !page ? [] : [
-    page.documentElement.innerText,
+    ...[...page.children].map(each => each.innerText),
+    ...all(page, "*").flatMap(each => shown(each.shadowRoot)),
     ...all(page, "textarea, input:not([type=hidden], [type=password])").map(each => each.value),
     ...all(page, "iframe, frame").flatMap(each => shown(each.contentDocument))];
   return [[location, ...document.links].map(each => each.href).join(" "), shown(document).join(" ")];

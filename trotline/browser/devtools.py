@@ -102,6 +102,9 @@ class Target(NamedTuple):
     async def call(self, method: str, /, **fields: object) -> Fields:
         return await self.devtools.call(method, self.session, **fields)
 
+    async def call_raw(self, method: str, /, **fields: object) -> bytearray:
+        return await self.devtools.call_raw(method, self.session, **fields)
+
     def tell(self, method: str, /, **fields: object) -> None:
         self.devtools.tell(method, self.session, **fields)
 

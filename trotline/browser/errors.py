@@ -26,10 +26,16 @@ def failure_of(gate: Gate, url: str, error: str) -> Failure:
         return not_the_web(origin)
     if error == "ERR_TOO_MANY_REDIRECTS":
         return HttpError(f"{origin} redirected too often, probably in a loop", _ELSEWHERE)
+    if error in ("ERR_CONTENT_LENGTH_MISMATCH", "ERR_INCOMPLETE_CHUNKED_ENCODING"):
+        return broke_off(origin)
     if error.startswith("ERR_CERT_"):
         step = "If your network inspects TLS, set SSL_CERT_FILE to its authority's certificate"
         return Unavailable(f"the certificate of {origin} is not trusted ({error})", step)
     return HttpError(f"the browser could not open {origin} ({error})", _ELSEWHERE)
+
+
+def broke_off(origin: Origin) -> HttpError:
+    return HttpError(f"{origin} broke off in the middle of its response", "Try again")
 
 
 def not_the_web(origin: Origin | None) -> RefusedAddress:

@@ -1,14 +1,17 @@
 """Runs our scripts in a page that is being read."""
 
+import json
 from contextlib import suppress
 
 import msgspec
 import trio
 
 from trotline.browser import scripts
-from trotline.browser.devtools import Rejected, Target
+from trotline.browser.devtools import Fields, Rejected, Target
 from trotline.failures import InvalidArgument, TooLarge
 from trotline_actors.tasks import open_plain_nursery
+
+_MOST_ROOTS = 2000
 
 
 class PageState(msgspec.Struct, frozen=True):
@@ -80,6 +83,7 @@ class Page:
         while True:
             await self.stop_scripts()
             with suppress(Rejected):
+                await self._open_declared_roots()
                 address, html = await self.target.run(scripts.SNAPSHOT, max_bytes)
                 break
             await trio.sleep(0.05)
@@ -90,7 +94,35 @@ class Page:
             )
         return address, body
 
+    async def _open_declared_roots(self) -> None:
+        """No script can reach a shadow root that the markup declares as closed, unless it is handed one."""
+        target = self.target
+        root = (await target.call("DOM.getDocument", depth=0))["root"]["backendNodeId"]
+        if b'shadowrootmode=\\"closed' not in await target.call_raw(
+            "DOM.getOuterHTML", backendNodeId=root, includeShadowDOM=True
+        ):
+            return
+        tree, world = (
+            await target.call_raw("DOM.getDocument", depth=-1, pierce=True),
+            await target.world(target.id),
+        )
+        for node in await trio.to_thread.run_sync(_closed_roots, tree):
+            found = await target.call("DOM.resolveNode", backendNodeId=node, executionContextId=world)
+            await target.run(scripts.OPEN_ROOT, objectId=found["object"]["objectId"])
+
     async def _interrupt(self) -> None:
         while True:
             await trio.sleep(0.1)
             self.target.tell("Runtime.terminateExecution")
+
+
+def _closed_roots(tree: bytearray) -> list[int]:
+    found: list[int] = []
+
+    def note(node: Fields) -> None:
+        if node.get("shadowRootType") == "closed":
+            found.append(node["backendNodeId"])
+
+    with suppress(RecursionError):
+        json.loads(tree, object_hook=note)
+    return found[:_MOST_ROOTS]

@@ -4,7 +4,8 @@ from base64 import b64decode, b64encode
 from contextlib import suppress
 
 from trotline.browser.devtools import Fields, Rejected, Target
-from trotline.failures import HttpError, TooLarge
+from trotline.browser.errors import broke_off
+from trotline.fetch.host import too_large
 from trotline.fetch.messages import Response
 from trotline.fetch.urls import parse_url
 
@@ -34,15 +35,15 @@ async def take_body(target: Target, paused: Fields, limit: int, pdf_limit: int) 
             body += b64decode(part["data"]) if part.get("base64Encoded") else part["data"].encode()
             is_whole, is_pdf = part["eof"], body.startswith(b"%PDF-")
             if len(body) > (most := pdf_limit if is_pdf else limit):
-                setting = "max_pdf_bytes" if is_pdf else "max_download_bytes"
-                raise TooLarge(
-                    f"the response of {origin} is larger than the limit of {most / (1 << 20):g} MiB",
-                    f"Find a smaller version of it, or raise {setting}",
-                )
+                raise too_large(origin, most, "max_pdf_bytes" if is_pdf else "max_download_bytes")
     except Rejected:
-        raise HttpError(f"{origin} broke off in the middle of its response", "Try again") from None
+        raise broke_off(origin) from None
     finally:
         target.tell("IO.close", handle=stream)
+    sent = {each["name"].lower(): each["value"] for each in paused.get("responseHeaders", ())}
+    length = "" if sent.keys() & {"content-encoding", "transfer-encoding"} else sent.get("content-length", "")
+    if length.isdecimal() and len(body) < int(length) and paused["responseStatusCode"] not in (204, 304):
+        raise broke_off(origin)
     return bytes(body)
 
 

@@ -1,9 +1,9 @@
 """Loads a page in order to read it: what it may skip, and what its text then depends on."""
 
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from copy import copy
 from typing import NamedTuple
 
 import trio
@@ -18,10 +18,10 @@ from trotline.browser.errors import ABORTED, failure_of, origin_of
 from trotline.browser.gate import Gate
 from trotline.browser.tab import Tab
 from trotline.browser.traffic import CORS, Asked
-from trotline.failures import Failure, HttpError
+from trotline.failures import Failure, HttpError, UnsupportedType
 from trotline.fetch.fetcher import redirect_target, too_many_redirects
 from trotline.fetch.freshness import NO_CACHE
-from trotline.fetch.host import SharedState
+from trotline.fetch.host import SharedState, too_large
 from trotline.fetch.messages import Response
 from trotline.fetch.sign_in import SignedIn
 from trotline.fetch.urls import Url, parse_url
@@ -40,7 +40,6 @@ _MAY_HOLD_TEXT = _DATA | {"Script", "Document"}
 _UNREAD = ("Media", "Ping", "CSPViolationReport")
 _SEEN = ("Image", "Font")
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_CLOSED_ROOT = re.compile(rb"""(<template\s[^<>]{0,200}shadowrootmode=["']?)closed""")
 
 
 class Opening(NamedTuple):
@@ -126,6 +125,8 @@ class Render(Watcher):
     def document_as(self, address: str, html: bytes) -> Response:
         if not self._document or not address.startswith(("http://", "https://")):
             raise HttpError("the page led the browser to something that it cannot show", "Try another source")
+        if b"<body>%PDF-" in html[:100]:
+            raise UnsupportedType("the site sends a PDF as a web page", "Read it without the browser")
         headers = self._document.headers | {"content-type": "text/html; charset=utf-8"}
         url, earlier = address.partition("#")[0], self._sources()
         return replace(self._document, url=url, headers=headers, body=html, earlier=earlier)
@@ -193,6 +194,10 @@ class Render(Watcher):
         while True:
             await trio.sleep(0.1)
             for asked in self.tab.traffic.pending():
+                if self.tab.is_next(asked) and asked.size > (
+                    most := self._network.settings.max_download_bytes
+                ):
+                    self._end(too_large(parse_url(asked.url).origin, most, "max_download_bytes"))
                 patience = min(_LONGEST_BLOCK, (last_moment - asked.began) / 2)
                 is_late = asked.kind in _BLOCKING and trio.current_time() > asked.began + patience
                 if is_late and not self.tab.is_next(asked) and (origin := origin_of(asked.url)):
@@ -218,14 +223,20 @@ class Render(Watcher):
                 raise too_many_redirects(origin, settings.max_redirects)
             target.tell("Fetch.continueRequest", requestId=paused["requestId"])
             return
+        if _is_surely_a_page(response) and not self._opening.check:
+            # Only the browser can tell a compressed page that breaks off from one that ends.
+            self._document, self._redirects = response, 0
+            target.tell("Fetch.continueRequest", requestId=paused["requestId"])
+            return
         body = await pausing.take_body(target, paused, settings.max_download_bytes, settings.max_pdf_bytes)
+        if failure := self.gate.failure_at(origin):
+            raise copy(failure)
         if _is_html(response := replace(response, body=body)):
             if self._opening.check:
                 await self._opening.check(response)
             self._document, self._redirects = response, 0
             headers = {"content-type": "text/html"} | response.headers | {"content-disposition": "inline"}
-            body = _CLOSED_ROOT.sub(rb"\1open", body)  # No script could read a closed one.
-            await pausing.give(target, paused, replace(response, headers=headers, body=body))
+            await pausing.give(target, paused, replace(response, headers=headers))
         elif self._document and not body:
             pausing.refuse(target, paused)  # The page stays where it is.
         else:
@@ -250,6 +261,13 @@ class Render(Watcher):
             return False
         site = self.tab.loaded.domain or parse_url(self._document.url).origin.host
         return f".{origin.host}".endswith(f".{site}")
+
+
+def _is_surely_a_page(head: Response) -> bool:
+    headers = head.headers
+    is_html = headers.get("content-type", "").lower().startswith(_HTML_TYPES)
+    is_shown = headers.get("content-length") != "0" and "content-disposition" not in headers
+    return head.status in (200, 203) and is_html and is_shown
 
 
 def _is_html(response: Response) -> bool:

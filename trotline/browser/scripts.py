@@ -22,6 +22,9 @@ OPEN_ROOTS = """{
 }"""
 """Runs before the page's own scripts, so that the snapshot can read every shadow root."""
 
+OPEN_ROOT = """function () { Object.defineProperty(this.host, "shadowRoot", {value: this}); }"""
+"""Only our own world sees the change."""
+
 _SCROLLING = """
   const overflows = box => box.scrollHeight > box.clientHeight + 1;
   const scrolls = box => overflows(box) && /auto|scroll/.test(getComputedStyle(box).overflowY);

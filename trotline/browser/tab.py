@@ -2,7 +2,6 @@
 
 from base64 import b64decode
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 from trotline.browser.devtools import Fields, Target
@@ -19,6 +18,8 @@ class Loaded(NamedTuple):
     """The browser takes its registered domain from the Public Suffix List. An IP address has none."""
     is_error: bool = False
     """The browser shows its own page, since it could not load that address."""
+    method: str = ""
+    status: int = 0
 
 
 class Tab:
@@ -27,7 +28,9 @@ class Tab:
         self.targets = {top.session: top}
         self.documents = {top.id: Loaded()}
         """Each frame has one."""
-        self.traffic = Traffic(partial(on_answer, self))
+        self.traffic = Traffic(self._answered)
+        self._on_answer = on_answer
+        self._coming: Asked | None = None
 
     @property
     def loaded(self) -> Loaded:
@@ -71,11 +74,18 @@ class Tab:
     async def screenshot(self) -> bytes:
         return b64decode((await self.top.call("Page.captureScreenshot", format="png"))["data"])
 
+    def _answered(self, asked: Asked) -> None:
+        if self.is_next(asked):  # A download or a 204 never becomes the tab's document.
+            self._coming = asked
+        self._on_answer(self, asked)
+
     def _enter(self, frame: Fields) -> None:
         url = frame.get("unreachableUrl") or frame["url"] + frame.get("urlFragment", "")
         new = Loaded(frame["loaderId"], url, frame.get("domainAndRegistry", ""), "unreachableUrl" in frame)
         if is_top := frame["id"] == self.top.id:
             self.documents.clear()
+            if (asked := self._coming) and (new.is_error or asked.document == new.id):
+                new = new._replace(method=asked.method, status=asked.status)
         self.documents[frame["id"]] = new
         self.traffic.abandon(
             lambda asked: (

@@ -27,6 +27,7 @@ class Asked:
     began: float = field(default_factory=trio.current_time)
     requested_at: float = field(default_factory=time.time)
     status: int = 0
+    size: int = 0
     headers: dict[str, str] = field(default_factory=dict)
     error: str = ""
     """It is the browser's name for why there was no whole response."""
@@ -42,6 +43,7 @@ class Traffic:
         self.changed = trio.Event()
         self._on_answer = on_answer
         self._pending: dict[str, Asked] = {}
+        self._sockets: dict[str, str] = {}
 
     def pending(self, since: float = -math.inf) -> list[Asked]:
         now = trio.current_time()
@@ -68,10 +70,19 @@ class Traffic:
             self._ask(key, fields)
         elif event == "Network.webSocketFrameSent":
             self.expect(key, 0.5)
+        elif event == "Network.webSocketCreated":
+            self._sockets[key] = fields["url"]
+            if len(self._sockets) > _MOST_PENDING:
+                del self._sockets[next(iter(self._sockets))]
+        elif event == "Network.webSocketFrameError" and (url := self._sockets.pop(key, "")):
+            error = fields["errorMessage"] or "it could not connect"
+            self._on_answer(
+                Asked(f"http{url.removeprefix('ws')}", "WebSocket", "WebSocket", "", "", 0, error=error)
+            )
+        elif event == "Network.dataReceived" and (asked := self._pending.get(key)):
+            asked.size += fields["dataLength"]
         elif event == "Network.responseReceived" and (asked := self._pending.get(key)):
             self._answer(asked, fields["response"])
-            if fields["response"].get("mimeType") == "text/event-stream":
-                self.end(key)
         elif event == "Network.responseReceivedExtraInfo" and (asked := self._pending.get(key)):
             if asked.kind != "Document":  # If CORS then hides the response, this is all that we hear of it.
                 asked.status, asked.headers = fields["statusCode"], _lowered(fields["headers"])

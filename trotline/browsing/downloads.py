@@ -6,6 +6,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from trotline.fetch.sign_in import SignIn
+
 _LIFETIME = 7 * 86400
 _MOST_BYTES = 1 << 30
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*#%\ud800-\udfff]')
@@ -19,14 +21,32 @@ def arrivals_in(folder: Path) -> Path:
     return arrivals
 
 
-def keep(folder: Path, arrived: str, suggested_name: str) -> Path:
+def keep(folder: Path, arrived: str, suggested_name: str, sign_in: SignIn | None) -> tuple[Path, bool]:
+    """Also says whether a secret in it was masked."""
     name = _UNSAFE.sub("_", suggested_name).strip(". ")[-60:].lstrip(". ") or "download"
-    (own := folder / arrived[:8]).mkdir(0o700, exist_ok=True)
+    (own := folder / ((f"{sign_in.id[:8]}-" if sign_in else "") + arrived[:8])).mkdir(0o700, exist_ok=True)
     kept = (arrivals_in(folder) / arrived).replace(own / (f"_{name}" if _DEVICE.match(name) else name))
     kept.chmod(0o600)
     with suppress(OSError):  # Another server may be clearing the same folder.
         _clear_old(folder, kept)
-    return kept
+    return kept, bool(sign_in and _mask(kept, sign_in))
+
+
+def remove_signed(folder: Path, sign_in_id: str) -> list[str]:
+    """Gives the names of the files that were downloaded with that sign-in."""
+    files = [*folder.glob(f"{sign_in_id[:8]}-*/*")]
+    for file in files:
+        shutil.rmtree(file.parent, ignore_errors=True)
+    return [file.name for file in files]
+
+
+def _mask(file: Path, sign_in: SignIn) -> bool:
+    """Only text can be changed without breaking it."""
+    text = file.read_bytes().decode("latin-1")
+    if "\0" in text or text.startswith("%PDF-") or (masked := sign_in.masked(text)) == text:
+        return False
+    file.write_bytes(masked.encode("latin-1"))
+    return True
 
 
 def _clear_old(folder: Path, newest: Path) -> None:

@@ -72,5 +72,4 @@ async def _capture_frame(target: Target, captures: dict[str, Capture]) -> None:
 
 
 async def _snapshot(target: Target) -> bytearray:
-    method = "DOMSnapshot.captureSnapshot"
-    return await target.devtools.call_raw(method, target.session, computedStyles=STYLES, includeDOMRects=True)
+    return await target.call_raw("DOMSnapshot.captureSnapshot", computedStyles=STYLES, includeDOMRects=True)

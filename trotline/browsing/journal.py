@@ -1,5 +1,6 @@
 """What has happened in a session besides the page's text, as lines for its next answer. Pure."""
 
+import re
 from collections import Counter
 from typing import Literal
 
@@ -10,6 +11,7 @@ Kind = Literal["event", "console error", "failed request"]
 
 _FEW, _MOST = 3, 40
 _LONGEST = 300
+_LAST_WORD = re.compile(r"(?<![!-~])[!-~]+$")
 
 
 class Journal:
@@ -44,7 +46,12 @@ class Journal:
         return given
 
 
-def cited(words: str) -> str:
+def cited(words: str, most: int = _LONGEST) -> str:
     """A page chose these words."""
-    line = without_refs(one_line(words[: 4 * _LONGEST]))
-    return line if len(line) <= _LONGEST else f"{line[:_LONGEST]}…"
+    return without_refs(shortened(words, most))
+
+
+def shortened(words: str, most: int) -> str:
+    """It never ends inside a word, since part of a secret could not be masked."""
+    line = one_line(words[: 10 * most])
+    return line if max(len(line), len(words) // 10) <= most else _LAST_WORD.sub("", line[:most]) + "…"

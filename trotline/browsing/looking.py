@@ -39,6 +39,7 @@ class Seen(msgspec.Struct, frozen=True):
     passwords: set[tuple[str, str]]
     next_ref: int
     has_wanted: bool
+    shows_secret: bool
     lazy_frames: set[str]
     """These have parts that the browser lays out only when they come into view."""
 
@@ -72,11 +73,15 @@ def look(
         for place, ref in refs.numbers.items()
         if (place.frame, place.node) in alive and place.document == documents.get(place.frame, "")
     ]
-    has_wanted = bool(wanted) and comparable(wanted) in comparable(PLAIN.write(leaves_of(blocks)))
+    text = PLAIN.write(leaves_of(blocks)) if wanted or sign_ins else ""
+    has_wanted, shows_secret = (
+        bool(wanted) and comparable(wanted) in comparable(text),
+        bool(sign_ins) and "[key]" in text,
+    )
     page = Page.of(masked(sign_ins, url, url), document, may_store=False)
     page = replace(page, is_private=True, form="operated")
     passwords = {each for each in refs.passwords if each[0] in documents.values()}
-    return Seen(page, controls.found, frames, kept, passwords, refs.next, has_wanted, lazy)
+    return Seen(page, controls.found, frames, kept, passwords, refs.next, has_wanted, shows_secret, lazy)
 
 
 def masked(sign_ins: Sequence[SignIn], url: str, text: str) -> str:

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 import trio
 from msgspec.structs import replace
 
-from trotline.browser.cookies import check_shown
 from trotline.browser.devtools import Rejected
 from trotline.browser.tab import Tab
 from trotline.browsing import downloads
@@ -17,7 +16,6 @@ from trotline.browsing.journal import cited
 from trotline.browsing.looking import masked
 from trotline.browsing.waiting import Moment, unanswered
 from trotline.browsing.window import Download, Window, address_in
-from trotline.failures import NotAllowed
 from trotline.local.addresses import address_of
 from trotline.reader.page import Page
 from trotline.workers.pool import Workers
@@ -42,6 +40,13 @@ class Reporter:
         self._window, self._eyes, self._workers, self._folder = window, eyes, workers, folder
         self._given: tuple[tuple[object, ...], Page] | None = None
         """The caller was last told of the page as it was then, in that tab and document."""
+        self.waiting_since: Moment | None = None
+        """The last answer said that requests from then on were unanswered."""
+
+    def masked(self, text: str) -> str:
+        window = self._window
+        sign_ins = [each.sign_in for each in window.context.signed_in.values()]
+        return masked(sign_ins, window.tab.loaded.url if window.tab else "", text)
 
     def forget(self) -> None:
         self._given = None
@@ -56,25 +61,19 @@ class Reporter:
                 shown = await self._page(tab, view)
         await self._add_downloads()
         lines = [*self._state(since, is_loading=is_loading), *window.journal.take(at_length=not has_acted)]
-        sign_ins = [each.sign_in for each in window.context.signed_in.values()]
-        url = tab.loaded.url if tab else ""
-        return (shown or Shown(masked(sign_ins, url, url), []))._replace(
-            lines=[masked(sign_ins, url, line) for line in lines]
-        )
+        shown = shown or Shown(self.masked(tab.loaded.url if tab else ""), [])
+        return shown._replace(lines=[*map(self.masked, lines)])
 
     async def _page(self, tab: Tab, view: View) -> Shown:
-        page, held = (await self._eyes.look(tab)).page, self._window.context.signed_in
+        seen = await self._eyes.look(tab)
+        page, held = seen.page, self._window.context.signed_in
         # Its cursor must end with the sign-in.
         if sign_in := self._window.context.sign_in_at(tab.loaded.url):
             page = replace(page, sign_in=held[sign_in.origin].ticket)
-        if view == "image":
-            try:
-                for signed in held.values():
-                    await check_shown(tab.top, signed.sign_in)
-            except NotAllowed as refusal:
-                self._window.journal.add(f"It is given as text, since {refusal.cause}.")
-                return Shown(page.url, [], page)
+        if view == "image" and not seen.shows_secret:
             return Shown(page.url, [], page, screenshot=await tab.screenshot())
+        if view == "image":
+            self._window.journal.add("It is given as text, since it shows a secret of the sign-in.")
         # An application that moves to another path has navigated, though its document is the same.
         where = tab, tab.loaded.id, tab.loaded.url.partition("#")[0].partition("?")[0]
         shown = Shown(page.url, [], page)
@@ -92,7 +91,9 @@ class Reporter:
             lines.append(f"The page could not be loaded. {cited(str(failure))}")
         elif tab.loaded.is_error:
             lines.append("This page could not be loaded. Use back or reload, or pass url.")
-        if waiting := [] if window.dialog else unanswered(tab, since):
+        since = self.waiting_since or since
+        self.waiting_since = since if (waiting := unanswered(tab, since)) else None
+        if waiting and not window.dialog:
             more = f" and {len(waiting) - 1} more" * (len(waiting) > 1)
             lines.append(
                 f"It is still waiting for {address_in(tab, waiting[0].url)}{more}. Use wait, or call again."
@@ -126,8 +127,13 @@ class Reporter:
             return f"{name} is still downloading. Call again."
         if download.state == "completed":
             try:
-                path = await trio.to_thread.run_sync(downloads.keep, self._folder, key, download.name)
-                return f"Downloaded {address_of(str(path))}, which read_url can read."
+                context = self._window.context
+                signed = context.sign_in_at(download.url) or context.sign_in_at(download.tab.loaded.url)
+                path, is_masked = await trio.to_thread.run_sync(
+                    downloads.keep, self._folder, key, download.name, signed
+                )
+                note = " A secret of the sign-in in it is now [key]." * is_masked
+                return f"Downloaded {address_of(str(path))}, which read_url can read.{note}"
             except OSError as error:
                 cause = error.strerror
         return f"The download of {name} failed: {cause}."

@@ -16,7 +16,7 @@ _HELPERS = """
   const describe = node => {
     const named = chain(node).slice(0, 4).find(each => each !== document.body && each.innerText?.trim());
     const mark = node.id ? "#" + node.id : node.classList[0] ? "." + node.classList[0] : "";
-    return [node.localName + mark, named?.contains(element) ? "" : named?.innerText.slice(0, 200) ?? ""];
+    return [node.localName + mark, named?.contains(element) ? "" : named?.innerText.slice(0, 2000) ?? ""];
   };
   const changed = () => {
     for (const type of ["input", "change"])
@@ -185,7 +185,7 @@ SELECT = _on_element(
     .map(form => options.filter(each => form(each.label) === form(text))).find(all => all.length) ?? [];
   if (field.multiple && !text) field.selectedIndex = -1;
   else if (!found.length)
-    return {options: options.slice(0, 1000).map(each => plain(each.label).slice(0, 100))};
+    return {options: options.slice(0, 1000).map(each => plain(each.label).slice(0, 1000))};
   else if (found.every(each => each.matches(":disabled"))) return {problem: "option"};
   else found.find(each => !each.matches(":disabled")).selected = true;
   field.focus();

@@ -1,73 +1,32 @@
 """The actor of one session: a browser context that takes steps, and says what came of them."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import asynccontextmanager, nullcontext, suppress
+from functools import partial
 from typing import NamedTuple
 
 import trio
-from msgspec.structs import replace
 
-from trotline.browser import paused as pausing
-from trotline.browser.browser import Browser, borrowed
-from trotline.browser.devtools import Fields, Rejected, Target
-from trotline.browser.errors import ABORTED
+from trotline.browser.browser import borrowed
+from trotline.browser.devtools import Rejected
 from trotline.browser.gate import Gate
 from trotline.browser.pipe import Disconnected
 from trotline.browser.tab import Tab
 from trotline.browsing import downloads
 from trotline.browsing.acting import Action
 from trotline.browsing.eyes import Eyes
+from trotline.browsing.opening import open_address, share_sign_ins, uncached, vet
 from trotline.browsing.reporting import Reporter, Shown, View
+from trotline.browsing.state import Progress, Record, Using
 from trotline.browsing.steps import ONLY_LOOKING, Step
 from trotline.browsing.waiting import Moment, settle
 from trotline.browsing.window import Window
-from trotline.failures import Blocked, Failure, InvalidArgument, NotFound, Timeout, Unavailable
-from trotline.fetch.host import SharedState
-from trotline.fetch.login_walls import expired, leads_to_login
-from trotline.fetch.sign_in import Ticket
-from trotline.fetch.sign_ins import SignIns
-from trotline.fetch.urls import Url, parse_url
-from trotline.local.allowed import AllowedFolders
-from trotline.reader.parsing import is_challenge
-from trotline.workers.pool import Workers
+from trotline.failures import Failure, InvalidArgument, NotFound, Timeout, Unavailable
+from trotline.fetch.urls import Url
 from trotline_actors.actor import Actor, Message, handles
 from trotline_actors.tasks import open_plain_nursery
 
 HANG_SECONDS = 15
-
-
-class Using(NamedTuple):
-    browser: Browser
-    network: SharedState
-    workers: Workers
-    folders: AllowedFolders
-    sign_ins: SignIns
-
-
-@dataclass
-class Record:
-    """It outlives the session's actor."""
-
-    owner: str
-    next_ref: int = 1
-    is_open: bool = False
-    lost: str = ""
-    """The page was lost for this reason, and no answer has said so yet."""
-    calls: int = 0
-    tickets: list[Ticket] = field(default_factory=list)
-    """The session holds these sign-ins."""
-
-
-@dataclass
-class Progress:
-    """The caller can read it however the call ends."""
-
-    has_opened: bool = False
-    done: int = 0
-    has_begun: bool = False
-    """The step after those may have sent the page something."""
-    began: Moment = field(default_factory=Moment.now)
 
 
 class Outcome(NamedTuple):
@@ -90,6 +49,7 @@ class Act(Message[Outcome], frozen=True):
 class Session(Actor):
     def __init__(self, using: Using, record: Record) -> None:
         self._using, self._record = using, record
+        self._calls = 0
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -98,7 +58,9 @@ class Session(Actor):
         reason = "the session crashed"
         try:
             async with borrowed(using.browser.actor) as chromium, open_plain_nursery() as nursery:
-                self._window = window = Window(nursery, self._vet, using.folders.settings.max_file_bytes)
+                self._window = window = Window(
+                    nursery, partial(vet, using), using.folders.settings.max_file_bytes
+                )
                 async with chromium.context(Gate(using.network.guard), window) as window.context:
                     self._eyes = Eyes(window.context, using.workers, record.next_ref)
                     self._reporter = Reporter(window, self._eyes, using.workers, folder)
@@ -118,7 +80,7 @@ class Session(Actor):
     async def act(self, message: Act) -> Outcome:
         window, progress = self._window, message.progress
         failure: Failure | None = None
-        window.messages = 0
+        window.messages, self._calls = 0, self._calls + 1
         try:
             try:
                 with trio.move_on_at(message.deadline) as limit:
@@ -133,20 +95,26 @@ class Session(Actor):
             is_busy = window.dialog or (window.tab and window.tab.is_navigating)
             await window.context.renew_sign_ins(None if is_busy else window.tab)
             has_acted = bool(message.url or message.steps)
-            return Outcome(
-                await self._reporter.report(message.view, progress.began, has_acted=has_acted), failure
-            )
+            shown = await self._reporter.report(message.view, progress.began, has_acted=has_acted)
+            if failure:  # It may quote the page.
+                failure = type(failure)(*map(self._reporter.masked, (failure.cause, failure.next_step)))
+            return Outcome(shown, failure)
         finally:
             self._record.next_ref, self._record.is_open = self._eyes.next_ref, bool(window.tab)
 
     async def _run(self, message: Act) -> str:
         """Gives the site on which the next step needs approval, if it does."""
         window, progress = self._window, message.progress
-        await self._share_sign_ins()
+        await share_sign_ins(self._using, self._record, window)
+        if progress.paused_at and progress.paused_at != self._state(self._calls - 1):
+            raise NotFound("the page changed while the user was being asked", "See what it says now")
         if message.url and not progress.has_opened:
-            await self._open(message.url, progress)
-        elif window.tab and window.tab.is_navigating:
-            await self._settle(progress.began)
+            self._reporter.forget()
+            await open_address(
+                self._using, self._record, window, message.url, progress, has_steps=bool(message.steps)
+            )
+        elif window.tab and (window.tab.is_navigating or not message.steps):
+            await self._settle(self._reporter.waiting_since or progress.began)
         progress.has_opened = True
         for step in message.steps[progress.done :]:
             if not (tab := window.tab):
@@ -155,54 +123,25 @@ class Session(Actor):
             if step.do not in ONLY_LOOKING and (
                 sites := {str(each.origin) for each in signed} - message.approved
             ):
+                progress.paused_at = self._state(self._calls)
                 return min(sites)
             await self._take(step, tab, progress)
         return ""
 
-    async def _share_sign_ins(self) -> None:
-        await (context := self._window.context).renew_sign_ins(None)
-        for ticket in self._record.tickets:
-            if (
-                stored := await self._using.sign_ins.find(ticket.owner, ticket.origin)
-            ) and stored.ticket == ticket:
-                await context.take_up(stored)
-
-    async def _open(self, url: Url, progress: Progress) -> None:
-        window, context = self._window, self._window.context
-        await self._using.network.cooldowns.wait_for(url.origin)
-        window.answer_dialog(accept=False)
-        tab = window.tab or await context.new_tab()
-        self._record.is_open = True
-        signed = await self._using.sign_ins.find(self._record.owner, url.origin)
-        if signed and signed.sign_in.origin not in context.signed_in:
-            await context.sign_in(signed, tab)
-            self._record.tickets.append(signed.ticket)
-        self._reporter.forget()
-        window.failures.pop(tab, None)
-        with window.until_dialog():
-            error = await tab.navigate(url)
-            if error and (error != ABORTED or tab in window.failures):
-                await settle(window, progress.began)
-                raise window.failures.pop(tab, None) or context.failure_of(str(url), error)
-        progress.has_opened = True
-        await self._settle(progress.began)
-        if failure := window.failures.pop(tab, None):
-            raise failure
-        if signed and (window.statuses.get(tab) == 401 or leads_to_login(str(url), tab.loaded.url)):
-            cause = f"{url.origin} asks for a login, so the sign-in has probably expired"
-            raise expired(signed.ticket, url.origin, cause)
+    def _state(self, calls: int) -> object:
+        return calls, (tab := self._window.tab), tab and tab.loaded
 
     async def _take(self, step: Step, tab: Tab, progress: Progress) -> None:
         window = self._window
         action = Action(window, self._eyes, tab, step, self._file_at)
         try:
-            if step.do in ("accept", "dismiss", "tab", "close"):
-                await self._manage(step, tab)
-            else:
-                await self._act(action, step)
-            progress.done, progress.has_begun = progress.done + 1, False
-            action.hands.have_acted = False
-            await self._settle(action.began, action)
+            with uncached(tab) if step.do == "reload" else nullcontext():
+                if step.do in ("accept", "dismiss", "tab", "close"):
+                    await self._manage(step, tab)
+                else:
+                    await self._act(action, step)
+                progress.done, action.hands.have_acted = progress.done + 1, False
+                await self._settle(action.began, action)
             if window.take_chooser():
                 window.journal.add("The page asks for a file. Use upload on the same control.")
         finally:
@@ -261,22 +200,6 @@ class Session(Actor):
             await context.devtools.call(
                 "Browser.setDownloadBehavior", behavior="allowAndName", eventsEnabled=True, **where
             )
-
-    async def _vet(self, tab: Tab, target: Target, paused: Fields) -> None:
-        """No challenge gets to run its scripts."""
-        using, response = self._using, pausing.head_of(paused)
-        limit = using.network.settings.max_download_bytes
-        try:
-            using.network.cooldowns.note(origin := parse_url(response.url).origin, response)
-            with trio.move_on_after(HANG_SECONDS):
-                response = replace(response, body=await pausing.take_body(target, paused, limit, limit))
-                if await using.workers.run(is_challenge, response):
-                    raise Blocked(f"{origin} asks for proof of a person", "Try another source")
-                await pausing.give(target, paused, response)
-                return
-        except Failure as failure:
-            self._window.failures[tab] = failure
-        pausing.refuse(target, paused)
 
     async def _fail_when_hung(self) -> None:
         """A page that is stuck would otherwise keep a core busy for as long as the session lasts."""

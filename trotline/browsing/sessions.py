@@ -7,7 +7,8 @@ import trio
 
 from trotline.browser.pipe import Disconnected
 from trotline.browsing.reporting import Shown, View
-from trotline.browsing.session import HANG_SECONDS, Act, Outcome, Progress, Record, Using
+from trotline.browsing.session import HANG_SECONDS, Act, Outcome
+from trotline.browsing.state import Progress, Record, Using
 from trotline.browsing.steps import Step
 from trotline.failures import Busy, Failure, InvalidArgument, Unavailable
 from trotline.fetch.urls import Url

@@ -19,6 +19,7 @@ _REQUEST_SECONDS = 10
 """A request that takes longer may be one that is meant never to end."""
 _PICTURE_SECONDS = 1
 _TIMER_SECONDS = 3
+_MOST_SLOW = 100
 
 
 class Moment(NamedTuple):
@@ -35,7 +36,7 @@ async def settle(window: Window, since: Moment, element: Element | None = None) 
     """It follows the session to another tab. The caller sets the deadline for a navigation or a download."""
     began, timer_seconds = trio.current_time(), float(_TIMER_SECONDS)
     while tab := window.tab:
-        await _until_answered(tab, since.ours, began)
+        await _until_answered(window, tab, since.ours, began)
         count, asked_at = tab.traffic.count, trio.current_time()
         times = {"since": int(since.wall * 1000), "until": (time.time() + max(timer_seconds, 0.1)) * 1000}
         is_still = False
@@ -49,9 +50,13 @@ async def settle(window: Window, since: Moment, element: Element | None = None) 
             and not tab.is_navigating
             and (is_spent or (is_still and count == tab.traffic.count))
         ):
-            await _until_answered(tab, since.ours, began)
+            await _until_answered(window, tab, since.ours, began)
             return
         await trio.sleep(0 if is_still else 0.02)
+
+
+def _path(asked: Asked) -> str:
+    return asked.url.partition("?")[0]
 
 
 def unanswered(tab: Tab, since: Moment) -> list[Asked]:
@@ -62,22 +67,24 @@ def unanswered(tab: Tab, since: Moment) -> list[Asked]:
     ]
 
 
-async def _until_answered(tab: Tab, since: float, began: float) -> None:
+async def _until_answered(window: Window, tab: Tab, since: float, began: float) -> None:
     while True:
         now, changed = trio.current_time(), tab.traffic.changed
         pending = (each for each in tab.traffic.pending() if each.began >= since or tab.is_next(each))
-        if (until := max((_patience(tab, each, began) for each in pending), default=now)) <= now:
+        if (until := max((_patience(window, tab, each, began) for each in pending), default=now)) <= now:
+            if now >= began + _REQUEST_SECONDS and len(window.slow) < _MOST_SLOW:
+                window.slow.update(_path(each) for each in tab.traffic.pending(since) if each.method == "GET")
             return
         with trio.move_on_at(until):
             await changed.wait()
 
 
-def _patience(tab: Tab, asked: Asked, began: float) -> float:
+def _patience(window: Window, tab: Tab, asked: Asked, began: float) -> float:
     if asked.kind == "Expected" or (tab.is_next(asked) and asked.document != tab.loaded.id):
         return asked.until
-    is_picture = asked.kind in ("Image", "Font")
+    is_brief = asked.kind in ("Image", "Font") or _path(asked) in window.slow
     return min(
-        asked.until, began + _REQUEST_SECONDS, asked.began + _PICTURE_SECONDS if is_picture else asked.until
+        asked.until, began + _REQUEST_SECONDS, asked.began + _PICTURE_SECONDS if is_brief else asked.until
     )
 
 

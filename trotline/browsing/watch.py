@@ -1,6 +1,6 @@
 """The JavaScript that tells when a page has finished with what a step started."""
 
-WATCH = """{
+WATCH = """if (!window[Symbol.for("trotline")]) {
   const {setTimeout: later, clearTimeout: cancel, requestAnimationFrame: nextFrame} = window, now = Date.now;
   const timers = new Map(), animations = new Set();
   let running = null, changedAt = 0, changes = 0, refusals = [];

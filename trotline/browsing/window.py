@@ -10,11 +10,14 @@ import trio
 from trotline.browser.context import Context, Watcher
 from trotline.browser.devtools import Fields, Target
 from trotline.browser.errors import ABORTED, origin_of
+from trotline.browser.paused import head_of
 from trotline.browser.tab import Tab
 from trotline.browser.traffic import Asked
 from trotline.browsing import watch
 from trotline.browsing.journal import Journal, cited
 from trotline.failures import Failure, RefusedAddress
+from trotline.fetch.messages import Response
+from trotline.fetch.statuses import status_failure
 
 WIDTH, HEIGHT = 1280, 900
 _MOST_MESSAGES = 5000
@@ -22,6 +25,8 @@ _MOST_MESSAGES = 5000
 _MOST_DOWNLOADS = 20
 _REFUSALS = (202, 403, 405, 429, 503)
 """A challenge comes with one of these statuses."""
+_NO_BODY = "ERR_HTTP_RESPONSE_CODE_FAILURE"
+"""The browser shows a page of its own for an error that has no body."""
 _UNASKED = ("Other", "Ping", "Prefetch", "CSPViolationReport", "Manifest")
 
 
@@ -47,6 +52,7 @@ class Dialog(NamedTuple):
 @dataclass
 class Download:
     name: str
+    url: str
     tab: Tab
     state: str = "inProgress"
 
@@ -60,7 +66,7 @@ class Window(Watcher):
     def __init__(
         self,
         nursery: trio.Nursery,
-        vet: Callable[[Tab, Target, Fields], Awaitable[None]],
+        vet: "Callable[[Window, Tab, Target, Fields], Awaitable[None]]",
         largest_download: int,
     ) -> None:
         self.journal = Journal()
@@ -69,9 +75,8 @@ class Window(Watcher):
         self.downloads: dict[str, Download] = {}
         self.failures: dict[Tab, Failure] = {}
         """A tab has one if its last navigation failed."""
-        self.posted: set[Tab] = set()
-        """These tabs show the answer to a form."""
-        self.statuses: dict[Tab, int] = {}
+        self.slow: set[str] = set()
+        """These addresses have outlasted a step's patience, as a long poll does."""
         self.chooser: tuple[Target, int] | None = None
         self.dragged: Fields | None = None
         self.have_tabs_changed = False
@@ -81,6 +86,7 @@ class Window(Watcher):
         self._nursery, self._vet, self._largest_download = nursery, vet, largest_download
         self._attention = trio.CancelScope()
         self._minds_new_page = False
+        self._last_head: Response | None = None
 
     @property
     def dialog(self) -> Dialog | None:
@@ -136,8 +142,6 @@ class Window(Watcher):
     def closed(self, tab: Tab) -> None:
         self.dialogs.pop(tab, None)
         self.failures.pop(tab, None)
-        self.statuses.pop(tab, None)
-        self.posted.discard(tab)
         self.have_tabs_changed = True
         tab.traffic.abandon(lambda _: True)
         if tab is self.tab:
@@ -152,8 +156,10 @@ class Window(Watcher):
                 self.tab.traffic.expect(key, 30, self.downloads[key].name)
 
     def takes(self, tab: Tab, target: Target, paused: Fields) -> bool:
+        if "responseStatusCode" in paused and paused["frameId"] == tab.top.id:
+            self._last_head = head_of(paused)
         if is_doubtful := paused.get("responseStatusCode") in _REFUSALS and paused["frameId"] == tab.top.id:
-            self._nursery.start_soon(self._vet, tab, target, paused)
+            self._nursery.start_soon(self._vet, self, tab, target, paused)
         return is_doubtful
 
     def hear(self, tab: Tab, target: Target, event: str, fields: Fields) -> None:
@@ -191,13 +197,13 @@ class Window(Watcher):
     def answered(self, tab: Tab, asked: Asked) -> None:
         if tab.is_next(asked) and asked.error != ABORTED:
             self.failures.pop(tab, None)
-            self.statuses[tab] = asked.status
-            self.posted.add(tab) if asked.method == "POST" else self.posted.discard(tab)
         if asked.error == ABORTED or asked.kind in _UNASKED or not (asked.error or asked.status >= 400):
             return
         failure = self.context.failure_of(asked.url, asked.error) if asked.error else None
         if tab.is_next(asked):
-            if failure:
+            if asked.error.endswith(_NO_BODY) and self._last_head:
+                self.failures[tab] = status_failure(self._last_head)
+            elif failure:
                 self.failures[tab] = failure
             else:
                 self.journal.add(f"The page came with HTTP {asked.status}.")
@@ -213,7 +219,7 @@ class Window(Watcher):
     def hear_download(self, fields: Fields) -> None:
         key, frame = fields["guid"], fields.get("frameId")
         if tab := next((tab for tab in self.context.tabs if frame in tab.documents), None):
-            self.downloads[key] = Download(fields["suggestedFilename"], tab)
+            self.downloads[key] = Download(fields["suggestedFilename"], fields["url"], tab)
             tab.traffic.expect(key, 30, fields["url"])
         if not (download := self.downloads.get(key)) or download.state != "inProgress":
             return
@@ -249,7 +255,7 @@ class Window(Watcher):
 def address_in(tab: Tab, url: str) -> str:
     """It leaves out the query, which may hold a key, and the tab's own origin."""
     url, own = url.partition("?")[0], origin_of(tab.loaded.url)
-    return cited(url.removeprefix(f"{own.scheme}://{own}") if own and origin_of(url) == own else url)[:120]
+    return cited(url.removeprefix(f"{own.scheme}://{own}") if own and origin_of(url) == own else url, 120)
 
 
 def _said(values: list[Fields]) -> str:

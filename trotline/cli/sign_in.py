@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from trotline.app import App
 from trotline.browser.find import find_browser
 from trotline.browser.signing_in import sign_in_by_hand
+from trotline.browsing import downloads
 from trotline.cli.output import print_note, print_text
 from trotline.data.wording import counted
 from trotline.failures import InvalidArgument, NeedsBrowser, NotFound
@@ -26,6 +27,7 @@ from trotline.fetch.sign_in import Cookie, SignIn
 from trotline.fetch.sign_ins import SignIns
 from trotline.fetch.urls import Origin, Url, parse_url
 from trotline.gateway.owners import Gateways
+from trotline.local.allowed import AllowedFolders
 from trotline.sites.sites import Sites
 from trotline_actors.tasks import time_limit
 
@@ -81,6 +83,9 @@ async def log_out(app: App, options: Namespace) -> None:
     )
     for site in await app[Sites].remove_signed(ticket):
         print_text(f"Removed the index of {site}")
+    folder = app[AllowedFolders].downloads_of(options.owner)
+    for name in await trio.to_thread.run_sync(downloads.remove_signed, folder, ticket.id):
+        print_text(f"Removed the download {name}")
     print_note("The site was not told. To end the session there too, use your account.")
 
 

@@ -81,6 +81,11 @@ class SharedState:
             return self._proxies
 
 
+def too_large(origin: Origin, limit: int, setting: str) -> TooLarge:
+    cause = f"the response of {origin} is larger than the limit of {limit / (1 << 20):g} MiB"
+    return TooLarge(cause, f"Find a smaller version of it, or raise {setting}")
+
+
 def _load_network() -> dict[str, str]:
     import_module("trotline.fetch.connection")
     tls_context()
@@ -157,10 +162,7 @@ class HostFetcher(Actor):
             setting = "max_pdf_bytes" if may_be_pdf else "max_download_bytes"
             limit = getattr(settings, setting)
             if max(len(body), received, expected) > limit:
-                cause = (
-                    f"the response of {self._origin} is larger than the limit of {limit / (1 << 20):g} MiB"
-                )
-                raise TooLarge(cause, f"Find a smaller version of it, or raise {setting}")
+                raise too_large(self._origin, limit, setting)
 
         check_size()
         async for chunk in incoming.chunks:

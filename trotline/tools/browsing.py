@@ -10,8 +10,8 @@ from msgspec import Meta
 
 from trotline.browsing.layout import as_answer, header_alone
 from trotline.browsing.reporting import Shown, View
-from trotline.browsing.session import Progress
 from trotline.browsing.sessions import Key, Sessions, Visit
+from trotline.browsing.state import Progress
 from trotline.browsing.steps import Step
 from trotline.dispatch.approval import Approval
 from trotline.dispatch.call import Caller
@@ -71,7 +71,7 @@ async def browse(
     )
     if failure:
         failure = _with_steps(failure, arguments.steps, progress)
-        if not (shown and progress.has_opened) or (shown.extent == "nothing" and not shown.lines):
+        if not shown or not (shown.lines or (progress.has_opened and shown.extent != "nothing")):
             raise failure
     assert shown
     lead = f"{failure}\n\n" if failure else ""
