@@ -232,7 +232,7 @@ async def test_a_ref_lasts_as_long_as_its_element_and_is_never_reused(web):
 async def test_a_long_page_comes_in_parts_and_a_query_finds_whole_controls(web):
     rows = "".join(f"<tr><td>Voyage {n}<td><button>Book {n}</button>" for n in range(120))
     options = "".join(f"<option>Harbour number {n}" for n in range(24))
-    url = web.serve("/", f"<table><tr><th>A<th>B{rows}</table><select title=Port>{options}</select>")
+    url = web.serve("/", f"<h1>All</h1><table><tr><th>A<th>B{rows}</table><select title=Port>{options}")
     async with agent(web) as browser:
         parts = [await browser.open(url, max_tokens=600)]
         while cursor := re.search(r"(?m)^Next Cursor: (\S+)", parts[-1]):
@@ -242,7 +242,7 @@ async def test_a_long_page_comes_in_parts_and_a_query_finds_whole_controls(web):
     assert re.findall(r'\[e\d+ button "Book (\d+)"\]', "".join(parts)) == [*map(str, range(120))]
     assert "sql" not in "".join(parts)  # `browse` has no such argument.
     assert '| Voyage 77 | [e78 button "Book 77"] |' in row
-    assert "Voyage 5" not in row
+    assert "Voyage 5" not in row and "[#" not in row
     assert re.search(r'\[e121 combobox "Port" .*number 23"\]', port)
 
 

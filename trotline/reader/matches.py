@@ -75,9 +75,16 @@ class Shown(NamedTuple):
 
 
 def show_matches(
-    blocks: tuple[Block, ...], matches: Matches, place: Place, writer: PlainWriter, budget: int
+    blocks: tuple[Block, ...],
+    matches: Matches,
+    place: Place,
+    writer: PlainWriter,
+    budget: int,
+    *,
+    has_anchors: bool = True,
 ) -> Shown:
     leaves, passages = split_once(matches.window.of(blocks) if matches.window else blocks, matches.size)
+    passages = passages if has_anchors else [replace(each, anchor="") for each in passages]
     most = place.match + budget // _LEAST_ROW_TOKENS + 1
     listed = list(islice(_in_page_order(matches, passages), place.match, most))
     rows = [replace(passages[n], start=start) for start, n in listed if n in matches.rows]

@@ -195,7 +195,10 @@ def excerpt_of(reading: Reading, writer: PlainWriter, budget: int, *, with_outli
 
 
 def _matching(reading: Reading, matches: Matches, writer: PlainWriter, budget: int) -> Excerpt:
-    shown = show_matches(reading.page.document.blocks, matches, reading.next_match, writer, budget)
+    has_anchors = reading.page.form != "operated"  # To pass one to `browse` would load the page again.
+    shown = show_matches(
+        reading.page.document.blocks, matches, reading.next_match, writer, budget, has_anchors=has_anchors
+    )
     excerpt = Excerpt(writer.write(shown.leaves), reading.warnings, "", shown.leaves, shown.summary)
     if shown.rest.match >= shown.left.count or not reading.resumable:
         return excerpt
