@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from trotline.sites.counting import DOUBTFUL, Counts
 from trotline.sites.crawl import Outcome
 from trotline.sites.discovery import MOST_ADDRESSES
-from trotline.sites.frontier import DOUBTFUL, MOST_LISTINGS, Counts
+from trotline.sites.frontier import MOST_LISTINGS
 from trotline.sites.gates import LOGIN
 
 _CUT = "Indexed only in part, being very long, scanned or a holder of other files: {}. read_url gives more."

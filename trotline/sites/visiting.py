@@ -29,9 +29,10 @@ from trotline.reader.source import Source
 from trotline.settings.part import Part
 from trotline.sites import frontier, gates, kin, recording
 from trotline.sites.addresses import file_suffix, split_query
+from trotline.sites.counting import Counts, count
 from trotline.sites.discovery import leads_to, without_text
 from trotline.sites.entries import IndexedPage
-from trotline.sites.frontier import Counts, Waiting
+from trotline.sites.frontier import Waiting
 from trotline.sites.index import Index, Scope, keeps_all, narrowest
 from trotline.sites.novelty import Gist, SeenLines, lines_of, novelty_of
 from trotline.sites.parameters import Sample
@@ -74,7 +75,7 @@ class SiteDependencies:
     unstored: Unstored
 
     async def count(self, scope: Scope) -> Counts:
-        return await self.index.read(frontier.count, scope, self.unstored.of(scope))
+        return await self.index.read(count, scope, self.unstored.of(scope))
 
     async def fetch(
         self,

@@ -10,10 +10,10 @@ from trotline.failures import KINDS, Blocked, Failure, LoginWall, NeedsKey, NotF
 from trotline.fetch.login_walls import command, explaining_logins
 from trotline.fetch.urls import parse_url
 from trotline.sites import frontier, lookup, recording
+from trotline.sites.counting import Counts
 from trotline.sites.coverage import Coverage
 from trotline.sites.crawl import Outcome
 from trotline.sites.crawler import Embed, Read
-from trotline.sites.frontier import Counts
 from trotline.sites.gates import LOGIN
 from trotline.sites.index import Scope, note_use
 from trotline.sites.locating import Located, Locator
