@@ -1,7 +1,7 @@
 """Counts a site's pages by what has become of them, and so says whether its index is complete."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from trotline.sites.discovery import MOST_ADDRESSES
