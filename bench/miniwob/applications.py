@@ -10,7 +10,7 @@ from bench.miniwob.page import SUBMIT, Page, solves
 @solves("email-inbox-noscroll", "email-inbox-reply", "email-inbox-star-reply")
 @solves("email-inbox-forward-nl", "email-inbox-forward-nl-turk", "email-inbox-nl-turk")
 def inbox(page: Page) -> None:
-    rows = {each.before.split()[0] for each in page.all(like="trash")}
+    rows = {each.name for each in page.all("clickable") if each.name}
     reply, task = re.findall('"(.*)"', page.task), re.sub('".*"', "", page.task)
     named = [name for word in re.findall(r"[A-Z][\w-]+", task) for name in rows if word in (name, f"{name}s")]
     sender = next(

@@ -24,7 +24,7 @@ from tests.support.isolation import ROOT
 from tests.support.web import Web
 from trotline.paging.tokens import estimate_tokens
 
-REPORTED_SEEDS = (9001, 9002, 9003, 9004, 9005)
+REPORTED_SEEDS = (9101, 9102, 9103, 9104, 9105)
 """The solvers were developed on seeds below 100."""
 
 
