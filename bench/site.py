@@ -36,6 +36,7 @@ from trotline.sites.discovery import lead
 from trotline.sites.entries import IndexedPage
 from trotline.sites.index import Index, add_site
 from trotline.sites.responses import read_entry
+from trotline.tools.sites import LaterSites
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared" / "site"
 TROTLINE = [sys.executable, "-m", "trotline"]
@@ -69,6 +70,7 @@ async def write_copies(home: str, url: str, pages: list[dict], copies: int) -> N
     """A crawl would only parse each page ten times, so the copies are written straight into an index."""
     site, reuse = Site(url, "/"), recording.Reuse({}, {}, False, time.time(), 86400, 86400)
     async with open_app(Settings(home=home), {}) as app:
+        await app[LaterSites].get()
         index = app[Index]
         scope = await index.write(add_site, "", str(site), site)
         await index.write(frontier.begin_listing, scope, [])

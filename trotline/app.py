@@ -8,7 +8,7 @@ import math
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import trio
 from msgspec.structs import replace
@@ -16,9 +16,6 @@ from msgspec.structs import replace
 from trotline import __version__
 from trotline.browser.browser import Browser, BrowserActor, BrowserSettings, Renderer
 from trotline.browser.find import has_browser
-from trotline.browsing.session import Session
-from trotline.browsing.sessions import Key, Sessions
-from trotline.browsing.state import Record, Using
 from trotline.builtin import repository
 from trotline.builtin.registry import DESCRIPTIONS, Builtins, BuiltinSettings
 from trotline.builtin.store import Store
@@ -75,25 +72,18 @@ from trotline.semantic.models import Embedder, Reranker
 from trotline.semantic.warm_up import WarmUp
 from trotline.settings.model import Settings
 from trotline.settings.part import Folders
-from trotline.sites import schema as sites_schema
-from trotline.sites.crawler import Crawler
-from trotline.sites.folders.folders import FolderIndexes
-from trotline.sites.folders.indexer import FolderIndexer
-from trotline.sites.index import Index
-from trotline.sites.sites import Sites
-from trotline.sites.unstored import Unstored
-from trotline.sites.visiting import SiteDependencies, SiteSettings
-from trotline.sites.web import CrawlerKey, WebIndexes
 from trotline.social.registry import social_routes
 from trotline.social.social import Social, SocialSettings
 from trotline.storage.actor import DatabaseActor
 from trotline.storage.database import Database
+from trotline.tools.browsing import LaterOperator
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declared import DECLARATIONS, listed_tools
 from trotline.tools.declaring import Services
 from trotline.tools.monitor import CacheDescription, Monitor
 from trotline.tools.opener import Opener
 from trotline.tools.research import ResearchServices, ResearchSettings
+from trotline.tools.sites import LaterSites
 from trotline.tools.social import SocialServices, SocialToolSettings
 from trotline.workers.pool import PoolActor, Workers
 from trotline.workers.process import WorkerProcess
@@ -107,6 +97,10 @@ from trotline_protocol.changes import Changes
 from trotline_protocol.roots import Roots
 from trotline_protocol.server import Server
 from trotline_protocol.tasks.runner import TaskLimits, Tasks, open_tasks
+
+if TYPE_CHECKING:
+    from trotline.sites.sites import Sites
+    from trotline.tools.operator import Operator
 
 _CACHE_SECONDS = 3
 
@@ -157,8 +151,6 @@ async def open_app(
         _add_fetching(app)
         _add_ranking(app)
         _add_reading(app)
-        _add_sites(app)
-        _add_browsing(app)
         _add_searching(app, environment)
         try:
             async with _open_children(app, servers, long_lived) as gateways, _open_tasks(app) as tasks:
@@ -325,7 +317,17 @@ def _add_reading(app: App) -> None:
     app.add(downloader, pdfs, reader, Viewer(workers, app[Browser], pdfs, app[SignIns]))
 
 
-def _add_sites(app: App) -> None:
+def _make_sites(app: App) -> "Sites":
+    from trotline.sites import schema as sites_schema
+    from trotline.sites.crawler import Crawler
+    from trotline.sites.folders.folders import FolderIndexes
+    from trotline.sites.folders.indexer import FolderIndexer
+    from trotline.sites.index import Index
+    from trotline.sites.sites import Sites
+    from trotline.sites.unstored import Unstored
+    from trotline.sites.visiting import SiteDependencies, SiteSettings
+    from trotline.sites.web import CrawlerKey, WebIndexes
+
     settings, path = app.settings, app[Folders].folder("cache") / "sites.db"
     # Each has its own connection, so that a search never waits for a write.
     writer, reader = (
@@ -365,10 +367,16 @@ def _add_sites(app: App) -> None:
         settings.max_hosts,
     )
     folders = FolderIndexes(app[AllowedFolders], using.index, indexers)
-    app.add(using.index, Sites(using, WebIndexes(using, crawlers), folders, app[Pager]))
+    app.add(using.index)
+    return Sites(using, WebIndexes(using, crawlers), folders, app[Pager])
 
 
-def _add_browsing(app: App) -> None:
+def _make_operator(app: App) -> "Operator":
+    from trotline.browsing.session import Session
+    from trotline.browsing.sessions import Key, Sessions
+    from trotline.browsing.state import Record, Using
+    from trotline.tools.operator import Operator
+
     settings, records = app.settings, dict[Key, Record]()
     using = Using(app[Browser], app[SharedState], app[Workers], app[AllowedFolders], app[SignIns])
     policy = app.policy(mailbox=8, idle_after=settings.browse_idle, when_full="Use another session, or wait")
@@ -379,7 +387,8 @@ def _add_browsing(app: App) -> None:
     most_each = (
         max(settings.browser_sessions // 2, 1) if settings.has_several_owners else settings.browser_sessions
     )
-    app.add(Sessions(using, actors, records, settings.browser_sessions, most_each))
+    sessions = Sessions(using, actors, records, settings.browser_sessions, most_each)
+    return Operator(sessions, app[Opener], app[Approval])
 
 
 def _add_searching(app: App, environment: Mapping[str, str]) -> None:
@@ -466,6 +475,8 @@ def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
         shaper,
         approval,
         dispatcher,
+        LaterSites("trotline.sites.sites", partial(_make_sites, app)),
+        LaterOperator("trotline.tools.operator", partial(_make_operator, app)),
         Catalogue(DECLARATIONS, listed, app, app[Gateways], dispatcher),
         Opener(app[Reader], app[Social], app[AllowedFolders], app[Budget]),
         SocialServices(app[Social], searcher, workers, app[SocialToolSettings]),

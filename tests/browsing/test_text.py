@@ -156,7 +156,8 @@ async def test_frames_of_any_site_and_shadow_roots_are_read_in_place(web):
         <iframe src={inner.replace("127.0.0.1", "localhost")}></iframe>
         <iframe src={inner} style="visibility: hidden"></iframe>
         <div><template shadowrootmode=open><button>Open</button> <slot></slot></template>Slotted</div>
-        <div><template shadowrootmode=closed><button>Closed</button></template>Unslotted</div><p>Last""",
+        <div><template shadowrootmode=closed><button onclick="innerText = event.isTrusted">Closed</button>
+        </template>Unslotted</div><p>Last""",
     )
     async with agent(web) as browser:
         page = body(await browser.open(url))
@@ -165,6 +166,7 @@ async def test_frames_of_any_site_and_shadow_roots_are_read_in_place(web):
             '[button "Open"] Slotted', '[button "Closed"]', "Last",
         ]  # fmt: skip
         assert '[e2 button "localhost"]' in await browser.do(("click", "e2"))
+        assert '[e4 button "true"]' in await browser.do(("click", "Closed"))
 
 
 async def test_a_password_stays_masked_when_the_page_shows_it(web):

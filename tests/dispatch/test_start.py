@@ -23,6 +23,7 @@ def test_the_lists_import_no_heavy_library():
     assert {reply["id"] for reply in replies if "result" in reply} == set(LISTS)
     imported = {name.partition(".")[0] for name in ran.stderr.splitlines()[-1].split()}
     assert "trotline_protocol" in imported
+    assert not {"trotline.sites.sites", "trotline.browsing.session"} & {*ran.stderr.split()}
     libraries = {
         name for name in imported - sys.stdlib_module_names if not name.startswith(("trotline", "_"))
     }

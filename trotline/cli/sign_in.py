@@ -28,7 +28,7 @@ from trotline.fetch.sign_ins import SignIns
 from trotline.fetch.urls import Origin, Url, parse_url
 from trotline.gateway.owners import Gateways
 from trotline.local.allowed import AllowedFolders
-from trotline.sites.sites import Sites
+from trotline.tools.sites import LaterSites
 from trotline_actors.tasks import time_limit
 
 _SECONDS = 600
@@ -65,9 +65,10 @@ async def log_in(app: App, options: Namespace) -> None:
     place = "the keyring" if in_keyring else sign_ins.store(options.owner, sign_in.origin).path
     print_note(f"The sign-in is kept in {place}.")
     print_text(f"Signed in to {_address(sign_in.origin)} with {_contents(sign_in)}.")
-    for site in await app[Sites].remove_signed(earlier) if earlier else ():
+    sites = await app[LaterSites].get()
+    for site in await sites.remove_signed(earlier) if earlier else ():
         print_text(f"Removed the index of {site}, which was read with the earlier sign-in.")
-    for site in await app[Sites].read_signed_out(options.owner):
+    for site in await sites.read_signed_out(options.owner):
         print_text(f"{site} was indexed signed out. Its next search, or `trotline index`, reads it again.")
 
 
@@ -81,7 +82,7 @@ async def log_out(app: App, options: Namespace) -> None:
     print_text(
         f"Forgot the sign-in to {_address(ticket.origin)}. No page that was read with it is given again."
     )
-    for site in await app[Sites].remove_signed(ticket):
+    for site in await (await app[LaterSites].get()).remove_signed(ticket):
         print_text(f"Removed the index of {site}")
     folder = app[AllowedFolders].downloads_of(options.owner)
     for name in await trio.to_thread.run_sync(downloads.remove_signed, folder, ticket.id):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import trio
 
-from trotline.document.writers.markdown import Links
 from trotline.failures import Failure, NotAllowed, NotFound
 from trotline.fetch.login_walls import of_ended_sign_in
 from trotline.fetch.sign_in import Ticket
@@ -28,6 +27,7 @@ from trotline.sites.index import Removed, Scope, keep_all, note_use, remove_sign
 from trotline.sites.lookup import Found
 from trotline.sites.notes import notes_on_unconfirmed
 from trotline.sites.parts import Parts, Snapshot
+from trotline.sites.search import Search
 from trotline.sites.visiting import SiteDependencies
 from trotline.sites.web import WebIndexes, no_index
 from trotline_actors.tasks import fan_out, time_limit
@@ -36,17 +36,6 @@ from trotline_protocol.jsonrpc import Json
 _KEPT_FOR_ANSWERING = 5
 _AT_ONCE = 8
 _BEFORE_SIGN_IN = "indexed before the sign-in; pass it as url to read it again"
-
-
-class Search(NamedTuple):
-    owner: str
-    query: str
-    max_results: int
-    max_pages: int
-    max_tokens: int
-    fresh: bool = False
-    links: Links = "inline"
-    notes: Sequence[str] = ()
 
 
 class _Opened(NamedTuple):

@@ -7,8 +7,11 @@ It may ask for the `Caller`, a service that `app.py` provides, or a `Part` of th
 """
 
 from collections.abc import Awaitable, Callable, Mapping
-from functools import wraps
-from typing import Any, NamedTuple, TypeVar, cast
+from functools import cache, wraps
+from importlib import import_module
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+import trio
 
 from trotline.dispatch.call import Caller
 from trotline.settings.model import Settings
@@ -35,6 +38,20 @@ class Services:
         if kind not in self.by_type and issubclass(kind, Part):
             self.add(self.settings.part(kind))
         return cast(Service, self.by_type[kind])
+
+
+class Later(Generic[Service]):
+    """Subclass this for a large service, which is then imported and put together on first use."""
+
+    def __init__(self, module: str, make: Callable[[], Service]) -> None:
+        self._module, self._make = module, cache(make)
+        self._is_imported = False
+
+    async def get(self) -> Service:
+        if not self._is_imported:
+            await trio.to_thread.run_sync(import_module, self._module)
+            self._is_imported = True
+        return self._make()
 
 
 class Context(NamedTuple):

@@ -1,6 +1,6 @@
 """Tools that search a whole site."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
@@ -9,12 +9,19 @@ from trotline.document.writers.markdown import Links
 from trotline.local.addresses import is_local
 from trotline.paging.pager import Budget
 from trotline.paging.values import first_within
-from trotline.sites.sites import Search, Sites
-from trotline.tools.declaring import tool
+from trotline.sites.search import Search
+from trotline.tools.declaring import Later, tool
 from trotline.tools.ignoring import ignored
 from trotline_protocol.arguments import Arguments
 from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import json_result, text_result
+
+if TYPE_CHECKING:
+    from trotline.sites.sites import Sites  # noqa: F401 - `LaterSites` names it
+
+
+class LaterSites(Later["Sites"]):
+    pass
 
 
 class SiteArguments(Arguments, frozen=True, kw_only=True):
@@ -31,9 +38,9 @@ class SiteArguments(Arguments, frozen=True, kw_only=True):
 
 
 @tool(SiteArguments, read_only=True, aliases={"q": "query"})
-async def search_site(arguments: SiteArguments, caller: Caller, sites: Sites, budget: Budget) -> Json:
+async def search_site(arguments: SiteArguments, caller: Caller, later: LaterSites, budget: Budget) -> Json:
     """Find the best passages in a whole site, a package's docs or a local folder. Indexes as needed."""
-    max_tokens = arguments.max_tokens or budget.max_tokens
+    sites, max_tokens = await later.get(), arguments.max_tokens or budget.max_tokens
     if arguments.cursor.strip():
         unused = ("url", "query", "max_results", "max_pages", "fresh", "links")
         notes = ignored(arguments, unused, "A cursor continues an earlier search")
@@ -58,8 +65,9 @@ async def search_site(arguments: SiteArguments, caller: Caller, sites: Sites, bu
 
 
 @tool(Arguments, read_only=True, local=True)
-async def site_list(arguments: Arguments, caller: Caller, sites: Sites) -> Json:
+async def site_list(arguments: Arguments, caller: Caller, later: LaterSites) -> Json:
     """List the sites and folders that search_site has indexed for you."""
+    sites = await later.get()
     return json_result({"sites": await sites.listed(caller.owner)})
 
 
@@ -68,6 +76,7 @@ class RemoveArguments(Arguments, frozen=True):
 
 
 @tool(RemoveArguments, destructive=True, local=True)
-async def site_remove(arguments: RemoveArguments, caller: Caller, sites: Sites) -> Json:
+async def site_remove(arguments: RemoveArguments, caller: Caller, later: LaterSites) -> Json:
     """Remove a site or a folder from the index of search_site."""
+    sites = await later.get()
     return text_result(f"Removed the index of {await sites.remove(caller.owner, arguments.url)}")

@@ -10,12 +10,13 @@ from trotline.app import App
 from trotline.cli.output import print_json, print_note, print_text
 from trotline.failures import InvalidArgument
 from trotline.sites.sites import Sites
+from trotline.tools.sites import LaterSites
 from trotline_actors.progress import Progress, progress_sink
 from trotline_protocol.jsonrpc import Json
 
 
 async def run(app: App, options: Namespace) -> None:
-    sites = app[Sites]
+    sites = await app[LaterSites].get()
     if options.list:
         listed = await sites.listed(options.owner, trusted=True)
         if options.json:
