@@ -155,6 +155,6 @@ async def test_text_that_cannot_be_stored_costs_only_a_warning(caplog):
 async def test_the_cache_answers_while_slow_look_ups_hold_every_shared_thread():
     limiter = trio.to_thread.current_default_thread_limiter()
     limiter.total_tokens = 1
-    async with limiter, app() as services:
+    async with app() as services, limiter:
         await services.cache.put(NOTES, "key", b"note", fresh_for=60)
         assert (await services.cache.get(NOTES, "key")).value == b"note"
