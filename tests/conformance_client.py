@@ -14,9 +14,9 @@ import trio
 from trotline.app import open_app
 from trotline.failures import Failure
 from trotline.fetch.messages import Request as HttpRequest
-from trotline.gateway.gateway import Gateway
 from trotline.gateway.oauth.authorizer import NeedsLogin
 from trotline.gateway.oauth.login import log_in
+from trotline.gateway.owners import Gateways
 from trotline.settings.sources import load_settings
 from trotline_protocol.call import Call, Request
 from trotline_protocol.jsonrpc import RpcError
@@ -89,7 +89,7 @@ async def run(url, scenario, context, folder):
     )
     flags = {"servers": str(file), "home": folder, "server_timeout": 90}
     async with open_app(load_settings(flags, {}), {}) as app:
-        child = app[Gateway].named("suite")
+        child = app[Gateways].local.named("suite")
         account = child.account()
 
         async def browse(address, callback):

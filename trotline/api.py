@@ -18,8 +18,9 @@ from anyio.from_thread import start_blocking_portal
 
 from trotline.app import App, open_app
 from trotline.gateway.entry import ServerFile
-from trotline.gateway.gateway import Gateway, read_servers
+from trotline.gateway.gateway import read_servers, server_file_of
 from trotline.gateway.overview import shown
+from trotline.gateway.owners import Gateways
 from trotline.gateway.selection import select
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.sources import FIELDS, load_settings
@@ -73,7 +74,7 @@ class MCPBrowser:
     async def initialize(self) -> None:
         """Start, and load the servers' catalogues."""
         inside = await anyio.to_thread.run_sync(self._start)
-        await self._run(inside, inside.app[Gateway].load)
+        await self._run(inside, inside.app[Gateways].local.load)
 
     async def close(self) -> None:
         """Stop every child. Calls in flight are answered with a failure."""
@@ -134,9 +135,9 @@ class MCPBrowser:
     def _open(self) -> "_Inside":
         environment = _DEFAULTS | dict(os.environ)
         settings = load_settings(self._flags, environment)
-        if not settings.servers and Path(_OLD_CONFIG).expanduser().is_file():
+        if not server_file_of(settings) and Path(_OLD_CONFIG).expanduser().is_file():
             settings = msgspec.structs.replace(settings, servers=_OLD_CONFIG)
-        file = self._chosen(read_servers(settings.servers, environment))
+        file = self._chosen(read_servers(server_file_of(settings), environment))
         with ExitStack() as stack:
             portal = stack.enter_context(start_blocking_portal("trio"))
             opening = portal.wrap_async_context_manager(_open_inside(settings, environment, file))

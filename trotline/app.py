@@ -14,6 +14,8 @@ import trio
 from msgspec.structs import replace
 
 from trotline import __version__
+from trotline.access.rights import current_rights
+from trotline.access.rules import Rules
 from trotline.browser.browser import Browser, BrowserActor, BrowserSettings, Renderer
 from trotline.browser.find import has_browser
 from trotline.builtin import repository
@@ -24,6 +26,7 @@ from trotline.cache.cache import Cache
 from trotline.cache.tasks import SharedTasks
 from trotline.data.pool import SqlSettings, SqlWorkers
 from trotline.dispatch import call_log, grants
+from trotline.dispatch.access import keep_to_access
 from trotline.dispatch.approval import Approval, keep_to_reading
 from trotline.dispatch.call_log import CallLog, CallLogActor, LogSettings
 from trotline.dispatch.deadline import end_in_time
@@ -38,10 +41,11 @@ from trotline.fetch.robots import Robots
 from trotline.fetch.sign_ins import SignIns
 from trotline.gateway import pins
 from trotline.gateway.child import ChildDependencies, GatewaySettings
-from trotline.gateway.entry import Entry, ServerFile
-from trotline.gateway.gateway import read_servers
-from trotline.gateway.owners import INSTANCES, Gateways, Spawners, open_gateways
+from trotline.gateway.entry import ServerFile
+from trotline.gateway.gateway import read_servers, server_file_of
+from trotline.gateway.owners import Gateways, open_gateways
 from trotline.gateway.pins import Pins
+from trotline.gateway.spawning import InstanceSettings, Spawner
 from trotline.local.allowed import AllowedFolders, FolderSettings
 from trotline.paging.pager import Budget, Pager
 from trotline.programs.execution import start_interpreter
@@ -78,13 +82,14 @@ from trotline.storage.actor import DatabaseActor
 from trotline.storage.database import Database
 from trotline.tools.browsing import LaterOperator
 from trotline.tools.catalogue import Catalogue
-from trotline.tools.declared import DECLARATIONS, listed_tools
+from trotline.tools.declared import DECLARATIONS, usually_listed
 from trotline.tools.declaring import Services
 from trotline.tools.monitor import CacheDescription, Monitor
 from trotline.tools.opener import Opener
 from trotline.tools.research import ResearchServices, ResearchSettings
 from trotline.tools.sites import LaterSites
 from trotline.tools.social import SocialServices, SocialToolSettings
+from trotline.tools.tool_list import ListSettings, ToolList
 from trotline.workers.pool import PoolActor, Workers
 from trotline.workers.process import WorkerProcess
 from trotline.workers.programs import Programs
@@ -140,13 +145,14 @@ async def open_app(
     long_lived: bool = True,
 ) -> AsyncIterator[App]:
     """`environment` supplies the keys of outside services. `servers` stands in for the settings' file."""
-    servers = servers or read_servers(settings.servers, environment)
+    servers = servers or read_servers(server_file_of(settings), environment)
     if settings.disabled_routes:
         check_names(settings.disabled_routes, [*search_routes(), *social_routes()])
     app = App(settings)
     async with open_supervisor() as supervisor:
         app.add(supervisor, AddressGuard(settings.allow_host, settings.allow_private), Changes(), Roots())
-        _add_stores(app, servers, environment)
+        app.add(Rules(settings.access, settings.listed))
+        _add_stores(app, environment)
         _add_workers(app, long_lived)
         _add_fetching(app)
         _add_ranking(app)
@@ -154,18 +160,15 @@ async def open_app(
         _add_searching(app, environment)
         try:
             async with _open_children(app, servers, long_lived) as gateways, _open_tasks(app) as tasks:
-                app.add(gateways, gateways.local, tasks)
-                _add_tools(
-                    app,
-                    listed_tools(settings.tools, bool(servers.entries), has_browser(settings.browser_path)),
-                )
+                app.add(gateways, tasks)
+                _add_tools(app)
                 yield app
         finally:
             with trio.CancelScope(shield=True):
                 await app[CallLog].flush()
 
 
-def _add_stores(app: App, servers: ServerFile, environment: Mapping[str, str]) -> None:
+def _add_stores(app: App, environment: Mapping[str, str]) -> None:
     settings, folder, queue = app.settings, app[Folders].folder("data"), 4 * app.settings.mailbox_size
     in_redis = settings.cache_type == "redis"
     calls = Database(folder / "calls.db", call_log.SCHEMA, lock_wait=1)
@@ -188,7 +191,7 @@ def _add_stores(app: App, servers: ServerFile, environment: Mapping[str, str]) -
         CallLog(log, app[LogSettings]),
         Cache(cache, shares_limits=in_redis),
         Builtins(Store(data), app[BuiltinSettings], Programs(environment), environment),
-        Pins(pinned, [entry.name for entry in servers.entries]),
+        Pins(pinned),
         Grants(approvals),
     )
 
@@ -223,7 +226,9 @@ def _add_workers(app: App, long_lived: bool) -> None:
         "Search a folder inside it",
     )
     app.add(
-        AllowedFolders(app[FolderSettings], for_listing, on_network=long_lived and bool(settings.http)),
+        AllowedFolders(
+            app[FolderSettings], app[Rules], for_listing, on_network=long_lived and bool(settings.http)
+        ),
         Workers(parsing, size, settings.parse_timeout),
         Pager(app[Cache], for_paging, settings.cursor_ttl, long_lived=long_lived),
         SqlWorkers(sql, app[SqlSettings]),
@@ -410,26 +415,13 @@ def _add_searching(app: App, environment: Mapping[str, str]) -> None:
 
 
 def _open_children(app: App, servers: ServerFile, long_lived: bool) -> AbstractAsyncContextManager[Gateways]:
-    settings, supervisor = app.settings, app[Supervisor]
-
-    def policy(entry: Entry, idle_after: float) -> Policy:
-        return app.policy(
-            workers=4 * settings.max_in_flight,
-            mailbox=0,
-            timeout=math.inf,  # its client keeps the time, which progress extends
-            idle_after=entry.idle_timeout or settings.server_idle or idle_after,
-            when_full="Try again shortly, or raise max_in_flight or max_instances",
-        )
-
-    def spawn_server(entry: Entry, actor: Callable[[], Actor]) -> Ref:
-        return supervisor.spawn(f"server {entry.name}", actor, policy(entry, math.inf))
-
-    def spawn_instances(entry: Entry, actor: Callable[[str], Actor]) -> Family[str]:
-        for_each_owner = policy(entry, settings.instance_idle)
-        return supervisor.spawn_family(
-            f"{INSTANCES} {entry.name}", actor, for_each_owner, settings.max_instances
-        )
-
+    settings = app.settings
+    policy = app.policy(
+        workers=4 * settings.max_in_flight,
+        mailbox=0,
+        timeout=math.inf,  # its client keeps the time, which progress extends
+        when_full="Try again shortly, or raise max_in_flight or max_instances",
+    )
     dependencies = partial(
         ChildDependencies,
         settings=app[GatewaySettings],
@@ -444,7 +436,9 @@ def _open_children(app: App, servers: ServerFile, long_lived: bool) -> AbstractA
         has_several_owners=settings.has_several_owners,
         is_command=not long_lived,
     )
-    return open_gateways(servers, DESCRIPTIONS, dependencies, Spawners(spawn_server, spawn_instances))
+    return open_gateways(
+        servers, DESCRIPTIONS, dependencies, Spawner(app[Supervisor], policy, app[InstanceSettings])
+    )
 
 
 def _open_tasks(app: App) -> AbstractAsyncContextManager[Tasks]:
@@ -455,14 +449,21 @@ def _open_tasks(app: App) -> AbstractAsyncContextManager[Tasks]:
     return open_tasks(limits, SharedTasks(app[Cache], private_results=settings.redis_private_results))
 
 
-def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
-    takes_cursors = "mcp_read" if listed is None or "mcp_read" in listed else "mcp_call"
-    shaper = Shaper(app[Pager], app[SqlWorkers], app[ResultSettings], takes_cursors)
+def _add_tools(app: App) -> None:
+    rules, usual = app[Rules], usually_listed(app.settings.tools, has_browser(app.settings.browser_path))
+    tool_list = ToolList(usual, app[Gateways], app[ListSettings])
+    shaper = Shaper(
+        app[Pager],
+        app[SqlWorkers],
+        app[ResultSettings],
+        lambda: tool_list.tool_for_cursors(current_rights.get() or rules.unlimited),
+    )
     searcher, workers = app[Searcher], app[Workers]
     approval = Approval(app.settings.confirm, app[Grants])
     dispatcher = Dispatcher(
         [
             app[CallLog].record,
+            partial(keep_to_access, rules),
             keep_to_reading,
             approval.require,
             end_in_time,
@@ -471,13 +472,11 @@ def _add_tools(app: App, listed: tuple[str, ...] | None) -> None:
             partial(explain_bad_arguments, workers),
         ]
     )
+    app.add(tool_list, shaper, approval, dispatcher)
     app.add(
-        shaper,
-        approval,
-        dispatcher,
         LaterSites("trotline.sites.sites", partial(_make_sites, app)),
         LaterOperator("trotline.tools.operator", partial(_make_operator, app)),
-        Catalogue(DECLARATIONS, listed, app, app[Gateways], dispatcher),
+        Catalogue(DECLARATIONS, app),
         Opener(app[Reader], app[Social], app[AllowedFolders], app[Budget]),
         SocialServices(app[Social], searcher, workers, app[SocialToolSettings]),
         ResearchServices(

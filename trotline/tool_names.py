@@ -33,6 +33,11 @@ def spellings(server: str, own_name: str) -> set[str]:
     return {full, _plain(full), listed_name(server, own_name), *qualified}
 
 
+def server_spellings(server: str) -> set[str]:
+    short = server.removeprefix(BUILTIN)
+    return {server, short, _plain(short)}
+
+
 def may_belong_to(name: str, server: str) -> bool:
     """Whether one of the spellings could be this, so that only that server's catalogue is needed."""
     short = server.removeprefix(BUILTIN)

@@ -39,6 +39,12 @@ class Family(Generic[Key]):
         if member := self._members.pop(key, None):
             member.retire()
 
+    async def stop_member(self, key: Key) -> None:
+        """The same, but it returns once the member has stopped."""
+        if member := self._members.get(key):
+            await member.stop()
+            self.retire(key)
+
     def __contains__(self, key: Key) -> bool:
         return key in self._members
 
@@ -73,6 +79,5 @@ class Family(Generic[Key]):
             else:
                 self._counts.refused += 1
                 raise Busy(f"all {self._limit} {self.name} actors are at work", self._policy.when_full)
-        return Ref(
-            f"{self.name} {key}", lambda: self._factory(key), self._policy, self._nursery, self._counts
-        )
+        name = f"{self.name} {key}"
+        return Ref(name, lambda: self._factory(key), self._policy, self._nursery, self._counts, self.name)

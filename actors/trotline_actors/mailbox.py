@@ -7,6 +7,7 @@ from typing import Any
 import trio
 
 from trotline_actors.actor import Message
+from trotline_actors.baggage import baggage
 from trotline_actors.failure import Failure
 from trotline_actors.progress import Progress, ProgressSink
 
@@ -16,6 +17,7 @@ class Letter:
 
     def __init__(self, message: Message[Any], deadline: float) -> None:
         self.message = message
+        self.baggage = baggage.get()
         self.scope = trio.CancelScope(deadline=deadline)
         self.waiters: list[ProgressSink | None] = []
         """Each waiting asker is listed by the sink that takes its progress."""

@@ -3,12 +3,14 @@
 import logging
 from collections import deque
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from copy import copy
-from typing import cast
+from typing import Any, cast
 
 import trio
 
 from trotline_actors.actor import Actor, Message, Policy, Reply
+from trotline_actors.baggage import Carried, baggage
 from trotline_actors.failure import Busy, Crashed, Failure, Timeout, Unavailable
 from trotline_actors.mailbox import Letter, Mailbox, letter_in_hand
 from trotline_actors.progress import progress_sink
@@ -16,6 +18,9 @@ from trotline_actors.snapshot import Counts, Snapshot, State
 from trotline_actors.tasks import first_error, only_failures, start_detached
 
 log = logging.getLogger(__name__)
+
+ask_observer = Carried[Callable[[str, Message[Any]], AbstractContextManager[object]]]()
+"""Each ask runs inside what this gives for the actor's kind and the message, such as a span of a trace."""
 
 
 class Ref:
@@ -28,8 +33,11 @@ class Ref:
         policy: Policy,
         nursery: trio.Nursery,
         counts: Counts | None = None,
+        kind: str = "",
     ) -> None:
+        """A family's members share their `counts` and their `kind`, which leaves out their keys."""
         self.name = name
+        self._kind = kind or name
         self._factory = factory
         self._policy = policy
         self._nursery = nursery
@@ -50,6 +58,12 @@ class Ref:
 
     async def ask(self, message: Message[Reply], *, timeout: float | None = None) -> Reply:
         """Return the handler's reply or raise a `Failure`. Cancelling this cancels the handler."""
+        if observe := ask_observer.get():
+            with observe(self._kind, message):
+                return await self._ask(message, timeout)
+        return await self._ask(message, timeout)
+
+    async def _ask(self, message: Message[Reply], timeout: float | None) -> Reply:
         timeout = self._policy.timeout if timeout is None else timeout
         asked_at = self._last_used = trio.current_time()
         limit = asked_at + timeout
@@ -204,6 +218,7 @@ class Ref:
     async def _handle(self, actor: Actor, letter: Letter) -> None:
         progress_sink.set(letter.report)
         letter_in_hand.set(letter)
+        baggage.set(letter.baggage)
         reply, failure = None, None
         try:
             with letter.scope:
@@ -216,6 +231,7 @@ class Ref:
             failure = cast(Failure, first_error(group))
         progress_sink.set(None)
         letter_in_hand.set(None)
+        baggage.set(None)
         if letter.scope.cancelled_caught:
             failure = _EXPIRED
         elif self._on_probation:

@@ -31,6 +31,11 @@ class Supervisor:
         self._children.append(family)
         return family
 
+    def release(self, child: Ref | Family[Any]) -> None:
+        """Forget a child that has stopped for good."""
+        if child in self._children:
+            self._children.remove(child)
+
     def snapshots(self) -> list[Snapshot]:
         return [child.snapshot() for child in self._children]
 

@@ -36,6 +36,8 @@ class Request(msgspec.Struct):
     """The client says this of itself, and nobody has checked it."""
     session: str = ""
     """It names the connection or session, and is empty for a request that stands alone."""
+    roles: frozenset[str] = frozenset()
+    """These are what the client's token vouches for beside its name, such as its groups."""
 
 
 class Owner(Protocol):

@@ -35,6 +35,7 @@ async def serve_connection(
     stop: trio.Event | None = None,
     stall_limit: float = 120,
     principal: str = "",
+    roles: frozenset[str] = frozenset(),
     gate: Gate | None = None,
 ) -> None:
     """Serve until the peer goes, input ends or `stop` is set.
@@ -66,6 +67,7 @@ async def serve_connection(
         everything.start_soon(write)
         async with trio.open_nursery() as requests:
             session = Session(server, requests, outbox, principal, gate)
+            session.roles = roles
             everything.start_soon(cut_short, session)
             try:
                 with reading:

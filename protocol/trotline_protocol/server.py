@@ -50,8 +50,8 @@ class Server:
     """Large, since many clients never ask for a second page."""
     changes: Changes = field(default_factory=Changes)
     parking: Parking = field(default_factory=Parking)
-    instructions: str = ""
-    """What the server is for. Clients that load tools on demand choose by it."""
+    instructions: Callable[[], str] = str
+    """This tells the client in hand what the server is for. Those that load tools on demand choose by it."""
     tasks: Tasks | None = None
     input_schema: Callable[[str], Awaitable[Json | None]] | None = None
     """Finds a listed tool's schema by its name, which says what HTTP headers a call must come with."""
@@ -62,11 +62,10 @@ class Server:
     def info(self) -> Json:
         return {"name": self.name, "version": self.version}
 
-    @cached_property
+    @property
     def _introduction(self) -> Json:
-        return {"capabilities": _CAPABILITIES} | (
-            {"instructions": self.instructions} if self.instructions else {}
-        )
+        text = self.instructions()
+        return {"capabilities": _CAPABILITIES} | ({"instructions": text} if text else {})
 
     async def answer(self, call: Call, handler: Callable[[Call], Awaitable[Json | bytes]]) -> bytes:
         """The encoded response. Raises nothing but cancellation."""

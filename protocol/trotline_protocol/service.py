@@ -24,27 +24,22 @@ class Service(Protocol):
 
 
 class DeclaredService(Generic[Context]):
-    """A service made of declarations. Every tool can be called, though only those in `listed` are shown."""
+    """A service made of declarations."""
 
     def __init__(
         self,
         context: Context,
         declarations: Iterable[Tool[Context] | Prompt[Context] | Resource[Context]],
-        listed: Collection[str] | None = None,
     ) -> None:
         declarations = list(declarations)
         self._context = context
-        self._listed = listed
         self.tools = {each.name: each for each in declarations if isinstance(each, Tool)}
         self.prompts = {each.name: each for each in declarations if isinstance(each, Prompt)}
         self._resources = [each for each in declarations if isinstance(each, Resource)]
         self.uris = {uri for each in self._resources for uri in (each.uri, *each.aliases)}
 
-    def lists(self, tool: str) -> bool:
-        return self._listed is None or tool in self._listed
-
     async def list_tools(self) -> Sequence[Json]:
-        return [tool.definition for tool in self.tools.values() if self.lists(tool.name)]
+        return [tool.definition for tool in self.tools.values()]
 
     async def call_tool(self, name: str, arguments: Json) -> Json:
         if name not in self.tools:

@@ -50,6 +50,8 @@ class Session:
         self._name = f"session {next(_NUMBERS)}" if lasts else ""
         self._standing = standing
         self.principal = principal
+        self.roles: frozenset[str] = frozenset()
+        """A transport sets these before each frame, since a session may outlast the token that opened it."""
         self.negotiated: str | None = None
         self._server = server
         self._nursery = nursery
@@ -172,6 +174,7 @@ class Session:
             log_level,
             info,
             self._name,
+            self.roles,
         )
 
     def _initialize(self, params: Json) -> None:

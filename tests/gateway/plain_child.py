@@ -113,6 +113,13 @@ if "extras" in HABITS:
             return json.load(opened)
 
     @tool
+    def note(call, mark):
+        with open(os.environ["JOURNAL"], "a") as journal:
+            journal.write(f"{mark}\n")
+        time.sleep(0.005)
+        return [mark, os.environ["VERSION"]]
+
+    @tool
     def kill(call, pid):
         os.kill(pid, signal.SIGKILL)
 

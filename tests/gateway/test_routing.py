@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.client import serve
 from tests.support.gateway import plain, servers
-from trotline.gateway.names import listed_name, may_belong_to, spellings
 from trotline.gateway.resources import fits
 from trotline.paging.tokens import estimate_tokens
+from trotline.tool_names import listed_name, may_belong_to, spellings
 
 
 async def error(client, tool, /, **arguments):

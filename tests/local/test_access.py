@@ -181,7 +181,9 @@ def test_the_files_are_those_that_git_does_not_ignore(tmp_path, seed):
 
 
 async def test_on_a_network_an_owner_has_only_the_folders_granted_to_it(notes, tmp_path):
-    config = make(tmp_path, {"config.toml": f"[access.ann]\nfolders = ['{notes}']"}) / "config.toml"
+    config = (
+        make(tmp_path, {"config.toml": f"[access.bob]\n[access.ann]\nfolders = ['{notes}']"}) / "config.toml"
+    )
     flags, url = ("--config", str(config), "--allow-folder", str(notes)), str(notes / "tides.md")
     with serve_http(*flags, env={"TROTLINE_TOKENS": "ann=first,bob=second"}) as server:
         async with connect(server.url, token="first") as ann, connect(server.url, token="second") as bob:

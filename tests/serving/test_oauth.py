@@ -235,7 +235,7 @@ async def test_many_subjects_share_a_bounded_number_of_sessions(web):
 @asynccontextmanager
 async def resource_server(issuer, pause=0.01):
     async with app() as services, open_plain_nursery() as nursery:
-        oauth = ResourceServer(issuer.url, issuer.audience, services.fetcher)
+        oauth = ResourceServer(issuer.url, issuer.audience, services.fetcher, services.rules, "groups")
         oauth.keys = IssuerKeys(issuer.url, services.fetcher, pause)
         nursery.start_soon(oauth.keys.run)
         yield oauth

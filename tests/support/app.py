@@ -19,4 +19,5 @@ async def app(env=None, **settings):
         by_name = {
             re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower(): each for kind, each in opened.by_type.items()
         }
-        yield SimpleNamespace(app=opened, settings=opened.settings, **by_name)
+        gateway = by_name["gateways"].local
+        yield SimpleNamespace(app=opened, settings=opened.settings, gateway=gateway, **by_name)

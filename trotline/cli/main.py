@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from importlib import import_module
 
 import trio
@@ -33,6 +34,8 @@ def main() -> None:
             status: int | None = await command.run(app, options)
             return status
 
+    if options.command == "serve":  # It reloads a file that is saved while it starts.
+        options.started_at = time.time()
     try:
         flags = {name: value for name, value in vars(options).items() if name in FIELDS}
         settings = load_settings(flags, os.environ, getattr(options, "config", None))

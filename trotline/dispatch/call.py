@@ -7,6 +7,7 @@ from typing import Self
 import msgspec
 import trio
 
+from trotline.access.patterns import Item
 from trotline.dispatch.filters import Filter
 from trotline_actors.progress import ProgressSink
 from trotline_protocol.call import Call
@@ -35,6 +36,8 @@ class Caller(msgspec.Struct, frozen=True):
     """The call was typed in a shell, by a person or by an agent."""
     turn: trio.Lock | None = None
     """Only a program has one. Each of its calls holds it while that call's approval is decided."""
+    roles: frozenset[str] = frozenset()
+    """These are the scopes and groups of its OAuth token, as the access rules name them."""
 
     @classmethod
     def of(cls, call: Call | None, timeout: float = 0) -> Self:
@@ -45,7 +48,16 @@ class Caller(msgspec.Struct, frozen=True):
         client = str(info.get("name", ""))[:100] if isinstance(info, dict) else ""
         # A client that polls a task does not wait for the call.
         deadline = trio.current_time() + timeout if timeout and not isinstance(call, TaskCall) else math.inf
-        return cls(request.principal, client, call.ask, call.report, call, request.session, deadline)
+        return cls(
+            request.principal,
+            client,
+            call.ask,
+            call.report,
+            call,
+            request.session,
+            deadline,
+            roles=request.roles,
+        )
 
     @property
     def connection(self) -> str:
@@ -87,6 +99,8 @@ class Target(msgspec.Struct, frozen=True):
     """This is a digest of what its server is."""
     configuration: str = ""
     """This is a digest of that and of how the server is set up."""
+    item: Item | None = None
+    """The access rules know it as this. Only a name that led to nothing has none."""
 
     def hints(self, annotation: str, value: bool = True) -> bool:
         return (

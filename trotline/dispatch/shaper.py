@@ -29,8 +29,10 @@ class ResultSettings(Part, frozen=True):
 
 
 class Shaper:
-    def __init__(self, pager: Pager, sql: SqlWorkers, settings: ResultSettings, tool: str) -> None:
-        """`tool` is the listed one that takes cursors."""
+    def __init__(
+        self, pager: Pager, sql: SqlWorkers, settings: ResultSettings, tool: Callable[[], str]
+    ) -> None:
+        """`tool` names the listed one that takes cursors."""
         self._pager = pager
         self._sql = sql
         self._tool = tool
@@ -55,7 +57,7 @@ class Shaper:
         if not wanted and len(reply) * 3 <= max_tokens and b'"image' not in reply:
             return reply
         raw, wanted = Raw(reply), wanted and self._limited(wanted, max_tokens)
-        paging, source = Paging(max_tokens, new_snapshot_id(), self._tool, self.limit), new_snapshot_id()
+        paging, source = Paging(max_tokens, new_snapshot_id(), self._tool(), self.limit), new_snapshot_id()
         try:
             shaped = await self._runner(len(reply), wanted)(
                 shape_reply, raw, paging, wanted, source, of_tool, ""
@@ -79,11 +81,11 @@ class Shaper:
         packed = await self._pager.resume(RESULT, cursor := Cursor.parse(text), owner)
         max_tokens = self.budget(max_tokens, wanted, limited=True) or self._default
         if not wanted:
-            paging = Paging(max_tokens, cursor.snapshot, self._tool, self.limit)
+            paging = Paging(max_tokens, cursor.snapshot, self._tool(), self.limit)
             return await self._pager.run(len(packed), later_part, packed, cursor, paging)
         if source := await self._pager.run(len(packed), source_of, packed):
             packed = await self._pager.resume(RESULT, cursor := cursor._replace(snapshot=source), owner)
-        paging = Paging(max_tokens, new_snapshot_id(), self._tool, self.limit)
+        paging = Paging(max_tokens, new_snapshot_id(), self._tool(), self.limit)
         shaped = await self._runner(len(packed), wanted)(
             filter_kept, packed, paging, self._limited(wanted, max_tokens), cursor.snapshot
         )

@@ -10,6 +10,7 @@ from pathlib import Path
 import trio
 from msgspec.structs import replace
 
+from trotline.access.rights import current_rights
 from trotline.failures import Failure, NeedsKey
 from trotline.fetch import cookies as jar
 from trotline.fetch.login_walls import command, expired
@@ -99,14 +100,14 @@ class SignIns:
 
     async def is_current(self, ticket: Ticket) -> bool:
         kept = await self.store(ticket.owner, ticket.origin).remark("of", Ticket)
-        return bool(kept and kept.id == ticket.id)
+        return bool(kept and kept.id == ticket.id) and _may_use(ticket.origin)
 
     async def listed(self, owner: str) -> list[Ticket]:
         """It does not need the keyring."""
         paths = await trio.to_thread.run_sync(lambda: [*self._folder.glob(f"{_digest(owner)}-*.json")])
         stores = (LoginStore(SignIn, "a site", path, None, "") for path in paths)
         tickets = filter(None, [await store.remark("of", Ticket) for store in stores])
-        return sorted(tickets, key=lambda ticket: str(ticket.origin))
+        return sorted((each for each in tickets if _may_use(each.origin)), key=lambda each: str(each.origin))
 
     async def keep(self, owner: str, sign_in: SignIn) -> tuple[Ticket | None, bool]:
         """Gives the sign-in that it replaces, and whether it went into the keyring."""
@@ -138,12 +139,17 @@ class SignIns:
             if sign_in := await (store := self.store(owner, site)).load():
                 held, is_own = Held(owner, store, sign_in), site_name(site.host) == site_name(origin.host)
                 if held.ticket.covers(origin) and (is_own or sign_in.reaches(origin)):
-                    return held
+                    return held if _may_use(sign_in.origin) else None
         return None
 
     def _path(self, owner: str, origin: Origin) -> Path:
         port = "" if origin.port in (80, 443) else origin.port
         return self._folder / f"{_digest(owner)}-{_digest(f'{site_name(origin.host)}:{port}')}.json"
+
+
+def _may_use(site: Origin) -> bool:
+    rights = current_rights.get()
+    return rights is None or rights.may_sign_in(site.host) or rights.may_sign_in(site_name(site.host))
 
 
 def _above(origin: Origin) -> Iterator[Origin]:

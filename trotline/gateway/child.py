@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
 import msgspec
@@ -21,12 +21,12 @@ from trotline.gateway.identity import digest
 from trotline.gateway.links import Stderr, open_link
 from trotline.gateway.listing import Listing
 from trotline.gateway.messages import Forward, Refresh, Watch
-from trotline.gateway.names import BUILTIN
 from trotline.gateway.pins import INSTRUCTIONS, Pins
 from trotline.settings.part import Folders, Part
+from trotline.tool_names import BUILTIN
 from trotline.workers.programs import Programs
 from trotline_actors.actor import Message, Reply
-from trotline_actors.tasks import detach
+from trotline_actors.tasks import detach, start_detached
 from trotline_protocol.admission import Admission
 from trotline_protocol.call import Call
 from trotline_protocol.changes import Changes
@@ -48,6 +48,7 @@ _LISTING_LIFETIME = 7 * 86400
 _MAX_WATCHED = 100
 _STARTS_AT_ONCE = 8
 _START_SLOT_SECONDS = 1.0
+_HANDOVER_SECONDS = 2.0
 
 
 class GatewaySettings(Part, frozen=True):
@@ -123,6 +124,33 @@ class Child:
         self._watched: dict[str, set[str]] = {}
         self._worth_waiting_until = math.inf
         self._actor = actor
+        self.stopped = trio.Event()
+        """It is set once an instance that has been replaced or removed is gone."""
+        self._predecessor_stopped: trio.Event | None = None
+        self.is_retired = False
+        self._holders = 0
+        self._released = trio.lowlevel.ParkingLot()
+
+    def __enter__(self) -> None:
+        """A call holds the instance that it has chosen, so that a reload does not stop it meanwhile."""
+        self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._holders -= 1
+        if self._released and not self._holders:
+            self._released.unpark_all()
+
+    async def wind_down(self) -> None:
+        """This returns when no call holds it. Each call has a deadline of its own."""
+        self.is_retired = True
+        while self._holders:
+            await self._released.park()
+
+    def take_over(self, old: "Child") -> None:
+        self._predecessor_stopped, self._missed = old.stopped, True
+        for uri, aliases in old._watched.items():
+            self._watched[uri] = aliases
+            start_detached(self._dependencies.nursery, self._go_on_watching, uri)
 
     async def request(
         self,
@@ -211,28 +239,38 @@ class Child:
 
     async def _keep_watching(self, uri: str, task_status: trio.TaskStatus[None]) -> None:
         await detach()
-        aliases, begun = self._watched[uri], False
+        begun = False
 
         def begin() -> None:
             nonlocal begun
-            if not begun:
-                begun = True
-                task_status.started()
-
-        def wanted() -> bool:
-            return any(self._dependencies.changes.is_watched(each, self._audience) for each in aliases)
+            begun = True
+            task_status.started()
 
         try:
-            while not begun or wanted():  # asking again is what restarts a child that has crashed
-                try:
-                    if error := await self._actor.ask(Watch(uri, begin, wanted)):
-                        raise error
-                except (Failure, RpcError):
-                    if not begun:
-                        raise
+            if error := await self._actor.ask(Watch(uri, begin, partial(self._is_wanted, uri))):
+                raise error
+        except (Failure, RpcError):
+            if not begun:
+                raise
+        finally:
+            if not begun:
+                del self._watched[uri]
+        await trio.sleep(1)
+        await self._go_on_watching(uri)
+
+    async def _go_on_watching(self, uri: str) -> None:
+        """Asking again is what restarts a child that has crashed."""
+        try:
+            while self._is_wanted(uri):
+                with suppress(Failure):
+                    await self._actor.ask(Watch(uri, lambda: None, partial(self._is_wanted, uri)))
                 await trio.sleep(1)
         finally:
-            self._watched.pop(uri, None)
+            del self._watched[uri]
+
+    def _is_wanted(self, uri: str) -> bool:
+        is_watched, aliases = self._dependencies.changes.is_watched, self._watched.get(uri, ())
+        return not self.is_retired and any(is_watched(each, self._audience) for each in aliases)
 
     def resource_updated(self, uri: str) -> None:
         for alias in self._watched.get(uri, ()):
@@ -298,6 +336,10 @@ class Child:
 
         started = trio.Event()
         if self.entry.transport == "stdio":
+            # The one before may hold a port or a lock, but a long call of its must not stall us.
+            if self._predecessor_stopped is not None:
+                with trio.move_on_after(_HANDOVER_SECONDS):
+                    await self._predecessor_stopped.wait()
             await self._dependencies.nursery.start(hold)
         return started.set
 

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Literal
 
@@ -10,12 +11,15 @@ import msgspec
 import trio
 from msgspec.structs import replace
 
+from trotline.access.patterns import Item
+from trotline.access.rights import Rights
 from trotline.failures import Failure, NotFound, Unavailable
 from trotline.gateway.child import Child, ChildDependencies
 from trotline.gateway.entry import ServerFile
 from trotline.gateway.files.load import load_server_file
-from trotline.gateway.names import listed_name, may_belong_to, spellings
-from trotline.gateway.pins import INSTRUCTIONS
+from trotline.settings.model import Settings
+from trotline.settings.part import Folders
+from trotline.tool_names import listed_name, may_belong_to, spellings
 from trotline.workers.reaper import MARK
 from trotline_protocol.jsonrpc import INVALID_PARAMS, Json, RpcError
 
@@ -31,20 +35,30 @@ class Offer(msgspec.Struct, frozen=True):
     definition: Json
     """Under the child's own name for it."""
     name: str
+    item: Item
 
     @property
     def listed(self) -> Json:
         return self.definition | {"name": self.name}
 
 
+def item_of(child: Child, kind: Kind, definition: Json) -> Item:
+    hints = definition.get("annotations")
+    read_only = kind == "prompts" or (isinstance(hints, dict) and hints.get("readOnlyHint") is True)
+    return Item(child.name, definition["name"], read_only)
+
+
 class _Index:
-    def __init__(self, children: Iterable[Child], kind: Kind) -> None:
+    def __init__(self, children: Iterable[Child], kind: Kind, rights: Rights) -> None:
         self.offers: list[Offer] = []
         self.qualified: dict[str, Offer] = {}
         self.bare: dict[str, list[Offer]] = {}
         for child in children:
             for definition in getattr(child.listing, kind, ()):
-                offer = Offer(child, definition, listed_name(child.name, definition["name"]))
+                item = item_of(child, kind, definition)
+                if not (rights.has_every_tool or rights.permits(item)):
+                    continue
+                offer = Offer(child, definition, listed_name(child.name, definition["name"]), item)
                 if offer.name not in self.qualified:
                     self.offers.append(offer)
                 self.bare.setdefault(definition["name"], []).append(offer)
@@ -54,23 +68,69 @@ class _Index:
 
 class Gateway:
     def __init__(
-        self, children: list[Child], problems: dict[str, str], dependencies: ChildDependencies
+        self,
+        children: list[Child],
+        problems: dict[str, str],
+        dependencies: ChildDependencies,
+        rights: Rights,
+        linked: dict[str, str],
     ) -> None:
-        self.children, self.problems = children, problems
+        """`children` are those that the rights may reach. Only the `known` ones may be named."""
+        self.children, self.problems, self.rights = children, problems, rights
         self.servers = [child for child in children if not child.builtin]
         """These are the user's own."""
-        self.linked: dict[str, Child] = {}
-        """The resources that results have linked to, by URI."""
+        self.linked = linked
+        """This names the server of each resource that a result has linked to, by URI."""
         self._dependencies = dependencies
         self._indexes: dict[Kind, _Index] = {}
         self._indexed_at = dependencies.generation
 
+    @property
+    def known(self) -> list[Child]:
+        if self.rights.has_every_tool:
+            return self.children
+        offering = {offer.child for offer in (*self.offers("tools"), *self.offers("prompts"))}
+        return [
+            child
+            for child in self.children
+            if child in offering or self.rights.knows_of(child.name) or self.gives_resources(child)
+        ]
+
+    def gives_resources(self, child: Child) -> bool:
+        has_any = child.listing is not None and bool(child.listing.resources or child.listing.templates)
+        return has_any and self.rights.permits(Item.resources_of(child.name))
+
+    def instructions_of(self, child: Child) -> str:
+        """They name the server's tools, so they are only for a caller who has all of those."""
+        if not child.listing:
+            return ""
+        items = (item_of(child, "tools", tool) for tool in child.listing.tools)
+        return child.listing.instructions if all(map(self.rights.permits, items)) else ""
+
+    def withheld_of(self, child: Child) -> set[str]:
+        """The tools that have changed since they were pinned, of those that the caller could have."""
+        tools = (tool for tool in child.offered.tools if tool["name"] in child.withheld)
+        return {
+            tool["name"]
+            for tool in tools
+            if self.rights.permits(item_of(child, "tools", child.entry.with_hints(tool)))
+        }
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """No reload stops any of the children meanwhile."""
+        with ExitStack() as stack:
+            for child in self.children:
+                stack.enter_context(child)
+            yield
+
     async def load(self, children: Iterable[Child] | None = None, *, may_start: bool = True) -> None:
         """Get the catalogues that can be had within a few seconds."""
-        async with trio.open_nursery() as nursery:
-            for child in self.children if children is None else children:
-                if child.listing is None or child.changed or child.withheld:
-                    nursery.start_soon(partial(child.load, may_start=may_start))
+        with self.held():
+            async with trio.open_nursery() as nursery:
+                for child in self.children if children is None else children:
+                    if child.listing is None or child.changed or child.withheld:
+                        nursery.start_soon(partial(child.load, may_start=may_start))
 
     def offers(self, kind: Kind) -> list[Offer]:
         """Only the catalogues that are loaded count."""
@@ -79,7 +139,7 @@ class Gateway:
     def missing(self) -> dict[str, str]:
         """Why a server has no catalogue, by name."""
         starting = {
-            each.name: each.problem or "it is still starting" for each in self.children if not each.listing
+            each.name: each.problem or "it is still starting" for each in self.known if not each.listing
         }
         return self.problems | starting
 
@@ -92,6 +152,10 @@ class Gateway:
         """Routes by catalogue alone. Only the servers that the name could belong to are started."""
         if known := self._index(kind).qualified.get(name):
             return known
+        with self.held():
+            return await self._look_for(kind, name)
+
+    async def _look_for(self, kind: Kind, name: str) -> Offer | None:
         await self._refuse_withheld(kind, name)
         owners = [child for child in self.children if may_belong_to(name, child.name)]
         failures: list[Failure] = []
@@ -103,7 +167,7 @@ class Gateway:
                     else:
                         await child.load() if child.builtin else await child.recall()
                 except Failure as failure:
-                    failures.append(failure)
+                    failures += [failure] * (child in self.known)
                 await self._refuse_withheld(kind, name)
                 if offer := self._index(kind).qualified.get(name):
                     return offer
@@ -111,9 +175,7 @@ class Gateway:
             raise failures[0]
         for server, problem in self.problems.items():
             if may_belong_to(name, server):
-                raise Unavailable(
-                    f"the entry of {server} cannot be used: {problem}", "Correct it and restart"
-                )
+                raise Unavailable(f"the entry of {server} cannot be used: {problem}", "Correct it")
         await self.load()
         await self._refuse_withheld(kind, name)
         return self._only(name, self._index(kind).bare.get(name, []))
@@ -131,7 +193,7 @@ class Gateway:
     async def _refuse_withheld(self, kind: Kind, name: str) -> None:
         """By its bare name too, which must not pass to another server's tool instead."""
         for child in self.children if kind == "tools" else ():
-            for tool in child.withheld - {INSTRUCTIONS}:
+            for tool in self.withheld_of(child) if child.withheld else ():
                 if name == tool or name in spellings(child.name, tool):
                     await child.check_pins()
                     if tool in child.withheld:
@@ -149,8 +211,14 @@ class Gateway:
         if self._indexed_at != self._dependencies.generation:
             self._indexes, self._indexed_at = {}, self._dependencies.generation
         if kind not in self._indexes:
-            self._indexes[kind] = _Index(self.children, kind)
+            self._indexes[kind] = _Index(self.children, kind, self.rights)
         return self._indexes[kind]
+
+
+def server_file_of(settings: Settings) -> str:
+    """It is empty if no file is named and the usual one is absent. This reads the disk."""
+    usual = settings.part(Folders).server_file
+    return settings.servers or (str(usual) if os.path.exists(usual) else "")
 
 
 def read_servers(path: str, environment: Mapping[str, str]) -> ServerFile:

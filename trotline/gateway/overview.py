@@ -26,8 +26,8 @@ def overview(gateway: Gateway, own_tools: Sequence[Json], hidden: Collection[str
             if offer.child.name not in hidden
         ),
     ]
-    children = [child for child in gateway.children if child.name not in hidden]
-    servers = {child.name: _describe(child) for child in children} | {
+    children = [child for child in gateway.known if child.name not in hidden]
+    servers = {child.name: _describe(child, gateway.instructions_of(child)) for child in children} | {
         name: {"name": name, "available": False, "error": problem}
         for name, problem in gateway.problems.items()
     }
@@ -43,7 +43,7 @@ def shown(root: Json) -> Json:
     return root | {"tools": tools}
 
 
-def _describe(child: Child) -> Json:
+def _describe(child: Child, instructions: str) -> Json:
     """Arguments and paths often hold keys, so only the program or the host is shown."""
     entry = child.entry
     place = (
@@ -54,7 +54,7 @@ def _describe(child: Child) -> Json:
         "description": entry.description,
         "command": [place] if place else None,
         "available": child.listing is not None and not child.problem,
-        **({"instructions": text} if (text := child.listing and child.listing.instructions) else {}),
+        **({"instructions": instructions} if instructions else {}),
     } | ({"error": child.problem} if child.problem else {})
 
 
@@ -63,7 +63,7 @@ def missing_note(gateway: Gateway) -> str:
     changed = [
         f"What changed in {child.name} is withheld until the user, and not you, runs "
         f"`{child.entry.terminal_command('trust')}`."
-        for child in gateway.children
+        for child in gateway.known
         if child.withheld
     ]
     return " ".join(filter(None, [_missing_servers(gateway), *changed]))

@@ -1,101 +1,155 @@
 """Gives each owner its own instance of every child, so that no sign-in or other state passes between them."""
 
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager
-from functools import partial
 from typing import NamedTuple
 
 import trio
 from msgspec.structs import replace
 
-from trotline.gateway.actor import ChildActor
+from trotline.access.rights import EVERYTHING, Rights
 from trotline.gateway.child import Child, ChildDependencies
 from trotline.gateway.entry import Entry, ServerFile
 from trotline.gateway.gateway import Gateway
 from trotline.gateway.identity import configuration_of, identity_of
-from trotline.gateway.names import BUILTIN
-from trotline_actors.actor import Actor, Message, Reply
-from trotline_actors.family import Family
-from trotline_actors.ref import Ref
-from trotline_actors.tasks import open_plain_nursery
+from trotline.gateway.instances import Instances
+from trotline.gateway.spawning import Spawner
+from trotline.tool_names import BUILTIN
+from trotline_actors.tasks import open_plain_nursery, start_detached
 
-INSTANCES = "instances of"
-"""This begins the name of each family of owners' instances."""
 _REMEMBERED_OWNERS = 1000
 """An issuer has any number of subjects. The catalogues of one that is forgotten come back from the cache."""
+_VIEWS_FOR_EACH = 16
 
 
-class Spawners(NamedTuple):
-    shared: Callable[[Entry, Callable[[], Actor]], Ref]
-    """This makes the instance of the user at this machine, which is also the one that `shared` means."""
-    by_owner: Callable[[Entry, Callable[[str], Actor]], Family[str]]
+class Servers(NamedTuple):
+    """The servers of one version of the server file."""
+
+    by_name: dict[str, Instances]
+    problems: dict[str, str]
 
 
-class _Member(NamedTuple):
-    family: Family[str]
-    owner: str
+class _Owner(NamedTuple):
+    views: dict[Rights, Gateway]
+    linked: dict[str, str]
 
-    async def ask(self, message: Message[Reply], *, timeout: float | None = None) -> Reply:
-        return await self.family.ask(self.owner, message, timeout=timeout)
+
+def identified(file: ServerFile) -> ServerFile:
+    """This reads the disk."""
+    entries = (
+        replace(entry, identity=identity_of(entry), configuration=configuration_of(entry))
+        for entry in file.entries
+    )
+    return replace(file, entries=tuple(entries))
 
 
 class Gateways:
     def __init__(
-        self, file: ServerFile, builtins: Mapping[str, str], dependencies: ChildDependencies, spawn: Spawners
+        self, file: ServerFile, builtins: Mapping[str, str], dependencies: ChildDependencies, spawn: Spawner
     ) -> None:
-        """The user's servers come first, so one of theirs named `memory` wins any clash with ours."""
         # The built-in servers keep each owner's data apart themselves.
-        ours = [
+        self._builtins = [
             Entry(name=BUILTIN + name, transport="memory", description=text, timeout=60, shared=True)
             for name, text in builtins.items()
         ]
-        entries = [
-            replace(entry, identity=identity_of(entry), configuration=configuration_of(entry))
-            for entry in file.entries
-        ]
-        entries += ours if file.with_builtins else []
         self._dependencies, self._spawn = dependencies, spawn
-        self._refs = [spawn.shared(entry, partial(self._new_actor, entry.name, "")) for entry in entries]
-        self._families: dict[str, Family[str]] = {}
-        self._by_owner: dict[str, Gateway] = {}
-        children = [Child(entry, dependencies, ref) for entry, ref in zip(entries, self._refs, strict=True)]
-        self.local = Gateway(children, file.problems, dependencies)
+        self._owners: dict[str, _Owner] = {}
+        self._living: set[Instances] = set()
+        """It includes those that are only staged, and those that still finish their calls."""
+        self.servers = Servers({}, {})
+        self.adopt(self.stage(identified(file)))
 
-    def of(self, owner: str) -> Gateway:
-        if not owner:
-            return self.local
-        gateway = self._by_owner.pop(owner, None) or self._new_gateway(owner)
-        self._by_owner[owner] = gateway  # The dictionary stays in order of use.
-        return gateway
+    @property
+    def local(self) -> Gateway:
+        return self.of("")
+
+    @property
+    def has_servers(self) -> bool:
+        return any(each.entry.transport != "memory" for each in self.servers.by_name.values())
+
+    def of(self, owner: str, rights: Rights = EVERYTHING) -> Gateway:
+        """A gateway stays as it is when the servers change, so ask for it anew for each request."""
+        known = self._owners.pop(owner, None) or self._new_owner()
+        self._owners[owner] = known  # The dictionary stays in order of use.
+        if rights not in known.views:
+            if len(known.views) >= _VIEWS_FOR_EACH:
+                known.views.clear()
+            known.views[rights] = self.view(self.servers, owner, rights, known.linked)
+        return known.views[rights]
+
+    def view(self, servers: Servers, owner: str, rights: Rights, linked: dict[str, str]) -> Gateway:
+        children = [each.of(owner) for name, each in servers.by_name.items() if rights.may_reach(name)]
+        problems = {name: problem for name, problem in servers.problems.items() if rights.knows_of(name)}
+        return Gateway(children, problems, self._dependencies, rights, linked)
+
+    def children(self) -> Iterator[Child]:
+        """Every owner's instance of every server, whether or not it runs."""
+        return (child for each in self.servers.by_name.values() for child in each.children.values())
+
+    def stage(self, file: ServerFile) -> Servers:
+        """Pass the result to `adopt` or `discard`. A server whose entry is unchanged stays as it is."""
+        by_name, current = {}, self.servers.by_name
+        # The user's servers come first, so one of theirs named `memory` wins any clash with ours.
+        for entry in (*file.entries, *(self._builtins if file.with_builtins else ())):
+            is_unchanged = entry.name in current and current[entry.name].entry == entry
+            by_name[entry.name] = current[entry.name] if is_unchanged else self._new_instances(entry)
+        return Servers(by_name, file.problems)
+
+    def adopt(self, servers: Servers) -> None:
+        """New calls go to these servers at once. The calls in flight finish where they are."""
+        before, self.servers = self.servers, servers
+        self._dependencies.pins.in_use(servers.by_name)
+        for each in self._owners.values():
+            each.views.clear()
+        for name, old in before.by_name.items():
+            if (new := servers.by_name.get(name)) is not old:
+                if new:
+                    new.take_over(old)
+                start_detached(self._dependencies.nursery, self._wind_down, old)
+
+    def discard(self, servers: Servers) -> None:
+        for name, staged in servers.by_name.items():
+            if staged is not self.servers.by_name.get(name):
+                start_detached(self._dependencies.nursery, self._wind_down, staged)
+
+    def restart(self, server: str) -> None:
+        """Every instance stops after its calls in flight, and starts again when it is next needed."""
+        fresh = self._new_instances(self.servers.by_name[server].entry)
+        self.adopt(Servers(self.servers.by_name | {server: fresh}, self.servers.problems))
+
+    def forget(self, owner: str) -> None:
+        """The owner's instances stop at once."""
+        if owner and owner in self._owners:
+            del self._owners[owner]
+            for each in self.servers.by_name.values():
+                each.forget(owner)
+
+    def keep_owners_apart(self) -> None:
+        """A second token has been added, so from now on each instance starts in a private folder."""
+        self._dependencies.has_several_owners = True
 
     async def stop(self) -> None:
         """Each may take a second, so they all stop at once."""
         async with trio.open_nursery() as nursery:
-            for ref in self._refs:
-                nursery.start_soon(ref.stop)
-            for family in self._families.values():
-                nursery.start_soon(family.stop)
+            for each in self._living:
+                nursery.start_soon(each.stop)
 
-    def _new_gateway(self, owner: str) -> Gateway:
-        if len(self._by_owner) >= _REMEMBERED_OWNERS:
-            for name in self._by_owner:
-                if not any(name in family for family in self._families.values()):
-                    del self._by_owner[name]
+    def _new_instances(self, entry: Entry) -> Instances:
+        self._living.add(instances := Instances(entry, self._dependencies, self._spawn))
+        return instances
+
+    async def _wind_down(self, instances: Instances) -> None:
+        await instances.wind_down()
+        self._living.discard(instances)
+
+    def _new_owner(self) -> _Owner:
+        if len(self._owners) >= _REMEMBERED_OWNERS:
+            servers = self.servers.by_name.values()
+            for name in self._owners:
+                if name and not any(each.has_started_for(name) for each in servers):
+                    self.forget(name)
                     break
-        children = [
-            child if child.entry.shared else self._own_child(child.entry, owner)
-            for child in self.local.children
-        ]
-        return Gateway(children, self.local.problems, self._dependencies)
-
-    def _own_child(self, entry: Entry, owner: str) -> Child:
-        if entry.name not in self._families:
-            self._families[entry.name] = self._spawn.by_owner(entry, partial(self._new_actor, entry.name))
-        address = _Member(self._families[entry.name], owner)
-        return Child(replace(entry, owner=owner), self._dependencies, address)
-
-    def _new_actor(self, server: str, owner: str) -> Actor:
-        return ChildActor(next(child for child in self.of(owner).children if child.name == server))
+        return _Owner({}, {})
 
 
 @asynccontextmanager
@@ -103,7 +157,7 @@ async def open_gateways(
     file: ServerFile,
     builtins: Mapping[str, str],
     make_dependencies: Callable[[trio.Nursery], ChildDependencies],
-    spawn: Spawners,
+    spawn: Spawner,
 ) -> AsyncIterator[Gateways]:
     async with open_plain_nursery() as nursery:
         gateways = Gateways(file, builtins, dependencies := make_dependencies(nursery), spawn)

@@ -35,9 +35,12 @@ class Change(NamedTuple):
 
 
 class Pins:
-    def __init__(self, database: Ref, servers: Collection[str]) -> None:
-        """`servers` are the names that are in use."""
+    def __init__(self, database: Ref) -> None:
         self._database = database
+        self._in_use: set[str] = set()
+
+    def in_use(self, servers: Collection[str]) -> None:
+        """The pins under any other name may be those of a server that was renamed."""
         self._in_use = set(map(_key, servers))
 
     async def changes(self, entry: Entry, listing: Listing, *, if_pinned: bool = False) -> dict[str, Change]:

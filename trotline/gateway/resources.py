@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from urllib.parse import quote, unquote
 
+from trotline.access.patterns import Item
 from trotline.gateway.child import Child
 from trotline.gateway.gateway import Gateway
 from trotline_protocol.jsonrpc import Json
@@ -16,6 +18,12 @@ class Resources:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._linked = gateway.linked
+
+    @cached_property
+    def _children(self) -> dict[str, Child]:
+        """These are the children whose resources the caller may have, by name."""
+        permits = self._gateway.rights.permits
+        return {each.name: each for each in self._gateway.children if permits(Item.resources_of(each.name))}
 
     async def listed(self, field: str, key: str, taken: set[str]) -> list[Json]:
         """`field` of each listing, whose items have their URI under `key`."""
@@ -31,7 +39,7 @@ class Resources:
         """A tool may link to a resource that its server does not list."""
         for block in content if isinstance(content := result.get("content"), list) else ():
             if isinstance(block, dict) and block.get("type") == "resource_link":
-                self._linked[str(block.get("uri"))[:8192]] = child
+                self._linked[str(block.get("uri"))[:8192]] = child.name
                 if len(self._linked) > _MAX_LINKS:
                     del self._linked[next(iter(self._linked))]
 
@@ -39,11 +47,9 @@ class Resources:
         """The child, and its own URI for the resource or template."""
         if uri.startswith(_QUALIFIED):
             server, _, own = uri.removeprefix(_QUALIFIED).partition("/")
-            return next(
-                ((each, own) for each in self._gateway.children if each.name == unquote(server)), None
-            )
-        if uri in self._linked:
-            return self._linked[uri], uri
+            return (named, own) if (named := self._children.get(unquote(server))) else None
+        if linking := self._children.get(self._linked.get(uri, "")):
+            return linking, uri
         await self._load()
         known = [(child, item["uri"]) for child, item in self._each("resources")]
         templates = [(child, item["uriTemplate"]) for child, item in self._each("templates")]
@@ -56,11 +62,11 @@ class Resources:
         return (owners[0], uri) if owners else None
 
     async def _load(self) -> None:
-        await self._gateway.load(self._gateway.servers)
+        await self._gateway.load(child for child in self._children.values() if not child.builtin)
 
     def _each(self, field: str) -> Iterator[tuple[Child, Json]]:
         return (
-            (child, item) for child in self._gateway.children for item in getattr(child.listing, field, ())
+            (child, item) for child in self._children.values() for item in getattr(child.listing, field, ())
         )
 
 

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import trio
 
+from trotline.access.rights import current_rights
+from trotline.access.rules import Rules
 from trotline.failures import InvalidArgument, NotAllowed
 from trotline.fetch.messages import Response
 from trotline.local import files, walking
 from trotline.local.addresses import address_of, full_meanings_of, meanings_of
 from trotline.local.walking import Listing, Place
-from trotline.settings.model import Access
+from trotline.settings.model import Rule
 from trotline.settings.part import Folders
 from trotline.workers.pool import Workers
 
@@ -22,7 +24,7 @@ log = logging.getLogger(__name__)
 
 class FolderSettings(Folders, frozen=True):
     allow_folder: tuple[str, ...]
-    access: dict[str, Access]
+    access: dict[str, Rule]
     config: str
     servers: str
     tls_cert: str
@@ -37,10 +39,9 @@ class FolderSettings(Folders, frozen=True):
 
 
 class AllowedFolders:
-    def __init__(self, settings: FolderSettings, workers: Workers, *, on_network: bool) -> None:
-        self.settings, self._workers, self._on_network = settings, workers, on_network
-        self._folders = {name: _absolute(each.folders) for name, each in settings.access.items() if name}
-        self._folders[""] = [] if on_network else _absolute(settings.allow_folder)
+    def __init__(self, settings: FolderSettings, rules: Rules, workers: Workers, *, on_network: bool) -> None:
+        self.settings, self._rules, self._workers, self._on_network = settings, rules, workers, on_network
+        self._local = [] if on_network else _absolute(settings.allow_folder)
         # These hold keys, and what other owners have read.
         own = [str(settings.folder(purpose)) for purpose in ("cache", "config", "data")]
         own += [settings.config, settings.servers, settings.tls_cert, settings.tls_key]
@@ -48,12 +49,13 @@ class AllowedFolders:
         self._own = _absolute(filter(None, own))
         if on_network and settings.allow_folder:
             log.warning("allow_folder does not apply to a network server: set folders under [access.NAME]")
-        for folder in {each for folders in self._folders.values() for each in folders}:
+        granted = _absolute(each for rule in settings.access.values() for each in rule.folders)
+        for folder in {*self._local, *granted}:
             if not os.path.isdir(folder):  # Its disk may be plugged in later.
                 log.warning("the allowed folder %s does not exist, or is no folder", folder)
 
     def of(self, owner: str) -> list[str]:
-        return self._folders.get(owner, [])
+        return _absolute((current_rights.get() or self._rules.of(owner)).folders) if owner else self._local
 
     def downloads_of(self, owner: str) -> Path:
         """The browser saves the owner's downloads there, and the owner alone may read them."""

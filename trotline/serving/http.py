@@ -4,22 +4,26 @@ import logging
 import re
 import ssl
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import trio
 
+from trotline.access.rules import Rules
 from trotline.app import App
 from trotline.cache.cache import Cache
 from trotline.fetch.fetcher import Fetcher
+from trotline.gateway.owners import Gateways
 from trotline.gateway.remote import VIA
 from trotline.serving.monitoring import health, metrics
-from trotline.serving.tokens import own_token
+from trotline.serving.tokens import own_token, tokens_of
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.part import Folders
 from trotline_actors.tasks import open_plain_nursery
+from trotline_protocol.tasks.runner import Tasks
 from trotline_transports.server.access import is_loopback
 from trotline_transports.server.listener import open_network_server
 from trotline_transports.server.options import NetworkOptions
@@ -33,7 +37,8 @@ _ADDRESS = re.compile(r"(?:https?://)?(?:(?:\[([0-9a-fA-F:.]+)\]|([^\s:/]*)):)?(
 
 
 @asynccontextmanager
-async def open_http(app: App) -> AsyncIterator[None]:
+async def open_http(app: App) -> AsyncIterator[Callable[[Settings], None]]:
+    """What it gives takes the settings after a reload."""
     settings = app.settings
     host, port = _address(settings.http)
     oauth, host_names = _resource_server(app), settings.host_names
@@ -41,29 +46,44 @@ async def open_http(app: App) -> AsyncIterator[None]:
         host_names += (oauth.host_name,)
 
     async def rate_limit(principal: str) -> float:
-        per_minute = settings.token_rate_limits.get(principal, settings.rate_limit)
+        per_minute = app.settings.token_rate_limits.get(principal, app.settings.rate_limit)
         return (
             await app[Cache].acquire(f"token {principal}", 60 / per_minute, per_minute) if per_minute else 0
         )
 
-    tokens, token_file = _tokens(settings, oauth), None
-    if not (tokens or oauth or _is_open(settings, host)):
+    def with_access(settings: Settings) -> NetworkOptions:
+        """These are the options that a reload can change."""
+        tokens = tokens_of(settings)
+        if tokens:  # It must not come back when the last of these is removed.
+            own.clear()
+        return replace(
+            options,
+            tokens=tokens or dict(own),
+            verifier=oauth.verifier() if oauth else None,
+            rate_limit=rate_limit if settings.rate_limit or settings.token_rate_limits else None,
+            documents=oauth.documents() if oauth else {},
+        )
+
+    def reconfigure(settings: Settings) -> None:
+        for owner in application.configure(with_access(settings)):
+            app[Tasks].cancel_all(owner)
+            app[Gateways].forget(owner)
+
+    own, token_file = dict[str, str](), None
+    if not (tokens_of(settings) or oauth or _is_open(settings, host)):
         token_file = settings.part(Folders).folder("data") / "token"
         # It stands for the user at this machine, so it has their data and their logins.
-        tokens = {"": await trio.to_thread.run_sync(own_token, token_file)}
+        own[""] = await trio.to_thread.run_sync(own_token, token_file)
     options = NetworkOptions(
         host=host,
         port=port,
         tls=_tls(settings),
-        tokens=tokens,
-        verifier=oauth.verifier() if oauth else None,
-        rate_limit=rate_limit if settings.rate_limit or settings.token_rate_limits else None,
         host_names=host_names,
         origins=settings.origins,
         via=VIA,
         open_pages={"/healthz": lambda: health(app, ["oauth"] if oauth and oauth.keys.problem else [])},
-        documents=oauth.documents() if oauth else {},
         pages={"/metrics": lambda: metrics(app, application)},
+        may_read_pages=lambda identity: app[Rules].of(identity.principal, identity.roles).metrics,
         max_message=settings.max_message_bytes,
         max_connections=settings.max_connections,
         max_sessions=settings.max_sessions,
@@ -79,7 +99,7 @@ async def open_http(app: App) -> AsyncIterator[None]:
             fetching.start_soon(oauth.keys.run)
         try:
             application, port = await stack.enter_async_context(
-                open_network_server(app.make_server(), options)
+                open_network_server(app.make_server(), with_access(settings))
             )
         except OSError as error:
             raise SettingsError(f"Cannot listen on {settings.http}: {error.strerror or error}.") from None
@@ -87,10 +107,10 @@ async def open_http(app: App) -> AsyncIterator[None]:
         log.setLevel(logging.INFO)  # with port 0, this line is the only way to learn the address
         if token_file:
             # A terminal is the user's own, but a log may be collected and read by others.
-            secret = tokens[""] if sys.stderr.isatty() else "TOKEN"
+            secret = own[""] if sys.stderr.isatty() else "TOKEN"
             log.info("clients must send `Authorization: Bearer %s`; the token is in %s", secret, token_file)
         log.info("listening on %s://%s/mcp", "https" if options.tls else "http", authority)
-        yield
+        yield reconfigure
         log.info("draining")
 
 
@@ -115,33 +135,7 @@ def _resource_server(app: App) -> "ResourceServer | None":
             f"oauth_issuer needs the packages joserfc and cryptography ({error}). "
             "Install joserfc in Trotline's environment."
         ) from None
-    return ResourceServer(issuer, audience, app[Fetcher])
-
-
-def _tokens(settings: Settings, oauth: "ResourceServer | None") -> dict[str, str]:
-    tokens = {name: secret.strip() for name, secret in settings.tokens.items()}
-    if settings.token:
-        if "default" in tokens:
-            raise SettingsError(
-                "tokens has one named default, which is the name of TROTLINE_TOKEN. Rename it."
-            )
-        tokens["default"] = settings.token.strip()
-    if not all(tokens) or not all(tokens.values()) or len(set(tokens.values())) < len(tokens):
-        raise SettingsError("Each of tokens needs a name, and a secret of its own.")
-    subjects = {
-        name
-        for name in (*tokens, *settings.token_rate_limits, *settings.access)
-        if oauth and name.startswith(oauth.prefix)
-    }
-    if taken := subjects & tokens.keys():
-        raise SettingsError(f"tokens has one named {min(taken)!r}, which names an OAuth subject. Rename it.")
-    for setting in ("token_rate_limits", "access"):
-        if unknown := getattr(settings, setting).keys() - tokens.keys() - subjects:
-            valid = [*tokens, *([f"{oauth.prefix}SUBJECT"] if oauth else [])]
-            raise SettingsError(
-                f"{setting} names {min(unknown)!r}. Valid values: {', '.join(valid) or 'none'}."
-            )
-    return tokens
+    return ResourceServer(issuer, audience, app[Fetcher], app[Rules], app.settings.oauth_groups_claim)
 
 
 def _is_open(settings: Settings, host: str) -> bool:

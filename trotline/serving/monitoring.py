@@ -29,7 +29,9 @@ async def health(app: App, other_problems: Iterable[str] = ()) -> tuple[int, str
 
 
 async def metrics(app: App, application: Application) -> tuple[int, str, bytes]:
-    actors, status = app[Supervisor].snapshots(), await app[Cache].status()
+    # A server that is finishing its calls after a reload has the name of the one that replaces it.
+    actors = {each.name: each for each in app[Supervisor].snapshots()}.values()
+    status = await app[Cache].status()
     asks: list[Sample] = [
         ({"actor": a.name, "outcome": end}, getattr(a.counts, end)) for a in actors for end in _ENDINGS
     ]

@@ -11,12 +11,14 @@ import msgspec
 from joserfc import jws
 from joserfc.errors import JoseError, SecurityWarning
 
+from trotline.access.rules import GROUP, SCOPE, Rules
 from trotline.failures import InvalidArgument
 from trotline.fetch.fetcher import Fetcher
 from trotline.fetch.urls import parse_url
 from trotline.serving.issuer import IssuerKeys, is_secure
 from trotline.settings.model import SettingsError
-from trotline_transports.server.options import Identity, InvalidToken, TokenVerifier
+from trotline_protocol.jsonrpc import Json
+from trotline_transports.server.options import Identity, InsufficientScope, InvalidToken, TokenVerifier
 
 LEEWAY = 30
 """Seconds by which the issuer's clock may differ from ours."""
@@ -52,7 +54,7 @@ class _Claims(msgspec.Struct):
 
 
 class ResourceServer:
-    def __init__(self, issuer: str, audience: str, fetcher: Fetcher) -> None:
+    def __init__(self, issuer: str, audience: str, fetcher: Fetcher, rules: Rules, groups_claim: str) -> None:
         _check_url("oauth_issuer", issuer)
         _check_url("oauth_audience", audience)
         if not is_secure(issuer):
@@ -60,6 +62,7 @@ class ResourceServer:
         self.keys = IssuerKeys(issuer, fetcher)
         self.prefix = f"{issuer}#"
         """Of each subject's principal. Another issuer may give the same `sub` to somebody else."""
+        self._rules, self._groups_claim = rules, groups_claim
         self._issuer = issuer
         self._audience = audience
         self._address = urlsplit(audience.rstrip("/"))
@@ -76,16 +79,17 @@ class ResourceServer:
             "authorization_servers": [self._issuer],
             "bearer_methods_supported": ["header"],
             "resource_name": "Trotline",
-        }
+        } | ({"scopes_supported": self._rules.scopes} if self._rules.scopes else {})
         paths = (_WELL_KNOWN + path for path in ("", "/mcp", self._address.path))
         return dict.fromkeys(paths, msgspec.json.encode(metadata))
 
     def verifier(self) -> TokenVerifier:
         url = self._address._replace(path=_WELL_KNOWN + self._address.path).geturl()
-        return TokenVerifier(self.verify, f'resource_metadata="{url}"')
+        scope = f', scope="{" ".join(self._rules.scopes)}"' if self._rules.scopes else ""
+        return TokenVerifier(self.verify, f'resource_metadata="{url}"{scope}')
 
     async def verify(self, token: str) -> Identity:
-        header, claims = _parse(token)
+        header, claims, all_claims = _parse(token)
         if header.alg not in _ALGORITHMS:
             raise InvalidToken("The token must be signed with an RSA, ECDSA or Ed25519 key")
         self._check(claims)  # first, since these refusals need nothing from the issuer
@@ -94,7 +98,18 @@ class ResourceServer:
                 await self.keys.refresh()
             if not self._is_signed(token, header):
                 raise InvalidToken("The token's signature is not from a key of oauth_issuer")
-        return Identity(self.prefix + claims.sub, claims.exp + LEEWAY)
+        owner, roles = self.prefix + claims.sub, self._roles(all_claims)
+        if self._rules.scopes and not self._rules.matching(owner, roles):
+            raise InsufficientScope("No access rule matches the token's subject, scopes or groups")
+        return Identity(owner, claims.exp + LEEWAY, roles)
+
+    def _roles(self, claims: Json) -> frozenset[str]:
+        """RFC 9068 has `scope` as one text. Some issuers call it `scp`, or make it a list."""
+        scopes = (
+            word for name in ("scope", "scp") for text in _texts(claims.get(name)) for word in text.split()
+        )
+        groups = _texts(claims.get(self._groups_claim))
+        return frozenset([*(SCOPE + each for each in scopes), *(GROUP + each for each in groups)])
 
     def _check(self, claims: _Claims) -> None:
         audiences = [claims.aud] if isinstance(claims.aud, str) else claims.aud
@@ -116,11 +131,16 @@ class ResourceServer:
         return False
 
 
-def _parse(token: str) -> tuple[_Header, _Claims]:
+def _texts(claim: object) -> list[str]:
+    return [each for each in (claim if isinstance(claim, list) else [claim]) if isinstance(each, str)]
+
+
+def _parse(token: str) -> tuple[_Header, _Claims, Json]:
     """Nothing that this gives is proven yet."""
     try:
         header, claims, _ = (urlsafe_b64decode(f"{part}==") for part in token.split("."))
-        return msgspec.json.decode(header, type=_Header), msgspec.json.decode(claims, type=_Claims)
+        decode = msgspec.json.decode
+        return decode(header, type=_Header), decode(claims, type=_Claims), decode(claims, type=Json)
     except (ValueError, msgspec.DecodeError, RecursionError):
         raise InvalidToken("The token is neither a known one nor a JWT with iss, aud, sub and exp") from None
 

@@ -1,14 +1,33 @@
-"""The token that a server makes when none is set, since every user of a machine can reach a port."""
+"""The static tokens that a network server accepts."""
 
 import secrets
 from pathlib import Path
 
-from trotline.settings.model import SettingsError
+from trotline.access.rules import GROUP, SCOPE
+from trotline.settings.model import Settings, SettingsError
 from trotline.storage.files import create_once
 
 
+def tokens_of(settings: Settings) -> dict[str, str]:
+    tokens = {name: secret.strip() for name, secret in settings.tokens.items()}
+    if settings.token:
+        if "default" in tokens:
+            raise SettingsError(
+                "tokens has one named default, which is the name of TROTLINE_TOKEN. Rename it."
+            )
+        tokens["default"] = settings.token.strip()
+    if not all(tokens) or not all(tokens.values()) or len(set(tokens.values())) < len(tokens):
+        raise SettingsError("Each of tokens needs a name, and a secret of its own.")
+    for name in tokens if settings.oauth_issuer else ():
+        if name.startswith(f"{settings.oauth_issuer}#"):
+            raise SettingsError(f"tokens has one named {name!r}, which names an OAuth subject. Rename it.")
+        if name.startswith((SCOPE, GROUP)) and name in settings.access:
+            raise SettingsError(f"tokens has one named {name!r}, which names a scope or a group. Rename it.")
+    return tokens
+
+
 def own_token(path: Path) -> str:
-    """It is kept, so that clients go on working after a restart."""
+    """Every user of a machine can reach a port, so a server with no token makes one, and keeps it."""
     try:
         if not path.exists():
             create_once(path, f"{secrets.token_hex(24)}\n".encode())

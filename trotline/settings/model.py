@@ -30,16 +30,26 @@ class SettingsError(Exception):
     """A setting is wrong, so we cannot start."""
 
 
-class Access(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What one owner of a network server may use."""
+Patterns = tuple[Annotated[str, Meta(min_length=1)], ...]
 
+
+class Rule(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a token, a scope or a group may use of a network server."""
+
+    allow: Patterns | None = None
+    deny: Patterns = ()
+    read_only: bool = False
+    listed: Patterns = ()
     folders: tuple[Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+$")], ...] = ()
+    sign_ins: Patterns | None = None
+    metrics: bool = False
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tools: Annotated[Literal["core", "sparse", "all"], about("Which tools are listed. All can be called")] = (
         "core"
     )
+    listed: Annotated[Names, about("Further tools to list, such as `files__read_*`")] = ()
     home: Annotated[str, about("One folder for all stored state, in place of the system's usual ones")] = ""
     config: Annotated[str, about("The file of settings, in place of `config.toml` in the usual folder")] = ""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], about("What to log on stderr")] = (
@@ -57,7 +67,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Names, about("Folders whose files may be read and searched. A variable parts them as `PATH` does")
     ] = ()
 
-    servers: Annotated[str, about("A file of your other MCP servers")] = ""
+    servers: Annotated[
+        str, about("A file of your other MCP servers, in place of `servers.json` beside `config.toml`")
+    ] = ""
     server_timeout: Annotated[Seconds, about("Seconds that one of them may go without progress")] = 55
     server_max_time: Annotated[Seconds, about("Seconds that one call to them may take, progress or not")] = (
         3600
@@ -97,6 +109,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tokens: Annotated[dict[str, str], about("Several secrets, by name")] = {}
     oauth_issuer: Annotated[BaseUrl, about("The OAuth issuer whose access tokens are accepted")] = ""
     oauth_audience: Annotated[BaseUrl, about("This server's public URL, which those tokens must name")] = ""
+    oauth_groups_claim: Annotated[str, about("The claim that lists a subject's groups")] = "groups"
     require_token: Annotated[
         bool | None,
         about(
@@ -110,7 +123,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     token_rate_limits: Annotated[
         dict[str, Annotated[int, Meta(ge=0)]], about("The same, for tokens by name")
     ] = {}
-    access: Annotated[dict[str, Access], about("The `folders` that each token may read, by name")] = {}
+    access: Annotated[dict[str, Rule], about("What each token, `scope:NAME` or `group:NAME` may use")] = {}
     host_names: Annotated[Names, about("Names that clients may send as `Host`")] = ()
     origins: Annotated[Names, about("Web origins whose pages may call the server")] = ()
     tls_cert: Annotated[str, about("A PEM file of certificates, which turns on TLS")] = ""

@@ -19,3 +19,12 @@ class Folders(Part, frozen=True):
             return Path(self.home).expanduser()
 
         return Path(getattr(platformdirs.PlatformDirs("trotline", appauthor=False), f"user_{purpose}_dir"))
+
+    @property
+    def settings_file(self) -> Path:
+        return self.folder("config") / "config.toml"
+
+    @property
+    def server_file(self) -> Path:
+        """It is read unless the setting `servers` names another."""
+        return self.folder("config") / "servers.json"

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from trotline.settings.model import Settings, SettingsError
+from trotline.settings.model import Rule, Settings, SettingsError
 from trotline.settings.part import Folders
 
 PREFIX = "TROTLINE_"
@@ -40,7 +40,7 @@ def load_settings(
     if named:
         path = _expand(named, "--config" if config else CONFIG_VARIABLE)
     else:
-        path = Folders(values.get("home", "")).folder("config") / "config.toml"
+        path = Folders(values.get("home", "")).settings_file
     if named or os.path.exists(path):  # Path.exists raises on a folder that we may not enter
         values = {name: _convert(name, raw, origin) for name, raw, origin in _from_file(path)} | values
         values["config"] = str(path)
@@ -129,7 +129,10 @@ def _convert(name: str, raw: object, origin: str) -> Any:
         value = value.lower()
     try:
         return msgspec.convert(value, field.type, strict=False)
-    except msgspec.ValidationError:
+    except msgspec.ValidationError as error:
+        if name == "access" and isinstance(value, dict):  # Its message names a key or a type, and no value.
+            keys = ", ".join(Rule.__struct_fields__)
+            raise SettingsError(f"{origin} is not valid: {error}. A rule's keys are {keys}.") from None
         # The value is left out: it may be a secret in the wrong place.
         raise SettingsError(f"{origin} is not valid. Valid values: {describe_values(field.type)}.") from None
 

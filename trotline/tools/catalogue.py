@@ -1,14 +1,15 @@
 """Everything that the server offers: our own declarations, and the gateway's children behind them."""
 
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
 from copy import copy
-from functools import partial
+from functools import lru_cache, partial
 from typing import Self
 
-import trio
-
-from trotline.builtin.registry import BuiltinSettings
+from trotline.access.patterns import Item
+from trotline.access.rights import Rights
+from trotline.access.rules import Rules
+from trotline.dispatch.access import Forbidden
 from trotline.dispatch.call import Caller, Shrink, Target, ToolCall
 from trotline.dispatch.deadline import until
 from trotline.dispatch.dispatcher import Dispatcher, Proceed
@@ -17,62 +18,42 @@ from trotline.dispatch.shaper import ResultSettings
 from trotline.failures import Failure
 from trotline.gateway.child import Child
 from trotline.gateway.gateway import Gateway, Kind, Offer
-from trotline.gateway.names import BUILTIN
 from trotline.gateway.overview import missing_note, overview
 from trotline.gateway.owners import Gateways
 from trotline.gateway.resources import Resources
 from trotline.gateway.schemas import portable
-from trotline.gateway.summary import some_of, summary
-from trotline.paging.tokens import estimate_tokens
 from trotline.settings.part import Part
 from trotline.tools.declaring import Context, Declaration, Services
+from trotline.tools.forwarding import forward
+from trotline.tools.tool_list import ToolList
 from trotline_protocol.call import current_call
 from trotline_protocol.declarations import Tool
-from trotline_protocol.jsonrpc import METHOD_NOT_FOUND, Json, RpcError, encode
-from trotline_protocol.results import as_blocks, text_block
+from trotline_protocol.jsonrpc import METHOD_NOT_FOUND, Json, RpcError
 from trotline_protocol.service import DeclaredService, unknown
 
-_SERVER_NAME_TOKENS = 70
-_INSTRUCTION_TOKENS = 120
-_SHELLS = (f"{BUILTIN}screen", f"{BUILTIN}tmux")
-_UNREACHED = 200
-"""A limit this high on a length or a budget is seldom met, and not worth its tokens in a short list."""
-_PURPOSE = (
-    "Use this server for the live web: to search it or one whole site, to read pages, documents, social "
-    "posts and video transcripts, to operate a page, and for answers with citations. "
-    "mcp_discover finds unlisted tools, and mcp_call runs them."
-)
-_ALSO = " It also has the tools of the user's servers: {}."
-_HIDDEN = "[A secret of this server's is shown as [key]. Do not write that in place of the secret.]"
-_RESTARTED = "[{} was stopped while it was idle, so it has lost any state from earlier calls.]"
+_ONLY_CALL_OTHERS = ("mcp_call", "run_code")
+"""A read-only owner may have these, since each call that they make is checked in its turn."""
+_REMEMBERED_RIGHTS = 256
+_LOCAL_USER = Caller()
 
 
 class CatalogueSettings(Part, frozen=True):
     call_timeout: float
-    tool_names_tokens: int
 
 
 class Catalogue:
-    def __init__(
-        self,
-        declarations: Iterable[Declaration],
-        listed: Collection[str] | None,
-        services: Services,
-        gateways: Gateways,
-        dispatcher: Dispatcher,
-    ) -> None:
-        """With no `listed`, every tool is listed, the children's too."""
-        self._own = DeclaredService(Context(services, Caller()), declarations, listed)
-        self._everything = listed is None
+    def __init__(self, declarations: Iterable[Declaration], services: Services) -> None:
+        self._declared = [(_item_of(each), each) for each in declarations]
+        self.own_items = [item for item, _ in self._declared]
+        self.tools = {each.name: each for _, each in self._declared if isinstance(each, Tool)}
+        """These are all of our own, whoever may call them."""
         self._services = services
-        self._gateways = gateways
-        self._settings = services[CatalogueSettings]
-        self._dispatcher = dispatcher
-        self._hidden = () if services[BuiltinSettings].allow_shell else _SHELLS
+        self._gateways, self._rules, self._list = services[Gateways], services[Rules], services[ToolList]
+        self._settings, self._dispatcher = services[CatalogueSettings], services[Dispatcher]
+        self._own_for = lru_cache(_REMEMBERED_RIGHTS)(self._permitted_own)
         self._targets: dict[str, Target] = {}
         self._given_caller: Caller | None = None
         self._shrink: Shrink | None = None
-        self.tools, self.lists = self._own.tools, self._own.lists
 
     def acting_for(self, caller: Caller, shrink: Shrink | None) -> Self:
         """Return a view for a caller that is not the MCP request in hand, such as a program."""
@@ -80,19 +61,35 @@ class Catalogue:
         view._given_caller, view._shrink = caller, shrink
         return view
 
+    def gateway_of(self, caller: Caller) -> Gateway:
+        """It holds nothing that the caller may not use."""
+        return self._gateways.of(caller.owner, self._rules.of(caller.owner, caller.roles))
+
     @property
     def _caller(self) -> Caller:
         return self._given_caller or Caller.of(current_call.get(), self._settings.call_timeout)
 
     @property
     def _gateway(self) -> Gateway:
-        return self._gateways.of(self._caller.owner)
+        return self.gateway_of(self._caller)
 
     @property
+    def _own(self) -> DeclaredService[Context]:
+        return self._own_for(self._gateway.rights)
+
+    def _permitted_own(self, rights: Rights) -> DeclaredService[Context]:
+        permitted = (each for item, each in self._declared if rights.permits(item))
+        return DeclaredService(Context(self._services, Caller()), permitted)
+
     def instructions(self) -> str:
-        names = [child.name for child in self._gateways.local.servers]
-        room = _INSTRUCTION_TOKENS - estimate_tokens(_PURPOSE + _ALSO.format(" and 1000 more")) - 2
-        return _PURPOSE + _ALSO.format(some_of(names, room)) if names else _PURPOSE
+        return self._list.instructions(self._gateway)
+
+    def has_tool(self, name: str) -> bool:
+        """Whether the caller may use this tool of our own."""
+        return name in self._own.tools
+
+    def lists(self, name: str) -> bool:
+        return self.has_tool(name) and self._list.lists(_item_of(self.tools[name]), self._gateway.rights)
 
     async def call(
         self,
@@ -107,72 +104,81 @@ class Catalogue:
         uncut: bool = False,
     ) -> Json:
         """With `uncut`, `max_result_tokens` does not apply."""
+        child = None
         try:
-            target = self._targets.get(name) or await self._resolve(caller, name)
+            if name in self.tools:
+                target = self._targets.get(name) or self._own_target(self.tools[name])
+            else:
+                target, child = await self._resolve(caller, name)
         except (Failure, RpcError) as error:  # The attempt is still logged.
             target, only_reads = Target(name[:200], {}, partial(_refuse, error)), False
-        return await self._dispatcher.run(
-            ToolCall(caller, target, arguments, max_tokens, unlisted, only_reads, filter, uncut)
-        )
+        try:
+            with child or nullcontext():
+                return await self._dispatcher.run(
+                    ToolCall(caller, target, arguments, max_tokens, unlisted, only_reads, filter, uncut)
+                )
+        except Forbidden:
+            await (gateway := self.gateway_of(caller)).load()
+            raise self._unknown(gateway, "tools", name) from None
 
-    def overview(self, owner: str = "") -> Json:
+    def overview(self, caller: Caller = _LOCAL_USER) -> Json:
         """The root of a JSONPath, from the catalogues that are loaded."""
-        own = [tool.definition for tool in self.tools.values()]
-        return overview(self._gateways.of(owner), own, self._hidden)
+        return self._overview(self.gateway_of(caller))
 
-    async def survey(self, owner: str = "") -> Json:
-        await self._gateways.of(owner).load()
-        return self.overview(owner)
+    async def survey(self, caller: Caller = _LOCAL_USER) -> Json:
+        await (gateway := self.gateway_of(caller)).load()
+        return self._overview(gateway)
+
+    def _overview(self, gateway: Gateway) -> Json:
+        own = [tool.definition for tool in self._own_for(gateway.rights).tools.values()]
+        return overview(gateway, own, self._list.hidden)
 
     async def list_tools(self) -> Sequence[Json]:
-        gateway = self._gateway
-        more = await self._about_servers(gateway)
-        own = [
-            tool | {"description": tool["description"] + more} if tool["name"] == "mcp_discover" else tool
-            for tool in await self._own.list_tools()
-        ]
-        if not self._everything:
-            return [_shortened(tool) for tool in own]
-        await gateway.load()
-        offered = [offer.listed for offer in gateway.offers("tools")]
-        may_cut = bool(self._services[ResultSettings].max_result_tokens)
-        return own + await trio.to_thread.run_sync(_for_clients, offered, may_cut)
+        own = [(_item_of(tool), tool.definition) for tool in self._own.tools.values()]
+        return await self._list.definitions(own, self._gateway, self._caller.is_codex)
 
     async def input_schema(self, name: str) -> Json | None:
         """Of a child's tool, if it is listed. Our own tools mirror no argument in a header."""
-        if self._everything and name not in self.tools:
+        if name not in self.tools and self._list.may_list_children((gateway := self._gateway).rights):
             with suppress(Failure, RpcError):  # the call itself will meet it, and be logged
-                if (offer := await self._gateway.find("tools", name)) and offer.name == name:
+                offer = await gateway.find("tools", name)
+                if offer and offer.name == name and self._list.lists(offer.item, gateway.rights):
                     return portable(offer.definition["inputSchema"])
         return None
 
     async def call_tool(self, name: str, arguments: Json) -> Json:
         return await self.call(self._caller, name, arguments)
 
-    async def _resolve(self, caller: Caller, name: str) -> Target:
-        if tool := self.tools.get(name):
-            run, has_budget = partial(self._run_own, tool), "max_tokens" in tool.signature.properties
-            target = Target(name, tool.definition, run, forwards=tool.relays, has_budget=has_budget)
-            return self._targets.setdefault(name, target)
-        gateway = self._gateways.of(caller.owner)
+    def _own_target(self, tool: Tool[Context]) -> Target:
+        run, has_budget = partial(self._run_own, tool), "max_tokens" in tool.signature.properties
+        self._targets[tool.name] = Target(
+            tool.name, tool.definition, run, forwards=tool.relays, has_budget=has_budget, item=_item_of(tool)
+        )
+        return self._targets[tool.name]
+
+    async def _resolve(self, caller: Caller, name: str) -> tuple[Target, Child]:
+        """The caller must hold the child before it next waits."""
+        gateway = self.gateway_of(caller)
         if not (offer := gateway.current(name)):
-            with until(caller.deadline, f"starting the server of {name}", may_write=False):
+            with gateway.held(), until(caller.deadline, f"starting the server of {name}", may_write=False):
                 child = (await self._offer(gateway, "tools", name)).child
                 if not child.ready or child.changed:
                     # The steps must judge the tool as it is now, not as it was when its catalogue was cached.
                     await child.refresh()
                 offer = await self._offer(gateway, "tools", name)
         child = offer.child
-        return Target(
+        target = Target(
             offer.name,
             offer.definition,
-            partial(_forward, gateway, offer),
+            partial(forward, gateway, offer),
             server=child.name,
             external=not child.builtin,
             always_confirm=child.entry.must_confirm(offer.definition["name"]),
             identity=child.entry.identity,
             configuration=child.entry.configuration,
+            item=offer.item,
         )
+        return target, child
 
     async def _run_own(self, tool: Tool[Context], call: ToolCall) -> Json:
         arguments = call.arguments
@@ -186,21 +192,24 @@ class Catalogue:
     async def _offer(self, gateway: Gateway, kind: Kind, name: str) -> Offer:
         if offer := await gateway.find(kind, name):
             return offer
-        own = self.tools if kind == "tools" else self._own.prompts
-        offered = (each.name for each in gateway.offers(kind) if each.child.name not in self._hidden)
+        raise self._unknown(gateway, kind, name)
+
+    def _unknown(self, gateway: Gateway, kind: Kind, name: str) -> RpcError:
+        own = getattr(self._own_for(gateway.rights), kind)
+        offered = (each.name for each in gateway.offers(kind) if each.child.name not in self._list.hidden)
         error = unknown(kind[:-1], name, [*own, *offered])
-        raise RpcError(error.code, f"{error.message} {missing_note(gateway)}".rstrip(), error.data)
+        return RpcError(error.code, f"{error.message} {missing_note(gateway)}".rstrip(), error.data)
 
     async def list_prompts(self) -> Sequence[Json]:
-        await self._gateway.load(self._gateway.servers)
-        return [*await self._own.list_prompts(), *(offer.listed for offer in self._gateway.offers("prompts"))]
+        await (gateway := self._gateway).load(gateway.servers)
+        return [*await self._own.list_prompts(), *(offer.listed for offer in gateway.offers("prompts"))]
 
     async def get_prompt(self, name: str, arguments: Json) -> Json:
         if name in self._own.prompts:
             return await self._own.get_prompt(name, arguments)
         offer = await self._offer(self._gateway, "prompts", name)
         params = {"name": offer.definition["name"], "arguments": arguments}
-        return await self._relay(offer.child, "prompts/get", params, self._shrink)
+        return await self._relay(offer.child, offer.item, "prompts/get", params, self._shrink)
 
     async def list_resources(self) -> Sequence[Json]:
         own = await self._own.list_resources()
@@ -212,7 +221,10 @@ class Catalogue:
     async def read_resource(self, uri: str) -> Json:
         if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
             return await self._own.read_resource(uri)
-        return await self._relay(found[0], "resources/read", {"uri": found[1]}, self._shrink)
+        child, own_uri = found
+        return await self._relay(
+            child, Item.resources_of(child.name), "resources/read", {"uri": own_uri}, self._shrink
+        )
 
     async def subscribe(self, uri: str) -> None:
         if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
@@ -224,24 +236,26 @@ class Catalogue:
             await child.watch(own_uri, uri)
             return {}
 
-        await self._dispatch_method(child, "resources/subscribe", {"uri": own_uri}, watch)
+        await self._dispatch_method(
+            child, Item.resources_of(child.name), "resources/subscribe", {"uri": own_uri}, watch
+        )
 
     async def complete(self, ref: Json, argument: str, value: str) -> Sequence[str]:
         name = str(ref.get("name"))
         if ref.get("type") == "ref/resource" and (
             found := await Resources(self._gateway).find(str(ref.get("uri")))
         ):
-            child, ref = found[0], ref | {"uri": found[1]}
+            child, item, ref = found[0], Item.resources_of(found[0].name), ref | {"uri": found[1]}
         elif ref.get("type") == "ref/prompt" and name not in self._own.prompts:
             offer = await self._offer(self._gateway, "prompts", name)
-            child, ref = offer.child, ref | {"name": offer.definition["name"]}
+            child, item, ref = offer.child, offer.item, ref | {"name": offer.definition["name"]}
         else:
             return await self._own.complete(ref, argument, value)
         context = call.request.params.get("context") if (call := self._caller.request) else None
         params = {"ref": ref, "argument": {"name": argument, "value": value}}
         params |= {"context": context} if context else {}
         try:
-            result = await self._relay(child, "completion/complete", params)
+            result = await self._relay(child, item, "completion/complete", params)
         except RpcError as error:
             if error.code != METHOD_NOT_FOUND:
                 raise
@@ -251,81 +265,28 @@ class Catalogue:
                 return [str(each) for each in values]
         return []
 
-    async def _relay(self, child: Child, method: str, params: Json, shrink: Shrink | None = None) -> Json:
+    async def _relay(
+        self, child: Child, item: Item, method: str, params: Json, shrink: Shrink | None = None
+    ) -> Json:
         async def request(call: ToolCall) -> Json:
             return await child.request(method, call.arguments, call.caller.request, shrink=shrink)
 
-        return await self._dispatch_method(child, method, params, request)
+        return await self._dispatch_method(child, item, method, params, request)
 
-    async def _dispatch_method(self, child: Child, method: str, params: Json, run: Proceed) -> Json:
+    async def _dispatch_method(
+        self, child: Child, item: Item, method: str, params: Json, run: Proceed
+    ) -> Json:
         """A request that is no tool call passes the same steps. It is `uncut`, with no place for a cursor."""
         # The name leaves out the URI, which may hold a secret as any argument may.
         name, definition = f"{method} {child.name}", {"annotations": {"readOnlyHint": True}}
-        target = Target(name, definition, run, server=child.name, external=not child.builtin)
-        return await self._dispatcher.run(ToolCall(self._caller, target, params, uncut=True))
-
-    async def _about_servers(self, gateway: Gateway) -> str:
-        """What `mcp_discover`'s description says of the servers and their tools."""
-        children = (child for child in gateway.children if child.name not in self._hidden)
-        names = list(dict.fromkeys(child.name.removeprefix(BUILTIN) for child in children))
-        text = f" Servers: {some_of(names, _SERVER_NAME_TOKENS)}." if names else ""
-        if self._everything or not (gateway.servers and self._settings.tool_names_tokens):
-            return text
-        # Codex shows the model a tool only once its own search has matched the description.
-        searches = self._caller.is_codex
-        # The client started an adopted server with every session, so starting it costs the user nothing new.
-        await gateway.load(child for child in gateway.servers if searches or child.entry.adopted)
-        await gateway.load(gateway.servers, may_start=False)
-        tools = {child.name: child.listing.tools for child in gateway.servers if child.listing}
-        make = partial(summary, tools, self._settings.tool_names_tokens, with_words=searches)
-        return text + await trio.to_thread.run_sync(make)
+        target = Target(name, definition, run, server=child.name, external=not child.builtin, item=item)
+        with child:
+            return await self._dispatcher.run(ToolCall(self._caller, target, params, uncut=True))
 
 
-async def _forward(gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
-    child, params = offer.child, {"name": offer.definition["name"], "arguments": call.arguments}
-    schema = offer.definition["inputSchema"]
-    redactions = child.redactions
-    result = await child.request("tools/call", params, call.caller.request, schema, call.shrink)
-    Resources(gateway).note_links(child, result)
-    if not result.keys() & {"content", "structuredContent", "resultType", "task"}:
-        # A client would reject it, so what the server did send becomes the text.
-        members = {key: value for key, value in result.items() if key not in ("_meta", "isError")}
-        result = {key: result[key] for key in result.keys() - members.keys()}
-        result["content"] = [text_block(encode(members).decode())] if members else []
-    if "content" not in result or call.caller.in_program:  # A note would become part of a program's value.
-        return result
-    notes = [_HIDDEN] * (child.redactions > redactions and b"[key]" in encode(result))
-    if child.has_lost_state and child.entry.owner:
-        child.has_lost_state = False
-        notes.append(_RESTARTED.format(child.name))
-    if notes and call.unlisted:  # A client that has seen the tool's schema insists on structured content.
-        result = as_blocks(result)
-    return result | {"content": [*result["content"], *map(text_block, notes)]} if notes else result
-
-
-def _shortened(tool: Json) -> Json:
-    """A model needs no word of a limit that it would not pass, or of a default that it would assume."""
-    schema = tool["inputSchema"]
-    properties = {
-        name: {
-            key: value
-            for key, value in shape.items()
-            if not (key in ("maxLength", "maximum") and value >= _UNREACHED)
-            and not (key == "default" and value in (False, 0, "auto", "any"))
-            and not (key == "minimum" and value <= 1)
-        }
-        for name, shape in schema["properties"].items()
-    }
-    return tool | {"inputSchema": schema | {"properties": properties}}
-
-
-def _for_clients(tools: list[Json], may_cut: bool) -> list[Json]:
-    """A cut result has no structured content, which a client that has seen an `outputSchema` insists on."""
-    return [
-        {key: value for key, value in tool.items() if not (may_cut and key == "outputSchema")}
-        | {"inputSchema": portable(tool["inputSchema"])}
-        for tool in tools
-    ]
+def _item_of(declaration: Declaration) -> Item:
+    writes = isinstance(declaration, Tool) and not declaration.annotations["readOnlyHint"]
+    return Item("", declaration.name, not writes or declaration.name in _ONLY_CALL_OTHERS)
 
 
 async def _refuse(error: Exception, call: ToolCall) -> Json:

@@ -52,9 +52,8 @@ LISTED = {
 }
 
 
-def listed_tools(mode: str, has_servers: bool, has_browser: bool) -> tuple[str, ...] | None:
-    """Return the names of the listed tools, or None if all are listed."""
+def usually_listed(mode: str, has_browser: bool) -> tuple[str, ...] | None:
+    """Return the names of the tools that the mode lists, or None if it lists all."""
     if (names := LISTED[mode]) is None or mode != "core":
         return names
-    usable = (name for name in names if has_browser or name != "browse")
-    return (*usable, *["mcp_read"] * has_servers, *["run_code"] * has_interpreter())
+    return (*(name for name in names if has_browser or name != "browse"), *["run_code"] * has_interpreter())

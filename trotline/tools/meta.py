@@ -13,7 +13,6 @@ from trotline.dispatch.filters import Filter
 from trotline.dispatch.shaper import Shaper
 from trotline.gateway.discovery import find_tools, instructions_for
 from trotline.gateway.overview import missing_note, shown
-from trotline.gateway.owners import Gateways
 from trotline.gateway.selection import select_within, within_budget
 from trotline.gateway.signatures import signatures_within
 from trotline.paging.pager import Budget
@@ -49,7 +48,6 @@ async def mcp_discover(
     arguments: DiscoverArguments,
     catalogue: Catalogue,
     caller: Caller,
-    gateways: Gateways,
     ranker: Ranker,
     cache: Cache,
     workers: Workers,
@@ -60,10 +58,10 @@ async def mcp_discover(
         raise BadArguments("both query and jsonpath were given", "Give one of them")
     if arguments.signatures and not arguments.query:
         raise BadArguments("signatures was given without query", "Say in query which tools you want")
-    max_tokens, gateway = arguments.max_tokens or budget.max_tokens, gateways.of(caller.owner)
+    max_tokens, gateway = arguments.max_tokens or budget.max_tokens, catalogue.gateway_of(caller)
     if arguments.query:
         await ranker.prepare()
-        root = await catalogue.survey(caller.owner)
+        root = await catalogue.survey(caller)
         best, note = await find_tools(ranker, cache, arguments.query, root["tools"], arguments.limit)
         found = [
             {key: each.get(key, "") for key in _SHOWN}
@@ -81,7 +79,7 @@ async def mcp_discover(
             texts = within_budget(found, notes, room)
         texts += [instructions] if instructions else []
     else:
-        root, path = shown(await catalogue.survey(caller.owner)), arguments.jsonpath or "$.tools[*]"
+        root, path = shown(await catalogue.survey(caller)), arguments.jsonpath or "$.tools[*]"
         texts = await workers.run(select_within, path, root, missing_note(gateway), max_tokens)
     return {"content": [text_block(text) for text in texts]}
 
@@ -130,7 +128,7 @@ async def mcp_call(arguments: CallArguments, caller: Caller, catalogue: Catalogu
         return cut
 
     if method == "tools/list":
-        result: Json = {"tools": shown(await catalogue.survey(caller.owner))["tools"]}
+        result: Json = {"tools": shown(await catalogue.survey(caller))["tools"]}
     else:
         result = await invoke(catalogue.acting_for(caller, shrink if max_tokens else None), method, params)
     if was_cut or result.get("resultType") == "input_required":

@@ -9,8 +9,6 @@ from msgspec import Meta
 from trotline.dispatch.call import Caller
 from trotline.dispatch.shaper import Shaper
 from trotline.failures import Failure
-from trotline.gateway.gateway import Gateway
-from trotline.gateway.owners import Gateways
 from trotline.paging.pager import Budget
 from trotline.programs.runner import Runner
 from trotline.tools.catalogue import Catalogue
@@ -32,7 +30,6 @@ async def run_code(
     caller: Caller,
     runner: Runner,
     catalogue: Catalogue,
-    gateways: Gateways,
     shaper: Shaper,
     budget: Budget,
 ) -> Json:
@@ -42,7 +39,7 @@ async def run_code(
     if arguments.cursor.strip():
         return await shaper.resume(arguments.cursor, max_tokens, None, caller.owner)
     call = partial(_call_uncut, catalogue)
-    find_schema = partial(_output_schema, catalogue, gateways.of(caller.owner))
+    find_schema = partial(_output_schema, catalogue, caller)
     result = await runner.run(arguments.code, arguments.timeout, caller, call, find_schema)
     return await shaper.shape_result(result, max_tokens, None, caller.owner)
 
@@ -56,7 +53,7 @@ async def _call_uncut(catalogue: Catalogue, caller: Caller, name: str, arguments
     return await catalogue.call(caller, name, arguments, unlisted=True, uncut=True)
 
 
-async def _output_schema(catalogue: Catalogue, gateway: Gateway, name: str, arguments: Json) -> Json | None:
+async def _output_schema(catalogue: Catalogue, caller: Caller, name: str, arguments: Json) -> Json | None:
     """It is asked for after the call, when the tool is known. A filtered result follows no schema."""
     if name in ("mcp_call", "mcp_read"):
         is_filtered = any(arguments.get(key) for key in ("query", "jsonpath", "sql", "cursor"))
@@ -65,6 +62,6 @@ async def _output_schema(catalogue: Catalogue, gateway: Gateway, name: str, argu
         params = params if isinstance(params := arguments.get("params"), dict) else {}
         name = str(arguments.get("name") or params.get("name"))
     with suppress(Failure, RpcError):  # The call has run, even if its tool is gone by now.
-        if name not in catalogue.tools and (offer := await gateway.find("tools", name)):
+        if name not in catalogue.tools and (offer := await catalogue.gateway_of(caller).find("tools", name)):
             return schema if isinstance(schema := offer.definition.get("outputSchema"), dict) else None
     return None

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from trotline.failures import NotAllowed
 from trotline.social.hosts import DOMAINS
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import prompt
@@ -15,6 +16,8 @@ Text = Annotated[str, Meta(min_length=1, max_length=2000)]
 
 def call_text(catalogue: Catalogue, tool: str, **arguments: object) -> str:
     """How to call a tool from this client. The user's words stay inside JSON strings."""
+    if not catalogue.has_tool(tool):
+        raise NotAllowed("this prompt needs a tool that you may not use", "Ask the server's operator")
     if catalogue.lists(tool):
         return f"`{tool}` with {encode(arguments).decode()}"
     return f"`mcp_call` with {encode({'name': tool, 'arguments': arguments}).decode()}"

@@ -7,8 +7,9 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from trotline import __version__
+from trotline.dispatch.call import Caller
 from trotline.failures import Failure
-from trotline.gateway.owners import INSTANCES
+from trotline.gateway.spawning import is_owners_own
 from trotline.search.inventory import Inventory, probe_query
 from trotline.search.model import SearchType
 from trotline.search.plan import AUTO
@@ -46,7 +47,9 @@ async def list_engines(arguments: Arguments, monitor: Monitor) -> Json:
 
 
 @tool(Arguments, read_only=True, local=True)
-async def monitor_status(arguments: Arguments, monitor: Monitor, catalogue: Catalogue) -> Json:
+async def monitor_status(
+    arguments: Arguments, monitor: Monitor, catalogue: Catalogue, caller: Caller
+) -> Json:
     """Show the server's state: its settings, the health of each search route, and each actor's statistics."""
     inventory, settings = await monitor.inventory(), monitor.settings
     verdicts = {
@@ -73,8 +76,8 @@ async def monitor_status(arguments: Arguments, monitor: Monitor, catalogue: Cata
             },
             "actors": [
                 # The last words of one owner's instance are not for the others.
-                replace(each, last_crash="") if each.name.startswith(INSTANCES) else each
-                for each in monitor.supervisor.snapshots()
+                replace(each, last_crash="") if is_owners_own(each.name) else each
+                for each in monitor.actors(catalogue.gateway_of(caller))
                 if each.state != "dormant" or each.counts.seconds
             ],
         }
@@ -87,7 +90,9 @@ class HealthArguments(Arguments, frozen=True):
 
 
 @tool(HealthArguments, read_only=True)
-async def health_check(arguments: HealthArguments, monitor: Monitor) -> Json:
+async def health_check(
+    arguments: HealthArguments, monitor: Monitor, catalogue: Catalogue, caller: Caller
+) -> Json:
     """Check the server's health. It spends no quota unless live is set."""
 
     async def ask(engine: str) -> Json:
@@ -108,7 +113,7 @@ async def health_check(arguments: HealthArguments, monitor: Monitor) -> Json:
         verdicts = {
             name: each for name, each in zip(engines, answers, strict=True) if not isinstance(each, Failure)
         }
-    problems = list((await monitor.problems()).values())
+    problems = list((await monitor.problems(catalogue.gateway_of(caller))).values())
     unreachable = [engine for engine, verdict in verdicts.items() if verdict["ok"] is False]
     can_search = any(engine not in unreachable for engine in inventory.fallback_order())
     report = {

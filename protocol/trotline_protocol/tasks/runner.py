@@ -86,6 +86,11 @@ class Tasks:
             running.scope.cancel()
         return {}
 
+    def cancel_all(self, owner: str) -> None:
+        for call in self._running.values():
+            if call.state.owner == owner:
+                call.scope.cancel()
+
     def _admit(self, owner: str) -> None:
         """Before any work is done, since a call that has begun may have had effects."""
         most = self._limits.max_tasks

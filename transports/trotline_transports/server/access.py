@@ -11,7 +11,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from trotline_actors.failure import Failure
-from trotline_transports.server.options import Identity, InvalidToken, NetworkOptions
+from trotline_transports.server.options import Identity, InsufficientScope, InvalidToken, NetworkOptions
 
 _ANONYMOUS = Identity("")
 _MAX_VERDICTS = 10_000
@@ -36,18 +36,23 @@ def is_loopback(host: str) -> bool:
 
 class Access:
     def __init__(self, options: NetworkOptions) -> None:
+        self.needs_token = False
+        self.configure(options)
+
+    def configure(self, options: NetworkOptions) -> None:
         self._options = options
         self._digests = {name: _digest(secret.encode()) for name, secret in options.tokens.items()}
         self._verdicts: OrderedDict[bytes, tuple[Identity, float]] = OrderedDict()
         """By the token's digest, oldest first, each with the time until which it holds."""
-        self._needs_token = bool(options.tokens or options.verifier)
+        # A server whose last token is removed admits nobody.
+        self.needs_token |= bool(options.tokens or options.verifier)
         self._names = {_host_in(name) for name in options.host_names} | {options.host.lower(), "localhost"}
         self._names.discard("")
         self._origins = {origin.lower().rstrip("/") for origin in options.origins}
         self._local = is_loopback(options.host)
         # Rebinding a name gets a web page past a firewall, but not past a token.
         self._any_name = "*" in options.host_names or (
-            self._needs_token and not self._local and not options.host_names
+            self.needs_token and not self._local and not options.host_names
         )
 
     def check_source(self, headers: Mapping[str, str]) -> None:
@@ -71,7 +76,7 @@ class Access:
 
     def _recognise(self, headers: Mapping[str, str]) -> Identity | None:
         """Who this is, if that is known without asking the verifier."""
-        if not self._needs_token:
+        if not self.needs_token:
             return _ANONYMOUS
         offered = [_bearer(headers), headers.get("x-api-key", "").encode("latin-1").strip()]
         digests = [_digest(secret) for secret in offered if secret]
@@ -98,8 +103,10 @@ class Access:
         try:
             identity = await verifier.verify(token.decode("latin-1"))
         except InvalidToken as error:
-            challenge = f'Bearer error="invalid_token", error_description="{error}", {verifier.challenge}'
-            raise Refusal(401, str(error), {"www-authenticate": challenge}) from None
+            lacks_scope = isinstance(error, InsufficientScope)
+            status, code = (403, "insufficient_scope") if lacks_scope else (401, "invalid_token")
+            challenge = f'Bearer error="{code}", error_description="{error}", {verifier.challenge}'
+            raise Refusal(status, str(error), {"www-authenticate": challenge}) from None
         except Failure as failure:  # a 401 would make the client throw away a token that may be good
             raise Refusal(503, str(failure), {"retry-after": "5"}) from None
         self._verdicts[key := _digest(token)] = (
@@ -110,6 +117,10 @@ class Access:
         if len(self._verdicts) > _MAX_VERDICTS:
             self._verdicts.popitem(last=False)
         return identity
+
+    @property
+    def limits_rate(self) -> bool:
+        return self._options.rate_limit is not None
 
     async def charge(self, principal: str) -> None:
         if self._options.rate_limit and (wait := await self._options.rate_limit(principal)):

@@ -17,7 +17,7 @@ from trotline_protocol.server import Server
 from trotline_transports.server import websockets
 from trotline_transports.server.access import Access, Refusal
 from trotline_transports.server.connection_limit import ConnectionLimit
-from trotline_transports.server.endpoints import Endpoints
+from trotline_transports.server.endpoints import Endpoints, total_sessions
 from trotline_transports.server.hypercorn_bridge import serve_http
 from trotline_transports.server.options import Identity, NetworkOptions
 from trotline_transports.server.request import HttpRequest, read_headers
@@ -51,6 +51,8 @@ class Application:
             options.max_connections, len(options.tokens), open_ended=bool(options.verifier)
         )
         self._stopped = trio.Event()
+        self._principals: dict[ClientStream, str] = {}
+        """Each connection is listed under the principal of its latest request."""
         self.endpoints = endpoints = Endpoints(server, nursery, self._access, options)
         self._routes = {
             "/mcp": {"POST": endpoints.post, "GET": endpoints.get, "DELETE": endpoints.delete},
@@ -59,6 +61,20 @@ class Application:
             **{path: {"GET": self._page} for path in options.pages},
         }
         nursery.start_soon(endpoints.sessions.expire_idle)
+
+    def configure(self, options: NetworkOptions) -> set[str]:
+        """Takes new tokens, rate limits and documents. Gives the principals that lost their connections."""
+        before, was_open = self._options.tokens, not self._access.needs_token
+        self._options = options
+        self._access.configure(options)
+        self.connection_limit.share_among(len(options.tokens))
+        self.endpoints.sessions.total = total_sessions(options)
+        revoked = {name for name, secret in before.items() if options.tokens.get(name) != secret}
+        revoked |= {""} if was_open and self._access.needs_token else set()
+        for stream in [stream for stream, principal in self._principals.items() if principal in revoked]:
+            stream.abort()
+        self.endpoints.sessions.end_all_of(revoked)
+        return revoked
 
     def abort_all(self) -> None:
         self.endpoints.abort_all()
@@ -72,6 +88,7 @@ class Application:
                 await self._hand_over(stream, self._accept_websocket)
         finally:
             self.connections -= 1
+            self._principals.pop(stream, None)
             self.connection_limit.release(stream)
 
     async def _hand_over(
@@ -123,7 +140,13 @@ class Application:
 
         self._record("GET", _WEBSOCKET_PATH, 101, principal)
         await serve_connection(
-            self.server, connection, grace=0, stop=self._stopped, principal=principal, gate=gate
+            self.server,
+            connection,
+            grace=0,
+            stop=self._stopped,
+            principal=principal,
+            roles=identity.roles,
+            gate=gate,
         )
 
     async def _admit(self, stream: ClientStream, headers: Mapping[str, str]) -> Identity:
@@ -132,6 +155,7 @@ class Application:
         if self.draining:
             raise Refusal(503, "The server is shutting down", {"retry-after": "1", "connection": "close"})
         self.connection_limit.claim(stream, identity.principal)
+        self._principals[stream] = identity.principal
         return identity
 
     async def _asgi(self, scope: Mapping[str, Any], receive: Any, send: Any) -> None:
@@ -169,7 +193,10 @@ class Application:
             if request.method == "OPTIONS":  # a browser's preflight carries no token
                 await request.respond(200)
                 return
-        request.principal = (await self._admit(request.stream, request.headers)).principal
+        identity = await self._admit(request.stream, request.headers)
+        request.principal, request.roles = identity.principal, identity.roles
+        if request.path in self._options.pages and not self._options.may_read_pages(identity):
+            raise Refusal(403, "No access rule lets this token read that")
         if not (methods := self._routes.get(request.path)):
             raise Refusal(
                 404,

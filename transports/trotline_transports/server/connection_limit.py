@@ -17,13 +17,17 @@ class ConnectionLimit:
         """`open_ended` says that there may be any number of principals beside the `tokens`."""
         self.streams: set[ClientStream] = set()
         self._limit = limit
-        self._has_tokens = tokens > 0 or open_ended
-        self._tokens = tokens
+        self._has_tokens = open_ended
+        self.share_among(tokens)
         self._open_ended = open_ended
         self._owners: dict[ClientStream, str] = {}
         self._counts: Counter[str] = Counter()
         self._anonymous: dict[ClientStream, None] = {}
         """Oldest first."""
+
+    def share_among(self, tokens: int) -> None:
+        self._tokens = tokens
+        self._has_tokens |= tokens > 0
 
     def add(self, stream: ClientStream) -> bool:
         """False if there is no room even to refuse it."""
@@ -49,7 +53,7 @@ class ConnectionLimit:
             raise _full()
         # Where they cannot be listed, those that are here share with one that may come.
         sharers = max(self._tokens, len(self._counts)) + self._open_ended
-        share = max(1, self._limit // sharers)
+        share = max(1, self._limit // max(sharers, 1))
         if len(self._owners) + 1 > self._limit * 3 / 4 and self._counts[principal] >= share:
             raise Refusal(503, "This token has its share of max_connections. Close some", _COME_BACK)
         del self._anonymous[stream]

@@ -21,13 +21,16 @@ _VERIFIED_SHARES = 4
 """A verifier may admit any number of principals. Together they get the sessions of this many tokens."""
 
 
+def total_sessions(options: NetworkOptions) -> int:
+    return max(1, len(options.tokens) + (_VERIFIED_SHARES if options.verifier else 0)) * options.max_sessions
+
+
 class Endpoints:
     def __init__(
         self, server: Server, nursery: trio.Nursery, access: Access, options: NetworkOptions
     ) -> None:
         """Requests run in `nursery`, since they may outlive the connection that brought them."""
-        shares = max(1, len(options.tokens) + (_VERIFIED_SHARES if options.verifier else 0))
-        self.sessions = Sessions(options.max_sessions, shares * options.max_sessions, options.session_idle)
+        self.sessions = Sessions(options.max_sessions, total_sessions(options), options.session_idle)
         self.fair_queue = FairQueue()
         """Calls wait in it once their session has taken them, so no refusal or cancellation waits."""
         self._server = server
@@ -45,6 +48,7 @@ class Endpoints:
         frame, exchange = await self._read(request), Exchange()
         if headers.SESSION in request.headers and not headers.is_modern(request.headers):
             stored = self._find(request.headers, request.principal)
+            stored.session.roles = request.roles
             wants_reply = stored.session.receive(frame, exchange, partial(headers.vet, request.headers, True))
             # In this era, a disconnection cancels nothing.
             await self._deliver(request, exchange, wants_reply)
@@ -56,6 +60,7 @@ class Endpoints:
         session = Session(
             self._server, self._nursery, standing := Outbox(), request.principal, gate, lasts=not is_modern
         )
+        session.roles = request.roles
         self._stateless.add(session)
         try:
             wants_reply = session.receive(frame, exchange, partial(headers.vet, request.headers, False))
@@ -102,6 +107,7 @@ class Endpoints:
         stored = self.sessions.find(session_id, request.principal, "sse")  # it may have ended meanwhile
         if stored.standing.swamped:
             raise Refusal(429, "Read your event stream before sending more", {"retry-after": "1"})
+        stored.session.roles = request.roles
         stored.session.receive(frame, stored.standing)
         await request.respond(202)
 
@@ -123,7 +129,7 @@ class Endpoints:
     async def _read(self, request: HttpRequest) -> bytes:
         frame = await request.json_body()
         # A cancellation, or an answer to our question, gets through even over the limit.
-        if self._options.rate_limit and jsonrpc.wants_reply(message := jsonrpc.decode(frame)):
+        if self._access.limits_rate and jsonrpc.wants_reply(message := jsonrpc.decode(frame)):
             for _ in message[: self._server.admission.limit] if isinstance(message, list) else [message]:
                 await self._access.charge(request.principal)
         return frame

@@ -14,10 +14,15 @@ class Identity:
     principal: str
     expires: float = math.inf
     """By `time.time`."""
+    roles: frozenset[str] = frozenset()
 
 
 class InvalidToken(Exception):
     """Its message goes into a quoted header, so it is plain ASCII and holds nothing of the token."""
+
+
+class InsufficientScope(InvalidToken):
+    """The token is good, but only one with another scope would be of use here."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,7 @@ class NetworkOptions:
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """JSON by path, which needs no token and which any web page may read."""
     pages: Mapping[str, Responder] = field(default_factory=dict)
+    may_read_pages: Callable[[Identity], bool] = lambda _: True
     max_message: int = 16 << 20
     max_connections: int = 10_000
     max_sessions: int = 10_000

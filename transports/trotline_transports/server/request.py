@@ -31,6 +31,7 @@ class HttpRequest:
         self.headers = read_headers(scope["headers"])
         self.stream: ClientStream = scope["state"]["stream"]
         self.principal = ""
+        self.roles: frozenset[str] = frozenset()
         self.response_headers: dict[str, str] = {}
         self.status = 0
         self._receive = receive

@@ -2,6 +2,7 @@
 
 import secrets
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import trio
@@ -30,7 +31,7 @@ class Sessions:
     def __init__(self, limit: int, total: int, idle_after: float) -> None:
         """`limit` is for each principal, and `total` for all together."""
         self._limit = limit
-        self._total = total
+        self.total = total
         self._idle_after = idle_after
         self._stored: dict[str, StoredSession] = {}
         self._counts: Counter[str] = Counter()
@@ -45,7 +46,7 @@ class Sessions:
         """
         principal = stored.session.principal
         at_own_limit = self._counts[principal] >= self._limit
-        if at_own_limit or len(self._stored) >= self._total:
+        if at_own_limit or len(self._stored) >= self.total:
             owner = principal if at_own_limit else self._counts.most_common(1)[0][0]
             idle = (each for each in self._stored.values() if each.session.principal == owner and each.idle)
             if not (oldest := next(idle, None)):
@@ -73,6 +74,10 @@ class Sessions:
                 del self._counts[principal]
             stored.session.close()
             stored.standing.close()
+
+    def end_all_of(self, principals: Collection[str]) -> None:
+        for stored in [each for each in self._stored.values() if each.session.principal in principals]:
+            self.end(stored)
 
     def abort_all(self) -> None:
         for stored in self._stored.values():

@@ -8,11 +8,11 @@ from trotline.cli.checks.finding import Check, Finding, timed
 from trotline.cli.checks.report import Report
 from trotline.gateway.actor import START_SECONDS
 from trotline.gateway.child import Child
-from trotline.gateway.gateway import Gateway
+from trotline.gateway.owners import Gateways
 
 
 async def child_checks(app: App, report: Report | None) -> list[Check]:
-    gateway = app[Gateway]
+    gateway = app[Gateways].local
     runs = {child.name: partial(_start, child) for child in gateway.servers}
     runs |= {name: partial(_report, name, problem) for name, problem in gateway.problems.items()}
     return [Check({"servers", name.lower()}, run) for name, run in runs.items()]

@@ -1,49 +1,57 @@
 """`trotline serve`"""
 
+import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import AsyncIterator
+from functools import partial
 
 import trio
 
 from trotline.app import App
 from trotline.cli.output import print_note
-from trotline.dispatch.grants import Grants
-from trotline.gateway.gateway import Gateway
+from trotline.serving.reloading import Reloader
+from trotline.settings.sources import FIELDS, load_settings
+from trotline_actors.tasks import open_plain_nursery
 from trotline_protocol.connection import serve_connection
 from trotline_transports.stdio import claim_standard_streams, open_stdio
 
+_RELOAD_SIGNALS = [each for each in signal.Signals if each.name == "SIGHUP"]
+"""Windows has none."""
+
 
 async def run(app: App, options: Namespace) -> None:
-    if app.settings.confirm == "writes":
-        for child in app[Gateway].servers:
-            await app[Grants].mark_strict(child.name, child.entry.identity)
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-        if app.settings.http:
-            from trotline.serving.http import open_http
+    flags = {name: value for name, value in vars(options).items() if name in FIELDS}
+    reloader, stop = Reloader(app, partial(load_settings, flags, os.environ), os.environ), trio.Event()
 
-            async with open_http(app):
-                await anext(signals)
-        else:
-            await _over_stdio(app, signals)
+    async def follow_signals() -> None:
+        async for number in signals:
+            if number in _RELOAD_SIGNALS:
+                reloader.ask_for_reload()
+            else:
+                stop.set()
+
+    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *_RELOAD_SIGNALS) as signals:
+        async with open_plain_nursery() as nursery:
+            nursery.start_soon(follow_signals)
+            await reloader.prepare()
+            if app.settings.http:
+                from trotline.serving.http import open_http
+
+                async with open_http(app) as reloader.on_settings:
+                    nursery.start_soon(reloader.run, options.started_at)
+                    await stop.wait()
+            else:
+                nursery.start_soon(reloader.run, options.started_at)
+                await _over_stdio(app, stop)
+            nursery.cancel_scope.cancel()
 
 
-async def _over_stdio(app: App, signals: AsyncIterator[int]) -> None:
-    settings, stop = app.settings, trio.Event()
-
-    async def stop_on_signal() -> None:
-        await anext(signals)
-        stop.set()
-
+async def _over_stdio(app: App, stop: trio.Event) -> None:
+    settings = app.settings
     if sys.stdin.isatty():
         print_note("Trotline is waiting for an MCP client on standard input. See `trotline config --help`.")
-    async with (
-        open_stdio(*claim_standard_streams(), settings.max_message_bytes) as connection,
-        trio.open_nursery() as nursery,
-    ):
-        nursery.start_soon(stop_on_signal)
+    async with open_stdio(*claim_standard_streams(), settings.max_message_bytes) as connection:
         await serve_connection(
             app.make_server(has_one_client=True), connection, grace=settings.shutdown_grace, stop=stop
         )
-        nursery.cancel_scope.cancel()

@@ -6,8 +6,8 @@ from trotline.app import App
 from trotline.cache.cache import Cache
 from trotline.cli.output import print_json, print_note, print_text
 from trotline.gateway.discovery import find_tools
-from trotline.gateway.gateway import Gateway
 from trotline.gateway.overview import missing_note, shown
+from trotline.gateway.owners import Gateways
 from trotline.ranking.ranker import Ranker
 from trotline.tools.catalogue import Catalogue
 
@@ -26,5 +26,5 @@ async def run(app: App, options: Namespace) -> None:
         for tool in tools:
             summary = " ".join(tool.get("description", "").split()).partition(". ")[0]
             print_text(f"{tool['name']:{width}}  {summary[:_SUMMARY_LENGTH]}".rstrip())
-    for line in filter(None, ("" if tools else "No tool matches.", missing_note(app[Gateway]), note)):
+    for line in filter(None, ("" if tools else "No tool matches.", missing_note(app[Gateways].local), note)):
         print_note(line)

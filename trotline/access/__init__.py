@@ -1,0 +1,1 @@
+"""Who may use what on a network server. Pure."""
