@@ -23,7 +23,8 @@ def test_the_lists_import_no_heavy_library():
     assert {reply["id"] for reply in replies if "result" in reply} == set(LISTS)
     imported = {name.partition(".")[0] for name in ran.stderr.splitlines()[-1].split()}
     assert "trotline_protocol" in imported
-    assert not {"trotline.sites.sites", "trotline.browsing.session"} & {*ran.stderr.split()}
+    late = ("sites.sites", "browsing.session", "data.columns", "research.answer", "research.structured")
+    assert not {f"trotline.{name}" for name in late} & {*ran.stderr.split()}
     libraries = {
         name for name in imported - sys.stdlib_module_names if not name.startswith(("trotline", "_"))
     }

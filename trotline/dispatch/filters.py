@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 from trotline.data.json_path import find_all
 from trotline.data.limits import Limits
 from trotline.data.wording import counted
-from trotline.data.writing import as_blocks
 from trotline.dispatch.program_value import value_result
-from trotline.dispatch.rows import answer_from
 from trotline.document.leaves import leaves_of
 from trotline.document.text import Text
 from trotline.document.writers.markdown import MARKDOWN
@@ -47,6 +45,8 @@ class Filter(NamedTuple):
 def filtered_value(whole: Snapshot, wanted: Filter) -> Json:
     """A program would take anything else for the value, so a filter that cannot apply is a failure."""
     if wanted.sql and wanted.limits:
+        from trotline.dispatch.rows import answer_from
+
         found = answer_from(whole, wanted.sql, wanted.jsonpath, wanted.limits)
         return value_result(
             dump(found.records() if found.columns else found.schema), _caveats(whole) + found.notes
@@ -61,6 +61,9 @@ def filtered(whole: Snapshot, wanted: Filter) -> tuple[list[Section], str]:
     """Gives the matches, and a sentence on how many there are."""
     sections, summaries, query = whole.sections, _caveats(whole), wanted.query
     if wanted.sql and wanted.limits:
+        from trotline.data.writing import as_blocks
+        from trotline.dispatch.rows import answer_from
+
         found = answer_from(whole, wanted.sql, wanted.jsonpath, wanted.limits)
         sections = [Section("text", MARKDOWN.write(leaves_of(as_blocks(found))))]
         summaries += [f"The sql gave {counted(len(found.rows), 'row')}."] * bool(found.columns) + found.notes

@@ -24,17 +24,10 @@ from trotline.extract.text import printable
 from trotline.extract.values import SYNTAXES, dump, load
 from trotline.failures import NotFound, UnsupportedType
 from trotline.reader.page import Answered, Page
-from trotline.reader.question import Question
+from trotline.reader.question import Exported, Question
 from trotline.workers.wire import pack
 
 _GOES_ON = "The listing goes on, and its later pages are not counted. Pass follow, or a larger one."
-
-
-class Exported(msgspec.Struct, frozen=True):
-    """This is a whole answer, for a program or a file."""
-
-    text: str
-    notes: list[str]
 
 
 class _Prepared(msgspec.Struct, frozen=True):

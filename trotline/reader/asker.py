@@ -11,14 +11,14 @@ from trotline.data.pool import SqlWorkers
 from trotline.data.statement import named_extras
 from trotline.document.leaves import Position
 from trotline.failures import InvalidArgument
-from trotline.reader import answer_jobs
-from trotline.reader.answer_jobs import Exported
+from trotline.imports import preload
 from trotline.reader.page import Page
-from trotline.reader.question import Question
+from trotline.reader.question import Exported, Question
 from trotline.reader.reading import WHOLE, Reading
 from trotline.workers.pool import Workers
 
 _DATABASES = Namespace("database", Raw, version=1)
+_JOBS = "trotline.reader.answer_jobs"
 
 
 def question_in(reading: Reading) -> Question:
@@ -50,6 +50,9 @@ class Asker:
     """A database is kept this long for further questions. It is keyed by its text, and so is never stale."""
 
     async def answered(self, reading: Reading, question: Question, max_tokens: int) -> Reading:
+        await preload(_JOBS)
+        from trotline.reader import answer_jobs
+
         page = reading.page.without_original()
         if question.sql:
             prepared, limits = await self._prepared(page, question), self.sql.limits(max_tokens)
@@ -75,6 +78,9 @@ class Asker:
         )
 
     async def exported(self, reading: Reading, question: Question, form: Literal["json", "csv"]) -> Exported:
+        await preload(_JOBS)
+        from trotline.reader import answer_jobs
+
         page = reading.page.without_original()
         if question.sql:
             prepared, limits = await self._prepared(page, question), self.sql.limits(WHOLE)
@@ -84,6 +90,8 @@ class Asker:
         return Exported(exported.text, [*page.summary.warnings, *reading.warnings, *exported.notes])
 
     async def _prepared(self, page: Page, question: Question) -> Raw:
+        from trotline.reader import answer_jobs
+
         identity = (page.id, question.jsonpath, question.pointer, named_extras(question.sql), __version__)
         if self.lifetime and (kept := await self.cache.get(_DATABASES, identity)):
             return kept.value

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from trotline.data.document_sheets import tables_among
-from trotline.data.json_sheets import tables_in
 from trotline.data.wording import counted
 from trotline.document.blocks import Code, Table, code_block
 from trotline.document.leaves import Leaf, Position
@@ -55,6 +53,8 @@ def json_cut(page: Page, start: Position, writer: PlainWriter, budget: int) -> J
 
 
 def json_hint(page: Page) -> str:
+    from trotline.data.json_sheets import tables_in
+
     counts = {
         each.first.path: each.row_count for each in tables_in([load(page.leaves[0].text.words, "json")])
     }
@@ -72,6 +72,8 @@ def table_hint(page: Page, leaf: int) -> tuple[str, ...]:
         return ()
     if (document := page.document).is_api or page.form in ("changes", "operated"):
         return ()
+    from trotline.data.document_sheets import tables_among
+
     for number, table in enumerate(tables_among(page.leaves, is_followed=document.is_followed), 1):
         if leaf in table.parts and table.row_count >= _LONG_TABLE:
             at_least = "at least " if document.pages and document.pages.unread else ""

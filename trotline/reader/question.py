@@ -1,4 +1,4 @@
-"""What is asked of a document's data."""
+"""What is asked of a document's data, and an answer that leaves as a whole."""
 
 import zlib
 
@@ -20,3 +20,10 @@ class Question(msgspec.Struct, frozen=True, omit_defaults=True):
     def checksum(self) -> int:
         """A cursor comes without its URL, and so without the pointer."""
         return zlib.crc32(f"{self.sql}\0{self.jsonpath}".encode(errors="replace"))
+
+
+class Exported(msgspec.Struct, frozen=True):
+    """This is a whole answer, for a program or a file."""
+
+    text: str
+    notes: list[str]

@@ -25,7 +25,6 @@ from trotline.fetch.urls import Origin, parse_url, route_in
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed
 from trotline.paging.pager import Pager
 from trotline.ranking.ranker import Ranker
-from trotline.reader.answer_jobs import Exported
 from trotline.reader.asker import Asker, continued, question_in
 from trotline.reader.history import History
 from trotline.reader.loader import Load
@@ -34,6 +33,7 @@ from trotline.reader.migration import migrated
 from trotline.reader.page import Page
 from trotline.reader.parser import Parser
 from trotline.reader.pdfs import Pdfs
+from trotline.reader.question import Exported
 from trotline.reader.reading import WHOLE, Laid, Layout, Reading, begin, lay_out
 from trotline.reader.source import Source
 from trotline.settings.part import Part

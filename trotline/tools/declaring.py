@@ -8,12 +8,10 @@ It may ask for the `Caller`, a service that `app.py` provides, or a `Part` of th
 
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cache, wraps
-from importlib import import_module
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-import trio
-
 from trotline.dispatch.call import Caller
+from trotline.imports import preload
 from trotline.settings.model import Settings
 from trotline.settings.part import Part
 from trotline_protocol import declarations
@@ -45,12 +43,9 @@ class Later(Generic[Service]):
 
     def __init__(self, module: str, make: Callable[[], Service]) -> None:
         self._module, self._make = module, cache(make)
-        self._is_imported = False
 
     async def get(self) -> Service:
-        if not self._is_imported:
-            await trio.to_thread.run_sync(import_module, self._module)
-            self._is_imported = True
+        await preload(self._module)
         return self._make()
 
 

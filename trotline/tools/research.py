@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Meta
 
 from trotline.dispatch.call import Caller
+from trotline.imports import preload
 from trotline.ranking.ranker import Ranker
 from trotline.reader.reader import Reader
-from trotline.research.answer.researcher import Research
 from trotline.research.language_model import LanguageModel
 from trotline.search.model import SearchType, TimeRange
 from trotline.search.plan import AUTO
@@ -54,6 +54,9 @@ class ResearchServices(msgspec.Struct, frozen=True):
 @tool(ResearchArguments, read_only=True, aliases={"q": "query"})
 async def ai_search(arguments: ResearchArguments, caller: Caller, services: ResearchServices) -> Json:
     """Answer a question from the web's best pages, with citations."""
+    await preload("trotline.research.answer.researcher")
+    from trotline.research.answer.researcher import Research
+
     spare_hits = max(10, arguments.max_sources + 5)
     research = Research(
         services.searcher,

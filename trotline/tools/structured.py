@@ -8,8 +8,7 @@ from msgspec import Meta
 
 from trotline.dispatch.call import Caller
 from trotline.failures import InvalidArgument
-from trotline.research.structured.extraction import Extraction
-from trotline.research.structured.schema import read_schema
+from trotline.imports import preload
 from trotline.search.plan import AUTO
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import prompt, tool
@@ -32,6 +31,10 @@ class StructuredArguments(Filters, frozen=True, kw_only=True):
 
 
 async def extract(services: ResearchServices, arguments: StructuredArguments, owner: str) -> Json:
+    await preload("trotline.research.structured.extraction")
+    from trotline.research.structured.extraction import Extraction
+    from trotline.research.structured.schema import read_schema
+
     deadline = trio.current_time() + services.settings.research_timeout
     try:
         schema = read_schema(arguments.schema)
