@@ -9,10 +9,10 @@ import pytest
 from tests.serving.issuer import Issuer
 from tests.support.accounts import ADA, Club
 from tests.support.app import app
-from tests.support.client import MODERN, run_cli
+from tests.support.client import MODERN, eventually, run_cli
 from tests.support.gateway import FIXTURES, plain
 from tests.support.programs import free_port
-from tests.support.team import Team, team, tokens
+from tests.support.team import Team, commands_under, team, tokens
 from trotline.browser.find import has_browser
 from trotline.dispatch.call import Caller
 from trotline.failures import Blocked, NotAllowed, NotFound
@@ -196,6 +196,17 @@ def test_a_rule_that_matches_nothing_stops_the_start(tmp_path, home, access, mes
     files = Team(tmp_path, {"desk": plain()}, {"tokens": {"bob": "secret"}, "access": access})
     ended = subprocess.run(files.command, env=os.environ, capture_output=True, encoding="utf-8", timeout=60)
     assert ended.returncode == 2 and message in ended.stderr
+
+
+async def test_a_server_that_was_started_to_check_a_rule_stops_again(tmp_path):
+    starts = tmp_path / "starts"
+    servers = {"desk": plain(env={"STARTS": str(starts)}), "lazy": plain(env={"STARTS": str(starts)})}
+    access = {"bob": {"allow": ["desk__echo", "lazy__*"]}}
+    with team(tmp_path, servers, tokens=tokens("bob"), access=access) as running:
+        assert starts.read_text() == "x"
+        await eventually(
+            lambda: not any("plain_child" in str(each) for each in commands_under(running.server))
+        )
 
 
 async def test_a_server_that_is_down_does_not_stop_the_start(tmp_path):

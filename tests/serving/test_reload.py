@@ -13,7 +13,7 @@ import trio
 from tests.support.client import MODERN, eventually, serve
 from tests.support.gateway import FIXTURES, plain
 from tests.support.network import connect, http_client
-from tests.support.team import team, tokens
+from tests.support.team import commands_under, team, tokens
 from trotline_protocol.headers import for_request
 from trotline_protocol.tasks import extension
 
@@ -198,7 +198,7 @@ async def test_a_hundred_reloads_under_load_lose_nothing(tmp_path):
                 if finished.is_set():
                     return
 
-        finished, server_process = trio.Event(), psutil.Process(running.server.process.pid)
+        finished = trio.Event()
         async with (
             connect(running.server.url, "ws", token="ada") as ada,
             connect(running.server.url, "ws", token="bob", revision=MODERN) as bob,
@@ -218,22 +218,12 @@ async def test_a_hundred_reloads_under_load_lose_nothing(tmp_path):
                 running.servers[name] = running.servers[name] | entry(version)
                 running.settings["tokens"] = tokens("ada", "bob", f"guest{version}")
                 running.write()
-                server_process.send_signal(signal.SIGHUP)
+                running.server.process.send_signal(signal.SIGHUP)
                 await eventually(lambda: versions[name] == version, 60)  # noqa: B023 - it is used at once
                 ada.unclaimed[:] = [each for each in ada.unclaimed if "id" in each]
             finished.set()
             assert await bob.json("steady__pid") == steady
 
-        def instances():
-            return [each for each in server_process.children(recursive=True) if "extras" in command_of(each)]
-
-        await eventually(lambda: len(instances()) == 3, 30)
+        await eventually(lambda: sum("extras" in each for each in commands_under(running.server)) == 3, 30)
         assert sorted(journal.read_text().split()) == sorted(answered)
         assert len(answered) == next(numbers) > 100
-
-
-def command_of(process):
-    try:
-        return process.cmdline()
-    except psutil.Error:
-        return []

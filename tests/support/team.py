@@ -2,8 +2,9 @@
 
 import json
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+import psutil
 import tomlkit
 import trio
 
@@ -12,13 +13,12 @@ from tests.support.network import connect, http_client, listening
 
 
 class Team:
-    """Each token's secret is its name, unless `tokens` is given."""
-
     def __init__(self, folder, servers, settings):
         self.config, self.server_file = folder / "team.toml", folder / "servers.json"
         self.servers, self.settings = servers, settings
-        self.command = [*TROTLINE, "serve", "--http", "127.0.0.1:0", "--config", str(self.config)]
-        self.command += ["--servers", str(self.server_file)]
+        self.arguments = ["serve", "--http", "127.0.0.1:0", "--config", str(self.config)]
+        self.arguments += ["--servers", str(self.server_file)]
+        self.command = [*TROTLINE, *self.arguments]
         self.write()
 
     def write(self):
@@ -46,7 +46,16 @@ class Team:
         await eventually(lambda: text in self.server.stderr(), 60)
 
 
+def commands_under(server):
+    commands = []
+    for process in psutil.Process(server.process.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            commands.append(process.cmdline())
+    return commands
+
+
 def tokens(*names):
+    """Each one's secret is its name."""
     return {name: name for name in names}
 
 

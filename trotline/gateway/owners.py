@@ -1,7 +1,7 @@
 """Gives each owner its own instance of every child, so that no sign-in or other state passes between them."""
 
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from typing import NamedTuple
 
 import trio
@@ -74,10 +74,24 @@ class Gateways:
         if rights not in known.views:
             if len(known.views) >= _VIEWS_FOR_EACH:
                 known.views.clear()
-            known.views[rights] = self.view(self.servers, owner, rights, known.linked)
+            known.views[rights] = self._view(self.servers, owner, rights, known.linked)
         return known.views[rights]
 
-    def view(self, servers: Servers, owner: str, rights: Rights, linked: dict[str, str]) -> Gateway:
+    @contextmanager
+    def trial(self, servers: Servers) -> Iterator[Gateway]:
+        """A view of everything, in which only a shared server goes on running afterwards."""
+        spare = {
+            name: self._new_instances(each.entry)
+            for name, each in servers.by_name.items()
+            if not each.entry.shared
+        }
+        try:
+            yield self._view(servers._replace(by_name=servers.by_name | spare), "", EVERYTHING, {})
+        finally:
+            for each in spare.values():
+                start_detached(self._dependencies.nursery, self._wind_down, each)
+
+    def _view(self, servers: Servers, owner: str, rights: Rights, linked: dict[str, str]) -> Gateway:
         children = [each.of(owner) for name, each in servers.by_name.items() if rights.may_reach(name)]
         problems = {name: problem for name, problem in servers.problems.items() if rights.knows_of(name)}
         return Gateway(children, problems, self._dependencies, rights, linked)

@@ -8,7 +8,6 @@ from pathlib import Path
 import trio
 from msgspec.structs import replace
 
-from trotline.access.rights import EVERYTHING
 from trotline.access.rules import Rules
 from trotline.app import App
 from trotline.dispatch.grants import Grants
@@ -143,10 +142,12 @@ class Reloader:
         self, settings: Settings, servers: Servers, keys: set[Key], *, may_start: bool = True
     ) -> str:
         """Only a network server has owners."""
-        if not settings.http:
+        if not (settings.http and keys):
             return ""
-        gateway, own = self._app[Gateways].view(servers, "", EVERYTHING, {}), self._app[Catalogue].own_items
-        patterns = await unmatched_patterns(keys, own, gateway, may_start=may_start)
+        with self._app[Gateways].trial(servers) as gateway:
+            patterns = await unmatched_patterns(
+                keys, self._app[Catalogue].own_items, gateway, may_start=may_start
+            )
         return " ".join([*unmatched_owners(keys, settings), *patterns])
 
     async def _mark_strict(self, servers: Servers) -> None:
