@@ -63,7 +63,7 @@ def flawless():
     enter(ledger, "cancelled")
     for kind in KINDS * 100:
         enter(ledger, "ok", kind=kind)
-    return Soaked(ledger, AT_REST, AT_REST, "")
+    return Soaked(ledger, AT_REST, AT_REST, "", trace_exports=1)
 
 
 @pytest.mark.parametrize(
@@ -171,6 +171,7 @@ def test_a_kill_excuses_only_what_needed_that_part_just_then(capsys):
 def test_a_soak_that_left_out_a_fault_fails(capsys):
     del (soaked := flawless()).ledger.faults["killed: redis"]
     assert missed(soaked, capsys) == ["kinds of fault that never happened"]
+    assert missed(replace(flawless(), trace_exports=0), capsys) == ["exports of traces"]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +180,7 @@ def test_a_soak_that_left_out_a_fault_fails(capsys):
         ({"megabytes": 93}, "the server's memory"),
         ({"family_megabytes": 900}, "its descendants' memory"),
         ({"descriptors": 31}, "descriptors"),
-        ({"pooled": 49}, "pooled sockets"),
+        ({"pooled": 51}, "pooled sockets"),
         ({"processes": Counter(worker=1, zombie=1)}, "processes"),
         ({"tasks": Counter(serve=2)}, "tasks"),
         ({"busy": 1}, "requests, asks"),

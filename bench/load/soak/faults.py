@@ -1,4 +1,4 @@
-"""Kills, restarts and disconnects, in seeded rounds that each hold every kind."""
+"""Kills, restarts, reloads and disconnects, in seeded rounds that each hold every kind."""
 
 import asyncio
 import random
@@ -51,6 +51,7 @@ EVERY_FAULT = (
     *DECK_FAULTS,
     "program: endless",
     "page: hangs",
+    "reload",
 )
 
 
@@ -63,7 +64,7 @@ class Faults:
         self._chance = random.Random(seed)
 
     async def round(self, seconds: float, is_over: Callable[[], bool] = lambda: False) -> None:
-        faults: list[str | int] = [*_KILLS, "redis", "endless program", "hung page", *range(SEATS)]
+        faults: list[str | int] = [*_KILLS, "redis", "endless program", "hung page", "reload", *range(SEATS)]
         self._chance.shuffle(faults)
         async with asyncio.TaskGroup() as group:
             for fault in faults:
@@ -76,6 +77,9 @@ class Faults:
                     group.create_task(self._restart_redis(chance))
                 elif fault == "endless program":
                     group.create_task(self._traffic.send(self._mix.program("endless")))
+                elif fault == "reload":  # It excuses no failure.
+                    self._rig.edit(chance.choice(CHILDREN))
+                    self._ledger.faults[fault] += 1
                 elif fault == "hung page":
                     group.create_task(self._traffic.send(self._mix.session("hangs")))
                 else:

@@ -2,11 +2,13 @@
 
 import asyncio
 import io
+import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from aiohttp import web
 
@@ -16,6 +18,7 @@ OFFICE = ("docx", "xlsx")
 BROKEN_DOCUMENTS = {"damaged pdf": "pdf", "cut docx": "docx", "cut xlsx": "xlsx"}
 SITE_QUERY = "lighthouse keeper"
 
+_TABLE = "tides.csv"
 _OOXML = "http://schemas.openxmlformats.org"
 _RELATIONS = f"{_OOXML}/officeDocument/2006/relationships"
 _LINE = "the tide of a harbour rises and falls with the moon while boats wait for water"
@@ -24,8 +27,13 @@ _LINE = "the tide of a harbour rises and falls with the moon while boats wait fo
 @dataclass(frozen=True)
 class Files:
     port: int
+    folder: Path = Path()
+    """Every token may read it."""
     sent: Counter[str] = field(default_factory=Counter)
     """This counts how often each mark's form has been sent."""
+
+    def table(self) -> str:
+        return str(self.folder / _TABLE)
 
     def form(self, mark: str) -> str:
         return f"http://127.0.0.1:{self.port}/forms/{mark}"
@@ -53,7 +61,9 @@ async def open_files() -> AsyncIterator[Files]:
     await (runner := web.AppRunner(application, access_log=None, handler_cancellation=True)).setup()
     try:
         await web.TCPSite(runner, "127.0.0.1", 0).start()
-        yield Files(runner.addresses[0][1], sent)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            await asyncio.to_thread(Path(folder, _TABLE).write_text, "port,metres\nWhitby,4\nLeith,5\n")
+            yield Files(runner.addresses[0][1], Path(folder), sent)
     finally:
         await runner.cleanup()
 

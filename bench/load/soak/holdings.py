@@ -13,8 +13,8 @@ from bench.load.soak.rig import HOSTS, PER_HOST, Rig
 
 _MEMORY_RATIO = 1.15
 _FAMILY_MEMORY_RATIO = 1.25
-_POOLED_SOCKETS = (HOSTS + 2) * PER_HOST + 16
-"""To each origin, and one to Redis for each worker of the cache actor."""
+_POOLED_SOCKETS = (HOSTS + 2) * PER_HOST + 16 + 2
+"""To each origin, one to Redis for each worker of the cache actor, and two to the collector."""
 _TASKS_OF_A_REDIS_CONNECTION = (
     "TaskGroup.start.<locals>.run_coro_with_task_status",
     *["TaskHandle._run_coro"] * 2,
@@ -61,7 +61,7 @@ async def read_metrics(rig: Rig) -> dict[str, float]:
 async def measure(rig: Rig) -> Holdings:
     server, roles = psutil.Process(rig.server.process.pid), rig.descendants()
     ports = Counter(each.raddr.port for each in server.net_connections("tcp") if each.raddr)
-    pooled = sum(ports[port] for port in (rig.redis.port, rig.files.port, *rig.web.ports))
+    pooled = sum(ports[port] for port in (rig.redis.port, rig.files.port, rig.collector.port, *rig.web.ports))
     descriptors = server.num_handles() if psutil.WINDOWS else server.num_fds()
     metrics = await read_metrics(rig)
     tasks = Counter(_by_label(metrics, "tasks"))

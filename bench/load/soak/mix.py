@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from bench.load.origins import FAULTS, Origins
 from bench.load.soak.files import BROKEN_DOCUMENTS, OFFICE, SITE_QUERY, Files
 from bench.load.soak.ledger import make_mark
-from bench.load.soak.rig import CHILDREN, HOSTS, RECORDER
+from bench.load.soak.rig import CHILDREN, DENIED, HOSTS, RECORDER
 
 CHEAP = {"prompt": 290, "cache_stats": 50, "legacy": 70, "modern": 50}
 SITES = {"site": 4, "broken site": 1}
@@ -23,7 +23,7 @@ CONVERSATIONS = {
     "task declined": 2,
 }
 COSTLY = {"read": 16, "shared read": 12, "search": 8, "browser": 1, "pdf": 4, "office": 4, "program": 8}
-SHARES = CHEAP | COSTLY | SITES | CONVERSATIONS | {"session": 1}
+SHARES = CHEAP | COSTLY | SITES | CONVERSATIONS | {"session": 1, "sql": 2, "denied": 6}
 """In one deck, which also holds a request for each of `DECK_FAULTS`, and a faulty search."""
 KINDS = (*SHARES, "cursor", "lasting site", "indexed site", "site removal")
 DECK_FAULTS = (
@@ -90,6 +90,12 @@ class Mix:
             return Request(kind, mark, "hit_count", _call(kind))
         if kind in CHILDREN:
             return Request(kind, mark, mark, _call(f"{kind}__echo", words=mark), needs=(kind,))
+        if kind == "denied":
+            return Request(kind, mark, mark, _call(DENIED), expects="unknown_tool")
+        if kind == "sql":
+            sql = f"SELECT '{mark} has ' || SUM(metres) AS total FROM t1"
+            params = _call("read_url", url=self._files.table(), sql=sql)
+            return Request(kind, mark, f"{mark} has 9", params, needs=("worker",))
         if kind in CONVERSATIONS:
             return _conversation(kind, mark)
         if kind in SITES:

@@ -1,4 +1,4 @@
-"""The server under soak, and what it stands on: Redis, three children and the loopback web."""
+"""The server under soak, and what it stands on: Redis, three children, a collector and the loopback web."""
 
 import os
 import secrets
@@ -14,12 +14,14 @@ from pathlib import Path
 import psutil
 
 from bench.load.origins import Origins, open_origins
+from bench.load.soak.collector import Collector, open_collector
 from bench.load.soak.files import Files, open_files
 from bench.load.target import as_variables
 from tests.support.client import TROTLINE
-from tests.support.gateway import FIXTURES, entry, plain, servers
+from tests.support.gateway import FIXTURES, entry, plain
 from tests.support.network import Listening, listening
 from tests.support.programs import Redis
+from tests.support.team import Team
 from trotline.browser.find import find_browser
 from trotline.failures import NeedsBrowser
 from trotline.programs.settings import has_interpreter
@@ -33,6 +35,8 @@ CHILDREN = ("legacy", "modern")
 RECORDER = "recorder"
 INTERPRETERS = 2
 SESSIONS = 24
+DENIED = "legacy__crash"
+"""No token may call it, and a call that got through would be a crash that no kill explains."""
 
 _SETTINGS = {
     "cache_type": "redis",
@@ -72,6 +76,8 @@ class Rig:
     files: Files
     tokens: dict[str, str]
     journal: Path
+    team: Team
+    collector: Collector
     seen: set[psutil.Process] = field(default_factory=set)
     """Every descendant so far that may still be alive."""
 
@@ -83,6 +89,16 @@ class Rig:
                 roles[process] = _role(process)
         self.seen = {*roles, *filter(_is_alive, self.seen)}
         return roles
+
+    def edit(self, child: str) -> None:
+        """It saves both files, with a new entry for the child, another guest's token and a rule for that."""
+        guest, settings = f"guest-{secrets.token_hex(4)}", self.team.settings
+        self.team.servers[child] = self.team.servers[child] | {"env": {"GUEST": guest}}
+        settings["tokens"] = self.tokens | {guest: secrets.token_hex(16)}
+        settings["access"] = {name: settings["access"][name] for name in self.tokens} | {
+            guest: {"allow": ["search"]}
+        }
+        self.team.write()
 
     def runs(self) -> Counter[str]:
         """How often the recorder has run its tool for each mark."""
@@ -108,12 +124,12 @@ def missing_program() -> str:
 async def open_rig(*, patient: bool) -> AsyncIterator[Rig]:
     """A `patient` server has deadlines so long that only a fault reaches them, even on a busy machine."""
     tokens = {name: secrets.token_hex(16) for name in ("ada", "bo", "cy")}
-    async with open_origins(HOSTS + 1) as web, open_files() as files:  # the first host is the search engine's
+    # The first host is the search engine's.
+    async with open_origins(HOSTS + 1) as web, open_files() as files, open_collector() as collector:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, Redis() as redis:
             settings = _SETTINGS | {
                 "home": home,
                 "confirm": "none",  # Only the recorder's list asks, so every question is one that is checked.
-                "tokens": ",".join(map("=".join, tokens.items())),
                 "redis_url": redis.url,
                 "allow_host": ",".join(f"127.0.0.1:{port}" for port in (*web.ports, files.port)),
                 "searxng_url": web.searxng(delay=0.02),
@@ -122,17 +138,18 @@ async def open_rig(*, patient: bool) -> AsyncIterator[Rig]:
             }
             (journal := Path(home, "journal")).touch()
             recorder = entry([*_script("recorder"), str(journal)], confirm=["act"], shared=True)
-            children = servers(
-                Path(home),
-                legacy=plain(shared=True),
-                modern=FIXTURES | {"shared": True},
-                **{RECORDER: recorder},
-            )
+            children = {
+                "legacy": plain(shared=True),
+                "modern": FIXTURES | {"shared": True},
+                RECORDER: recorder,
+            }
+            rule = {"allow": ["*"], "deny": [DENIED], "folders": [str(files.folder)], "metrics": True}
+            team = Team(Path(home), children, {"tokens": tokens, "access": dict.fromkeys(tokens, rule)})
             program = [*_script("patient_server"), str(_PATIENT_SECONDS)] if patient else TROTLINE
             settings |= dict.fromkeys(_DEADLINES if patient else (), _PATIENT_SECONDS)
-            command = [*program, "serve", "--http", "127.0.0.1:0", *children]
-            with listening(command, as_variables(settings)) as server:
-                yield Rig(server, redis, web, files, tokens, journal)
+            tracing = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{collector.port}"}
+            with listening([*program, *team.arguments], as_variables(settings) | tracing) as server:
+                yield Rig(server, redis, web, files, tokens, journal, team, collector)
 
 
 def _script(name: str) -> list[str]:

@@ -145,7 +145,7 @@ async def soak(plan: Plan) -> Soaked:
         run.ledger.audit(rig.runs())
         run.ledger.audit_forms(rig.files.sent)
     run.ledger.close()
-    return Soaked(run.ledger, warm, last, rig.server.last_words, run.samples)
+    return Soaked(run.ledger, warm, last, rig.server.last_words, run.samples, rig.collector.exports["traces"])
 
 
 def _say(line: str) -> None:

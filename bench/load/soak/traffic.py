@@ -14,7 +14,7 @@ from bench.load.pacing import outcome_of, text_of
 from bench.load.soak.conversations import Conversation, Ending
 from bench.load.soak.ledger import Entry, Ledger, holds
 from bench.load.soak.mix import CHEAP, CONVERSATIONS, SITES, Request, continuation, removal, second_search
-from bench.load.soak.rig import Rig
+from bench.load.soak.rig import DENIED, Rig
 from bench.load.soak.seats import PATIENCE, SEATS, WAYS, Seat
 
 _CURSOR = re.compile(r"(?m)^Next Cursor: (\S+)")
@@ -113,7 +113,10 @@ class Traffic:
         except Disconnected as error:
             ending, text = "disconnected" if seat.vanished else "dropped", str(error)
         except RpcFailed as error:
-            ending, text = "rpc_error", str(error)
+            ending, text = (
+                "unknown_tool" if f"Unknown tool: {DENIED}." in str(error) else "rpc_error",
+                str(error),
+            )
         self._ledger.end(entry, ending, text)
         return ending, text
 

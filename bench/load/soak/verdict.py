@@ -42,6 +42,7 @@ class Soaked:
     log: str
     samples: Sequence[Sample] = ()
     """Taken at even times under load."""
+    trace_exports: int = 0
 
 
 def judge(soaked: Soaked) -> Report:
@@ -76,6 +77,7 @@ def judge(soaked: Soaked) -> Report:
         report.at_least(
             f"{kind}, share of {unfaulted.total()} unfaulted that succeeded", share, _LEAST_SUCCESS
         )
+    report.at_least("exports of traces", soaked.trace_exports, 1)
     report.at_most("unexpected lines in the log", len(surprises), 0)
     explained = {actor: ledger.faults[f"killed: {part}"] for actor, part in _KILLED_AS.items()}
     explained["browser session"] = SESSIONS * explained["browser"] + sum(
