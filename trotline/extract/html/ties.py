@@ -1,4 +1,7 @@
-"""Finds the control that shows a panel, where a framework's directive or a style rule ties the two."""
+"""Finds the control that shows a panel, where a framework's directive or a style rule ties the two.
+
+Compiled Vue leaves no `v-show` in the page, so its panels need ARIA roles or telling class names.
+"""
 
 import re
 from collections.abc import Iterator

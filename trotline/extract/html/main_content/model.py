@@ -1,4 +1,7 @@
-"""The learned scorer: weights for hint words, then two rounds of boosted trees. See docs/extraction.md."""
+"""The learned scorer: weights for hint words, then two rounds of boosted trees.
+
+The trees refer to features by position, so retrain after changing any, as docs/extraction.md says.
+"""
 
 from functools import cache, lru_cache
 from importlib.resources import files
