@@ -1,4 +1,7 @@
-"""Measures every figure of docs/benchmarks.md, with each benchmark in its own process, and sums up."""
+"""Measures every figure of docs/benchmarks.md, with each benchmark in its own process, and sums up.
+
+Each one's output is kept in bench/results. `--extraction-python` names the Python 3.12 that a peer needs.
+"""
 
 import argparse
 import subprocess

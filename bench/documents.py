@@ -1,4 +1,8 @@
-"""PDF pages a second beside MarkItDown, and how long the first part of a long PDF takes."""
+"""PDF pages a second beside MarkItDown, and how long the first part of a long PDF takes.
+
+The rate is over the 119 pages of the ICDAR PDFs. The first part is timed over stdio, without the cache. The
+libraries' size is that on disk, without bytecode.
+"""
 
 import subprocess
 import sys

@@ -2,6 +2,8 @@
 
 The shipped scorer was trained on these pages. For its accuracy on unseen sites, which is the figure that
 counts, run `python -m bench training`. rs-trafilatura has wheels for Python 3.12 only.
+
+The corpora's own scorer compares each output with the labels. The extractors take turns on each page.
 """
 
 import gc

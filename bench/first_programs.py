@@ -1,4 +1,8 @@
-"""How many model-written programs give the right answer on their first run. It needs Node.js."""
+"""How many model-written programs give the right answer on their first run. It needs Node.js.
+
+They run against the real filesystem server and a server on the official SDK. The first twenty were written
+knowing only the tool's description.
+"""
 
 import sys
 import tempfile

@@ -2,6 +2,9 @@
 
 The first result must link to the top of that section, on its page, and must have the name's last word.
 A subsection, or a copy on another page, is a miss. A name that is defined twice may give either.
+
+It draws 200 names from each of Debian's python-django-doc, nodejs-doc, libglib2.0-doc and rust-doc. Most of
+Rust's misses are another overload of the name, or its copy under a shorter path.
 """
 
 import argparse

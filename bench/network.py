@@ -1,4 +1,9 @@
-"""Call rate over HTTP and WebSocket beside the official Python SDK, and the cost of idle WebSockets."""
+"""Call rate over HTTP and WebSocket beside the official Python SDK, and the cost of idle WebSockets.
+
+Figures are medians of seven alternating two-second rounds. The SDK runs on uvloop and httptools, with JSON
+replies and no access log. For 2025-11-25 it keeps sessions, which is faster than its stateless mode.
+trio-websocket passes on one message in each turn of the scheduler, where stdio takes all that are ready.
+"""
 
 import asyncio
 import gc

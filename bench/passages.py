@@ -1,4 +1,8 @@
-"""How often an XQuAD answer survives `read_url` at 500 tokens, and how well keywords rank."""
+"""How often an XQuAD answer survives `read_url` at 500 tokens, and how well keywords rank.
+
+Each language's 240 paragraphs are joined into one page, and each of 793 questions is passed as `query`. The
+answer must appear verbatim in the result.
+"""
 
 import html
 import math

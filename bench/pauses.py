@@ -1,4 +1,7 @@
-"""The longest pause of the event loop while a 15 MB page, or a child's result of that size, is cut."""
+"""The longest pause of the event loop while a 15 MB page, or a child's result of that size, is cut.
+
+The pauses that remain are single copies of the 15 MB.
+"""
 
 import json
 import re

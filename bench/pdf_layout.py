@@ -1,4 +1,9 @@
-"""Reading order, tables and headings of one-page PDFs, by opendataloader-bench's own evaluator."""
+"""Reading order, tables and headings of one-page PDFs, by opendataloader-bench's own evaluator.
+
+It takes the command that runs that evaluator, and leaves out our marker lines. The rules were chosen on the
+odd-numbered files of the 100, so the figures are from the others. Two of their 17 pages with tables score
+zero, since most of those tables' words are missing from the text that we read.
+"""
 
 import argparse
 import json

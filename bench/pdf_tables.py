@@ -1,4 +1,7 @@
-"""How well the tables in labelled PDFs survive extraction, by the scorer that comes with them."""
+"""How well the tables in labelled PDFs survive extraction, by the scorer that comes with them.
+
+The scorer checks which cells are neighbours.
+"""
 
 import argparse
 import json

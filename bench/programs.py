@@ -1,4 +1,7 @@
-"""Three jobs by plain calls and by a program: the tokens that each puts in the context. It needs Node.js."""
+"""Three jobs by plain calls and by a program: the tokens that each puts in the context. It needs Node.js.
+
+The empty program is timed after the interpreter has started.
+"""
 
 import json
 import re

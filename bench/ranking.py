@@ -1,6 +1,9 @@
 """How well the ranker does on the retrieval sets, beside BM25 in the same run. It takes names of sets.
 
 The weights were chosen on Cranfield, so it is also scored by folds: each with the weights best on the others.
+
+ToolE is a seeded sample of 1,000 queries, and tools are ranked as if they were search results. The shipped
+weights are a compromise between the sets.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""Pages a second from end to end over stdio, uncached and as Markdown, beside `mcp-server-fetch`."""
+"""Pages a second from end to end over stdio, uncached and as Markdown, beside `mcp-server-fetch`.
+
+The pages are from `mixed-dev`. The peer runs without Node.js, which is its faster mode.
+"""
 
 import itertools
 import sys

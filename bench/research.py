@@ -1,4 +1,9 @@
-"""`ai_search` with no language model, on a loopback web made from XQuAD."""
+"""`ai_search` with no language model, on a loopback web made from XQuAD.
+
+Each article has its own host, and a stand-in SearXNG ranks them by BM25. It asks 300 seeded questions in
+English and 100 in each other language, at 1,000 tokens, and fewer where the answer is removed. Each of five
+timed calls reads five new hosts that take a second to answer, and a sixth that hangs.
+"""
 
 import html
 import json

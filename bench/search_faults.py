@@ -1,4 +1,10 @@
-"""Searches under seeded faults: each keyless web route refuses, hangs or answers junk 30% of the time."""
+"""Searches under seeded faults: each keyless web route refuses, hangs or answers junk 30% of the time.
+
+Ten servers with default timeouts each make 50 uncached searches, a second apart. A refusal has
+`Retry-After: 1` unless `--no-retry-after` is given. A route that then refuses twice in a row rests for a
+minute, so a search that only it could answer fails. With `--keeps-refusing`, the only route always refuses,
+and the target must hold at every moment of the run.
+"""
 
 import argparse
 import html

@@ -1,4 +1,8 @@
-"""The memory of a real session, and the time that each first use takes. It needs the models and Chromium."""
+"""The memory of a real session, and the time that each first use takes. It needs the models and Chromium.
+
+One server reads a page, answers ten questions that each crawl up to 200 more, and renders a page. The
+memory is that of all its processes, with shared pages counted once (PSS).
+"""
 
 import sys
 import tempfile

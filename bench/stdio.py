@@ -1,4 +1,9 @@
-"""Start-up, idle memory and call rate over stdio, beside an echo server on the official Python SDK."""
+"""Start-up, idle memory and call rate over stdio, beside an echo server on the official Python SDK.
+
+Call rates are medians of seven alternating rounds, with the call log on. The start is the median of 20
+paired runs, with Trotline installed by uv from a git URL. uv compiles no bytecode, so the first start is
+slower, and so is every start under `PYTHONDONTWRITEBYTECODE`.
+"""
 
 import itertools
 import os

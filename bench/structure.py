@@ -1,6 +1,10 @@
 """How much of the structure in real manuals survives extraction, and whether a term finds its definition.
 
 It needs Debian's postgresql-doc, python3-doc, git-doc, mkdocs-doc and libeigen3-doc.
+
+Each heading, code block, table cell and contents entry in a page's main element must be in our Markdown. A
+lookup passes a term that its page defines once as `query`, and must get the start of the definition within
+1,000 tokens. There are 200 in each of three manuals.
 """
 
 import argparse

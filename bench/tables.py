@@ -3,6 +3,8 @@
 python -m bench tables
 
 It needs the pages in ../shared/tables, and lists those whose table is not kept.
+
+A table counts as kept if nine tenths of its cells are in one of ours.
 """
 
 import json

@@ -1,6 +1,9 @@
 """The token estimate beside the real o200k count, on texts that it was not fitted to.
 
 `--fit` first rewrites trotline/paging/token_costs.bin from the other two thirds of the texts.
+
+It needs Node.js. The figures are averages over samples of 300 tokens. Artificial repeats such as
+"inginging" can be underestimated by half.
 """
 
 import sys

@@ -8,6 +8,10 @@ is checked in the application. `--show` prints the calls and their results.
 A thrifty agent narrows what it reads: Playwright's with `browser_find` and a snapshot of one element, and
 ours with `query` and `max_tokens`. A plain agent looks at the same moments, and reads the whole answer or
 snapshot. The target is for the thrifty ones.
+
+The applications are Django's admin, Datasette, react-select, Shoelace and AG Grid. Tool lists are not
+counted. The peer gives no page after an action and can search one cheaply, so its thrifty agent reads
+little. Nearly half of our thrifty agent's tokens go to AG Grid, where every cell has a ref.
 """
 
 import sys

@@ -6,6 +6,8 @@ Tokens are those of the whole page: all of our answer to `browse`, and Playwrigh
 Each page has a new browser in both, so that refs are short. A control is reachable only if the very element
 that has Playwright's ref has one in our text. For the clicks, each page gets one checkbox more, and the
 servers take turns at it.
+
+The pages are from `mixed-dev`. The one control that we lack is an icon whose parent has our ref.
 """
 
 import re

@@ -2,6 +2,9 @@
 
 An episode is solved only if its raw reward is exactly 1. Install the tasks with
 `uv pip install --no-deps --target bench/.peers/miniwob miniwob==1.1.0`.
+
+The text cannot express shapes with no words (9 tasks), a point on a surface (6), a drag in a direction or
+along a path (6), a colour (3) or movement (3).
 """
 
 import argparse

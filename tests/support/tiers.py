@@ -1,4 +1,9 @@
-"""Which tests are in the quick tier. This is read from their code, so a new test sorts itself."""
+"""Which tests are in the quick tier. This is read from their code, so a new test sorts itself.
+
+A test is left out if it, its fixtures or its helpers start a process or an application, generate cases or
+read a corpus. `@pytest.mark.slow` leaves out any other, and `@pytest.mark.quick` keeps one in, for a
+package that the tier would otherwise barely reach.
+"""
 
 import dis
 import inspect

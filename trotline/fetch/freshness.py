@@ -49,6 +49,7 @@ def validators(response: Response) -> dict[str, str]:
     """Gives the request headers that ask whether this response has changed, if a 304 could be believed."""
     headers, names = response.headers, {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
     modified = parse_http_date(headers.get("last-modified", ""))
+    # `Last-Modified` counts whole seconds, so it can miss a change just after the response.
     # Servers such as nginx make their `ETag` from the same time.
     if _never_matches(response) or (modified and _date(response) - modified < _SETTLED_SECONDS):
         return {}
