@@ -19,6 +19,23 @@ from trotline_protocol.declarations import Prompt, Resource, Tool
 DOCS = Path(__file__).parent
 
 _GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_USUAL_VALUES = re.compile(
+    r"text.*|true, false|a number above 0|a whole number from (1 to 1000000|(0|1|1024) up)"
+)
+"""The page's introduction covers these, so a row does not repeat them."""
+_NUMBER = re.compile(r"^a (whole )?number from ")
+_TOOLS = {each.name: each for each in DECLARATIONS if isinstance(each, Tool)}
+_SHARED = {
+    "Search filters": ("search", "compare_engines"),
+    "Reading options": ("read_url", "read_urls"),
+    "Page options": ("read_url", "scrape"),
+    "Forwarding options": ("mcp_call", "mcp_read"),
+}
+"""Each group is the arguments that its two tools have alike, less those of earlier groups."""
+_NAMED_VALUES = {
+    frozenset(_TOOLS[tool].signature.properties[name]["enum"]): name
+    for tool, name in (("search", "engine"), ("social_scrape", "platform"))
+}
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> Iterator[str]:
@@ -35,39 +52,75 @@ def code(value: object) -> str:
 def settings() -> Iterator[str]:
     def row(field) -> list[str]:
         others = ", ".join(map(code, variables_of(field)[1:]))
-        about = field.type.__metadata__[-1].description + (f". Also {others}" if others else "")
+        valid = describe_values(field.type)
+        limits = "" if _USUAL_VALUES.fullmatch(valid) else f" ({_NUMBER.sub('', valid)})"
+        about = field.type.__metadata__[-1].description + limits + (f". Also {others}" if others else "")
         default = "" if field.name == "workers" or field.default_factory is dict else code(field.default)
-        return [code(field.name), about, describe_values(field.type), default]
+        return [code(field.name), about, default]
 
-    return table(["Setting", "Meaning", "Values", "Default"], map(row, FIELDS.values()))
+    return table(["Setting", "Meaning", "Default"], map(row, FIELDS.values()))
 
 
 def values(shape: dict) -> str:
     if "enum" in shape:
-        return ", ".join(shape["enum"])
+        return _NAMED_VALUES.get(frozenset(shape["enum"])) or ", ".join(shape["enum"])
     if "items" in shape:
-        return f"list of {values(shape['items'])}" + (
-            f", {shape['maxItems']} at most" if "maxItems" in shape else ""
+        return f"{values(shape['items'])} list" + (
+            f", up to {shape['maxItems']}" if "maxItems" in shape else ""
         )
-    return shape["type"] + (f" {shape['minimum']} to {shape['maximum']}" if "maximum" in shape else "")
+    if "maximum" in shape:
+        return ("" if shape["type"] == "integer" else "number ") + f"{shape['minimum']} to {shape['maximum']}"
+    return shape["type"]
+
+
+def argument_rows(tool: Tool) -> list[list[str]]:
+    def row(name: str, shape: dict) -> list[str]:
+        is_required = name in tool.signature.schema.get("required", ())
+        default = (
+            "required" if is_required else "" if shape.get("default") is False else code(shape.get("default"))
+        )
+        return [code(name), values(shape), default, shape.get("description", "")]
+
+    return [row(name, shape) for name, shape in tool.signature.properties.items()]
+
+
+def arguments_table(rows: list[list[str]]) -> Iterator[str]:
+    """A column that no row fills is left out."""
+    if rows:
+        columns = zip(["Argument", "Values", "Default", "Meaning"], *rows, strict=True)
+        header, *body = map(list, zip(*(each for each in columns if any(each[1:])), strict=True))
+        yield from (*table(header, body), "")
+
+
+def shared_groups() -> dict[str, list[list[str]]]:
+    groups: dict[str, list[list[str]]] = {}
+    for title, (first, second) in _SHARED.items():
+        others, taken = argument_rows(_TOOLS[second]), [row for rows in groups.values() for row in rows]
+        groups[title] = [row for row in argument_rows(_TOOLS[first]) if row in others and row not in taken]
+    return groups
+
+
+def shared_arguments() -> Iterator[str]:
+    for names, title in _NAMED_VALUES.items():
+        yield from (f"The {title}s are {', '.join(sorted(names))}.", "")
+    for title, rows in shared_groups().items():
+        yield from (f"### {title}", "", *arguments_table(rows))
 
 
 def tools() -> Iterator[str]:
-    for tool in (each for each in DECLARATIONS if isinstance(each, Tool)):
-        listed = " Listed by default." if tool.name in LISTED["core"] else ""
-        yield from (f"### {tool.name}", "", tool.description + listed, "")
-        required = tool.signature.schema.get("required", ())
-        rows = [
-            [
-                code(name),
-                values(shape),
-                "required" if name in required else code(shape.get("default")),
-                shape.get("description", ""),
-            ]
-            for name, shape in tool.signature.properties.items()
-        ]
-        if rows:
-            yield from (*table(["Argument", "Values", "Default", "Meaning"], rows), "")
+    groups = shared_groups()
+    for tool in _TOOLS.values():
+        rows, links = argument_rows(tool), []
+        for title, shared in groups.items():
+            if all(row in rows for row in shared):
+                rows = [row for row in rows if row not in shared]
+                links.append(f"[{title.lower()}](#{title.lower().replace(' ', '-')})")
+        takes = f" Takes the {' and '.join(links)}." if links else ""
+        yield from (f"### {tool.name}", "", tool.description + takes, "", *arguments_table(rows))
+
+
+def listed_tools() -> Iterator[str]:
+    yield f"These are listed by default: {', '.join(map(code, LISTED['core']))}."
 
 
 def prompts() -> Iterator[str]:
