@@ -135,7 +135,7 @@ class MCPBrowser:
     def _open(self) -> "_Inside":
         environment = _DEFAULTS | dict(os.environ)
         settings = load_settings(self._flags, environment)
-        if not server_file_of(settings) and Path(_OLD_CONFIG).expanduser().is_file():
+        if not settings.servers and Path(_OLD_CONFIG).expanduser().is_file():
             settings = msgspec.structs.replace(settings, servers=_OLD_CONFIG)
         file = self._chosen(read_servers(server_file_of(settings), environment))
         with ExitStack() as stack:
