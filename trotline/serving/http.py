@@ -5,10 +5,12 @@ import re
 import ssl
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import trio
 
@@ -22,11 +24,12 @@ from trotline.serving.monitoring import health, metrics
 from trotline.serving.tokens import own_token, tokens_of
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.part import Folders
+from trotline.tools.logins import CALLBACK_PATH, LOGIN_PATH, Logins
 from trotline_actors.tasks import open_plain_nursery
 from trotline_protocol.tasks.runner import Tasks
 from trotline_transports.server.access import is_loopback
 from trotline_transports.server.listener import open_network_server
-from trotline_transports.server.options import NetworkOptions
+from trotline_transports.server.options import NetworkOptions, Page, PageRequest
 
 if TYPE_CHECKING:
     from trotline.serving.oauth import ResourceServer
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _ADDRESS = re.compile(r"(?:https?://)?(?:(?:\[([0-9a-fA-F:.]+)\]|([^\s:/]*)):)?([0-9]{1,5})/?")
+_PLAIN_URL = re.compile(r"https?://[\w.:\[\]-]+[\w./~-]*", re.ASCII)
 
 
 @asynccontextmanager
@@ -74,6 +78,7 @@ async def open_http(app: App) -> AsyncIterator[Callable[[Settings], None]]:
         token_file = settings.part(Folders).folder("data") / "token"
         # It stands for the user at this machine, so it has their data and their logins.
         own[""] = await trio.to_thread.run_sync(own_token, token_file)
+    public_url = _public_url(settings)
     options = NetworkOptions(
         host=host,
         port=port,
@@ -82,6 +87,11 @@ async def open_http(app: App) -> AsyncIterator[Callable[[Settings], None]]:
         origins=settings.origins,
         via=VIA,
         open_pages={"/healthz": lambda: health(app, ["oauth"] if oauth and oauth.keys.problem else [])},
+        browser_pages={  # A proxy may or may not take its own prefix off.
+            prefix + path: partial(_login_page, app[Logins], path)
+            for prefix in ("", urlsplit(public_url).path)
+            for path in (LOGIN_PATH, CALLBACK_PATH)
+        },
         pages={"/metrics": lambda: metrics(app, application)},
         may_read_pages=lambda identity: app[Rules].of(identity.principal, identity.roles).metrics,
         max_message=settings.max_message_bytes,
@@ -104,12 +114,14 @@ async def open_http(app: App) -> AsyncIterator[Callable[[Settings], None]]:
         except OSError as error:
             raise SettingsError(f"Cannot listen on {settings.http}: {error.strerror or error}.") from None
         authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        own_url = f"{'https' if options.tls else 'http'}://{authority}"
+        app[Logins].public_url = public_url or (own_url if is_loopback(host) else "")
         log.setLevel(logging.INFO)  # with port 0, this line is the only way to learn the address
         if token_file:
             # A terminal is the user's own, but a log may be collected and read by others.
             secret = own[""] if sys.stderr.isatty() else "TOKEN"
             log.info("clients must send `Authorization: Bearer %s`; the token is in %s", secret, token_file)
-        log.info("listening on %s://%s/mcp", "https" if options.tls else "http", authority)
+        log.info("listening on %s/mcp", own_url)
         yield reconfigure
         log.info("draining")
 
@@ -118,6 +130,24 @@ def _address(text: str) -> tuple[str, int]:
     if not (match := _ADDRESS.fullmatch(text)) or int(match[3]) > 65535:
         raise SettingsError("--http is not valid. Valid values: HOST:PORT, such as 127.0.0.1:8000.")
     return match[1] or match[2] or "127.0.0.1", int(match[3])
+
+
+def _public_url(settings: Settings) -> str:
+    """It never comes from a request, whose sender could then have an issuer's answer sent to them."""
+    url = (settings.public_url or settings.oauth_audience).rstrip("/").removesuffix("/mcp")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if _PLAIN_URL.fullmatch(url) and (parts.scheme == "https" or is_loopback(parts.hostname or "")):
+            return url
+    if settings.public_url:
+        raise SettingsError("public_url is not valid. Valid values: a plain https URL, or http on loopback.")
+    return ""
+
+
+async def _login_page(logins: Logins, path: str, request: PageRequest) -> Page:
+    from trotline.serving.login_pages import LoginPages
+
+    return await LoginPages(logins.pending, logins.public_url or "").show(path, request)
 
 
 def _resource_server(app: App) -> "ResourceServer | None":

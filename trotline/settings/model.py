@@ -110,6 +110,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     oauth_issuer: Annotated[BaseUrl, about("The OAuth issuer whose access tokens are accepted")] = ""
     oauth_audience: Annotated[BaseUrl, about("This server's public URL, which those tokens must name")] = ""
     oauth_groups_claim: Annotated[str, about("The claim that lists a subject's groups")] = "groups"
+    public_url: Annotated[
+        BaseUrl, about("Where browsers reach this server, for logins. Unset, `oauth_audience` or loopback")
+    ] = ""
     require_token: Annotated[
         bool | None,
         about(

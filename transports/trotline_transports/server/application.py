@@ -19,7 +19,7 @@ from trotline_transports.server.access import Access, Refusal
 from trotline_transports.server.connection_limit import ConnectionLimit
 from trotline_transports.server.endpoints import Endpoints, total_sessions
 from trotline_transports.server.hypercorn_bridge import serve_http
-from trotline_transports.server.options import Identity, NetworkOptions
+from trotline_transports.server.options import Identity, NetworkOptions, PageRequest
 from trotline_transports.server.request import HttpRequest, read_headers
 from trotline_transports.server.stream import ClientStream
 
@@ -183,6 +183,11 @@ class Application:
         if page := self._options.open_pages.get(request.path):
             status, content_type, body = await page()
             await request.respond(503 if self.draining else status, body, content_type)
+            return
+        if show := self._options.browser_pages.get(request.path):
+            shown = await show(PageRequest(request.method, request.query, request.headers))
+            request.response_headers |= shown.headers
+            await request.respond(shown.status, shown.html.encode(), "text/html; charset=utf-8")
             return
         if document := self._options.documents.get(request.path):
             request.response_headers |= _cross_origin_headers("*", request.headers)

@@ -4,9 +4,22 @@ import math
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 Responder = Callable[[], Awaitable[tuple[int, str, bytes]]]
 """A responder gives a status, a content type and a body."""
+
+
+class PageRequest(NamedTuple):
+    method: str
+    query: str
+    headers: Mapping[str, str]
+
+
+class Page(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    html: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +65,8 @@ class NetworkOptions:
     """Our own mark in the `Via` header of requests that we send. One that comes back is a loop."""
     open_pages: Mapping[str, Responder] = field(default_factory=dict)
     """This maps paths to pages that need no token."""
+    browser_pages: Mapping[str, Callable[[PageRequest], Awaitable[Page]]] = field(default_factory=dict)
+    """These are for a person's browser, which has no token. Each makes its own checks."""
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """JSON by path, which needs no token and which any web page may read."""
     pages: Mapping[str, Responder] = field(default_factory=dict)

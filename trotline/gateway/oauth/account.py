@@ -1,6 +1,7 @@
 """What every step of one server's login works with."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 
 from trotline.fetch.guard import AddressGuard
@@ -8,6 +9,7 @@ from trotline.fetch.streams import server_url
 from trotline.fetch.urls import Url, parse_url
 from trotline.gateway.entry import Entry, OAuthOptions
 from trotline.gateway.oauth.endpoints import Endpoints
+from trotline.gateway.oauth.needs_login import LOGIN_TOOL
 from trotline.gateway.oauth.store import Store
 from trotline.settings.part import Folders
 from trotline.storage.system_keyring import Keyring
@@ -20,6 +22,8 @@ class Account:
     options: OAuthOptions
     endpoints: Endpoints
     store: Store
+    how_to_log_in: str
+    """It tells an agent what to do, and begins in lower case."""
 
 
 def account_of(entry: Entry, options: OAuthOptions, guard: AddressGuard, folders: Folders) -> Account:
@@ -39,4 +43,13 @@ def account_of(entry: Entry, options: OAuthOptions, guard: AddressGuard, folders
         folders.folder("data") / "logins" / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}.json"
     )
     store = Store(entry.name, path, None if folders.home else Keyring(), entry.terminal_command("login"))
-    return Account(entry.name, url, options, Endpoints(entry.name, origins, guard), store)
+    return Account(
+        entry.name, url, options, Endpoints(entry.name, origins, guard), store, _how_to_log_in(entry)
+    )
+
+
+def _how_to_log_in(entry: Entry) -> str:
+    if entry.owner:  # An owner has no shell on this machine.
+        return f"call {LOGIN_TOOL} with {json.dumps({'server': entry.name})}, by mcp_call"
+    who = "Trotline's operator" if entry.shared else "the user"
+    return f"ask {who} to run `{entry.terminal_command('login')}` in a terminal"

@@ -15,18 +15,16 @@ from trotline.gateway.oauth.account import Account
 from trotline.gateway.oauth.challenge import Challenge, read_challenge
 from trotline.gateway.oauth.grants import by_credentials, by_refresh
 from trotline.gateway.oauth.masking import masked
+from trotline.gateway.oauth.needs_login import NeedsLogin
 from trotline.gateway.oauth.records import Login
 from trotline.gateway.oauth.tokens import GrantRefused
+from trotline_protocol import jsonrpc
 
 _ATTEMPTS = 3
 _REREAD_SECONDS = 5
 """How soon a logout or a new login in another process is noticed, if the server refuses nothing."""
 _REST_SECONDS = 20
 """After a renewal that did not help."""
-
-
-class NeedsLogin(NeedsKey):
-    """`trotline login` is all that it takes."""
 
 
 class Authorizer:
@@ -66,7 +64,7 @@ class Authorizer:
                     break
                 token = self._token
         assert challenge
-        raise self._refusal(status, challenge)
+        raise self._refusal(status, challenge, _follows_up(headers, body))
 
     async def token(self) -> str:
         """Empty if there is none. Many servers offer part of themselves without one."""
@@ -131,24 +129,37 @@ class Authorizer:
                 await account.store.save(login)
                 self._login = login
 
-    def _refusal(self, status: int, challenge: Challenge) -> NeedsKey:
+    def _refusal(self, status: int, challenge: Challenge, may_have_run: bool) -> NeedsKey:
         name, scopes = self.account.name, " ".join(challenge.more_scopes)[:300]
-        command = f"`{self.account.store.login_command}`"
         if self.account.options.unattended:
             wanted = f", and wants the scope {scopes}" if scopes else ""
             return NeedsKey(
                 f"{name} refuses its client's token (HTTP {status}){wanted}", "Check that client's rights"
             )
-        step = f"Ask the user to run {command} in a terminal, and then try again"
-        if self._token and (status == 403 or scopes):
-            if self._unasked(challenge):
-                return NeedsLogin(f"{name} needs a login with more scope for this: {scopes}", step)
-            return NeedsKey(
-                f"{name} wants more scope than it granted at the login ({scopes or 'it does not say which'})",
-                f"Get that right for the account, or list scopes in the entry's oauth. Then run {command}",
-            )
-        if self._login:
-            return NeedsLogin(f"the login to {name} has expired or is no longer accepted", step)
-        if not challenge.metadata_url:
-            step = f"Put a valid token in its headers or, if it has OAuth, run {command}"
-        return NeedsLogin(f"{name} needs a login (HTTP {status})", step)
+        how = self.account.how_to_log_in
+        then = "check whether the call took effect before you repeat it" if may_have_run else "try again"
+        step = f"{how[0].upper()}{how[1:]}, and then {then}"
+        if wants_scope := bool(self._token and (status == 403 or scopes)):
+            if not self._unasked(challenge):
+                return NeedsKey(
+                    f"{name} wants more scope than it granted at the login "
+                    f"({scopes or 'it does not say which'})",
+                    f"Get that right for the account, or list scopes in the entry's oauth. Then {how}",
+                )
+            cause = f"{name} needs a login with more scope for this: {scopes}"
+        elif self._login:
+            cause = f"the login to {name} has expired or is no longer accepted"
+        else:
+            cause = f"{name} needs a login (HTTP {status})"
+            if not challenge.metadata_url:
+                step = f"Put a valid token in its headers or, if it has OAuth, {how}"
+        refusal = NeedsLogin(cause, step)
+        refusal.server, refusal.wants_scope, refusal.may_have_run = name, wants_scope, may_have_run
+        return refusal
+
+
+def _follows_up(headers: Mapping[str, str], body: bytes) -> bool:
+    """Whether a request only asks how an earlier one went, by resuming its stream or polling its task."""
+    message = jsonrpc.decode(body)
+    is_poll = isinstance(message, jsonrpc.Envelope) and (message.method or "").startswith("tasks/")
+    return is_poll or "last-event-id" in headers

@@ -16,13 +16,13 @@ _REQUEST_SECONDS = 10
 _MAX_REQUEST = 1 << 16
 _AT_ONCE = 16
 _HEAD = "Content-Type: text/plain; charset=utf-8\r\nCache-Control: no-store\r\nConnection: close\r\n\r\n"
-_TAKEN = f"HTTP/1.1 200 OK\r\n{_HEAD}Trotline has the answer. Close this page and go back to the terminal.\n"
+_TAKEN = f"HTTP/1.1 200 OK\r\n{_HEAD}Trotline has the answer. You can close this page.\n"
 _IGNORED = f"HTTP/1.1 400 Bad Request\r\n{_HEAD}This is not the login that Trotline is waiting for.\n"
 
 
 class Callback:
-    def __init__(self, uri: str) -> None:
-        self.uri = uri
+    def __init__(self, uri: str, *, listens: bool = True) -> None:
+        self.uri, self.listens = uri, listens
         self.state = secrets.token_urlsafe(24)
         self._fields: dict[str, str] = {}
         self._answered = trio.Event()
@@ -67,7 +67,7 @@ async def open_callback(uri: str) -> AsyncIterator[Callback]:
     """With no `uri`, on any free port. One that is not on this machine can only be pasted."""
     origin = parse_url(uri).origin if uri else None
     if origin and not (origin.scheme == "http" and is_loopback(origin.host)):
-        yield Callback(uri)
+        yield Callback(uri, listens=False)
         return
     host, port = (literal_address(origin.host), origin.port) if origin else (None, 0)
     try:

@@ -5,6 +5,7 @@ import hashlib
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from trotline.failures import NeedsKey, NotAllowed, Unavailable
@@ -21,11 +22,45 @@ from trotline_actors.tasks import open_plain_nursery, time_limit
 Visit = Callable[[str, Callback], Awaitable[None]]
 """Takes the person to an address. It is cancelled once the answer has come."""
 
-_CONSENT_SECONDS = 600
+CONSENT_SECONDS = 600
 _OFFLINE = "offline_access"
 
 
+@dataclass(frozen=True, repr=False)
+class Consent:
+    """A request for a person's consent, with what it takes to redeem the answer."""
+
+    address: str
+    account: Account
+    login: Login
+    redirect_uri: str
+    verifier: str
+
+    async def redeem(self, answer: Mapping[str, str]) -> Login:
+        grant = {
+            "grant_type": "authorization_code",
+            "code": _code(self.account.name, self.login.issuer, answer),
+            "redirect_uri": self.redirect_uri,
+            "code_verifier": self.verifier,
+        }
+        return await request_tokens(self.account.endpoints, self.account.options, self.login, grant)
+
+
 async def by_consent(account: Account, visit: Visit) -> Login:
+    async with open_callback(account.options.redirect_uri) as callback:
+        consent = await request_consent(account, callback.uri, callback.state)
+        with time_limit(CONSENT_SECONDS, f"the login to {account.name}"):
+            async with open_plain_nursery() as nursery:
+                nursery.start_soon(visit, consent.address, callback)
+                answer = await callback.answer()
+                nursery.cancel_scope.cancel()
+    return await consent.redeem(answer)
+
+
+async def request_consent(
+    account: Account, redirect_uri: str, state: str, *, on_web: bool = False
+) -> Consent:
+    """`on_web` says that the redirect goes to a server, and not to the person's own machine."""
     name, options, endpoints = account.name, account.options, account.endpoints
     found, scopes, last = await _prepare(account)
     issuer = found.issuer
@@ -40,35 +75,23 @@ async def by_consent(account: Account, visit: Visit) -> Login:
         scopes = union(scopes, [_OFFLINE])
     verifier = secrets.token_urlsafe(48)
     digest = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
-    async with open_callback(options.redirect_uri) as callback:
-        if options.client_id:
-            client = prior_registration(name, options, issuer, last)
-        else:
-            client = await register(endpoints, options, issuer, callback.uri, scopes)
-        query = {
-            "response_type": "code",
-            "client_id": client.client_id,
-            "redirect_uri": callback.uri,
-            "state": callback.state,
-            "code_challenge": digest.decode().rstrip("="),
-            "code_challenge_method": "S256",
-            "resource": found.resource,
-        }
-        query |= {"scope": " ".join(scopes)} if scopes else {}
-        query |= {"prompt": "consent"} if _OFFLINE in scopes else {}  # or OpenID Connect ignores that scope
-        address = f"{page}{'&' if page.query else '?'}{urlencode(query, quote_via=quote)}"
-        with time_limit(_CONSENT_SECONDS, f"the login to {name}"):
-            async with open_plain_nursery() as nursery:
-                nursery.start_soon(visit, address, callback)
-                answer = await callback.answer()
-                nursery.cancel_scope.cancel()
-    grant = {
-        "grant_type": "authorization_code",
-        "code": _code(name, issuer, answer),
-        "redirect_uri": callback.uri,
-        "code_verifier": verifier,
+    if options.client_id:
+        client = prior_registration(name, options, issuer, last)
+    else:
+        client = await register(endpoints, options, issuer, redirect_uri, scopes, on_web=on_web)
+    query = {
+        "response_type": "code",
+        "client_id": client.client_id,
+        "redirect_uri": redirect_uri,
+        "state": state,
+        "code_challenge": digest.decode().rstrip("="),
+        "code_challenge_method": "S256",
+        "resource": found.resource,
     }
-    return await request_tokens(endpoints, options, Login(issuer, found.resource, client, scopes), grant)
+    query |= {"scope": " ".join(scopes)} if scopes else {}
+    query |= {"prompt": "consent"} if _OFFLINE in scopes else {}  # or OpenID Connect ignores that scope
+    address = f"{page}{'&' if page.query else '?'}{urlencode(query, quote_via=quote)}"
+    return Consent(address, account, Login(issuer, found.resource, client, scopes), redirect_uri, verifier)
 
 
 async def by_credentials(account: Account) -> Login:

@@ -25,7 +25,13 @@ def prior_registration(name: str, options: OAuthOptions, issuer: Issuer, last: L
 
 
 async def register(
-    endpoints: Endpoints, options: OAuthOptions, issuer: Issuer, redirect_uri: str, scopes: tuple[str, ...]
+    endpoints: Endpoints,
+    options: OAuthOptions,
+    issuer: Issuer,
+    redirect_uri: str,
+    scopes: tuple[str, ...],
+    *,
+    on_web: bool,
 ) -> Registration:
     """Anew for each login: an issuer that has forgotten a client says so only in the browser."""
     if options.client_metadata_url and issuer.client_id_metadata_document_supported:
@@ -37,7 +43,7 @@ async def register(
     about_us = {
         "client_name": "Trotline",
         "software_version": __version__,
-        "application_type": "native",
+        "application_type": "web" if on_web else "native",
         "redirect_uris": [redirect_uri],
         "grant_types": ["authorization_code", "refresh_token"],
         "response_types": ["code"],
