@@ -84,6 +84,7 @@ from trotline.tools.browsing import LaterOperator
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declared import DECLARATIONS, usually_listed
 from trotline.tools.declaring import Services
+from trotline.tools.logins import Logins
 from trotline.tools.monitor import CacheDescription, Monitor
 from trotline.tools.opener import Opener
 from trotline.tools.research import ResearchServices, ResearchSettings
@@ -472,7 +473,7 @@ def _add_tools(app: App) -> None:
             partial(explain_bad_arguments, workers),
         ]
     )
-    app.add(tool_list, shaper, approval, dispatcher)
+    app.add(tool_list, shaper, approval, dispatcher, Logins(app[Changes]))
     app.add(
         LaterSites("trotline.sites.sites", partial(_make_sites, app)),
         LaterOperator("trotline.tools.operator", partial(_make_operator, app)),

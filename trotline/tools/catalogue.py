@@ -18,6 +18,7 @@ from trotline.dispatch.shaper import ResultSettings
 from trotline.failures import Failure
 from trotline.gateway.child import Child
 from trotline.gateway.gateway import Gateway, Kind, Offer
+from trotline.gateway.oauth.needs_login import NeedsLogin
 from trotline.gateway.overview import missing_note, overview
 from trotline.gateway.owners import Gateways
 from trotline.gateway.resources import Resources
@@ -25,6 +26,7 @@ from trotline.gateway.schemas import portable
 from trotline.settings.part import Part
 from trotline.tools.declaring import Context, Declaration, Services
 from trotline.tools.forwarding import forward
+from trotline.tools.logins import Logins, mcp_login
 from trotline.tools.tool_list import ToolList
 from trotline_protocol.call import current_call
 from trotline_protocol.declarations import Tool
@@ -50,6 +52,7 @@ class Catalogue:
         self._services = services
         self._gateways, self._rules, self._list = services[Gateways], services[Rules], services[ToolList]
         self._settings, self._dispatcher = services[CatalogueSettings], services[Dispatcher]
+        self._logins = services[Logins]
         self._own_for = lru_cache(_REMEMBERED_RIGHTS)(self._permitted_own)
         self._targets: dict[str, Target] = {}
         self._given_caller: Caller | None = None
@@ -109,7 +112,13 @@ class Catalogue:
             if name in self.tools:
                 target = self._targets.get(name) or self._own_target(self.tools[name])
             else:
-                target, child = await self._resolve(caller, name)
+                try:
+                    target, child = await self._resolve(caller, name)
+                except NeedsLogin as refusal:
+                    again = partial(self._resolve, caller, name)
+                    target, child = await self._logins.recover(
+                        caller, self.gateway_of(caller), refusal, again
+                    )
         except (Failure, RpcError) as error:  # The attempt is still logged.
             target, only_reads = Target(name[:200], {}, partial(_refuse, error)), False
         try:
@@ -156,10 +165,12 @@ class Catalogue:
         )
         return self._targets[tool.name]
 
-    async def _resolve(self, caller: Caller, name: str) -> tuple[Target, Child]:
+    async def _resolve(self, caller: Caller, name: str) -> tuple[Target, Child | None]:
         """The caller must hold the child before it next waits."""
         gateway = self.gateway_of(caller)
         if not (offer := gateway.current(name)):
+            if name == mcp_login.name:  # It has no item, since it checks the rights to its server itself.
+                return Target(name, mcp_login.definition, partial(self._run_own, mcp_login)), None
             with gateway.held(), until(caller.deadline, f"starting the server of {name}", may_write=False):
                 child = (await self._offer(gateway, "tools", name)).child
                 if not child.ready or child.changed:
@@ -170,7 +181,7 @@ class Catalogue:
         target = Target(
             offer.name,
             offer.definition,
-            partial(forward, gateway, offer),
+            partial(forward, self._logins, gateway, offer),
             server=child.name,
             external=not child.builtin,
             always_confirm=child.entry.must_confirm(offer.definition["name"]),
@@ -269,7 +280,11 @@ class Catalogue:
         self, child: Child, item: Item, method: str, params: Json, shrink: Shrink | None = None
     ) -> Json:
         async def request(call: ToolCall) -> Json:
-            return await child.request(method, call.arguments, call.caller.request, shrink=shrink)
+            send = partial(child.request, method, call.arguments, call.caller.request, shrink=shrink)
+            try:
+                return await send()
+            except NeedsLogin as refusal:
+                return await self._logins.recover(call.caller, self.gateway_of(call.caller), refusal, send)
 
         return await self._dispatch_method(child, item, method, params, request)
 

@@ -1,8 +1,12 @@
 """Sends a call to a child's tool, and adds what the agent should know to its result."""
 
+from functools import partial
+
 from trotline.dispatch.call import ToolCall
 from trotline.gateway.gateway import Gateway, Offer
+from trotline.gateway.oauth.needs_login import NeedsLogin
 from trotline.gateway.resources import Resources
+from trotline.tools.logins import Logins
 from trotline_protocol.jsonrpc import Json, encode
 from trotline_protocol.results import as_blocks, text_block
 
@@ -10,11 +14,15 @@ _HIDDEN = "[A secret of this server's is shown as [key]. Do not write that in pl
 _RESTARTED = "[{} was stopped while it was idle, so it has lost any state from earlier calls.]"
 
 
-async def forward(gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
+async def forward(logins: Logins, gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
     child, params = offer.child, {"name": offer.definition["name"], "arguments": call.arguments}
     schema = offer.definition["inputSchema"]
     redactions = child.redactions
-    result = await child.request("tools/call", params, call.caller.request, schema, call.shrink)
+    try:
+        result = await child.request("tools/call", params, call.caller.request, schema, call.shrink)
+    except NeedsLogin as refusal:
+        again = partial(child.request, "tools/call", params, call.caller.request, schema, call.shrink)
+        result = await logins.recover(call.caller, gateway, refusal, again)
     Resources(gateway).note_links(child, result)
     if not result.keys() & {"content", "structuredContent", "resultType", "task"}:
         # A client would reject it, so what the server did send becomes the text.

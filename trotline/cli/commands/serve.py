@@ -12,6 +12,7 @@ from trotline.app import App
 from trotline.cli.output import print_note
 from trotline.serving.reloading import Reloader
 from trotline.settings.sources import FIELDS, load_settings
+from trotline.tools.logins import Logins
 from trotline_actors.tasks import open_plain_nursery
 from trotline_protocol.connection import serve_connection
 from trotline_transports.stdio import claim_standard_streams, open_stdio
@@ -43,6 +44,7 @@ async def run(app: App, options: Namespace) -> None:
                     await stop.wait()
             else:
                 nursery.start_soon(reloader.run, options.started_at)
+                app[Logins].nursery = nursery
                 await _over_stdio(app, stop)
             nursery.cancel_scope.cancel()
 
