@@ -19,7 +19,7 @@ from tests.support.gateway import servers
 from tests.support.network import bearer, listening
 from tests.support.team import team, tokens
 from trotline.failures import Busy, Timeout
-from trotline.gateway.oauth.pending import PendingLogins
+from trotline.gateway.pending_logins import PendingLogins
 from trotline.serving.http import _public_url
 from trotline.settings.model import Settings, SettingsError
 from trotline_protocol.changes import Changes

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from trotline.failures import Failure, NotAllowed
 from trotline.gateway.oauth.grants import CONSENT_SECONDS, request_consent
-from trotline.gateway.oauth.pending import Attempt, Pending, PendingLogins, matches
+from trotline.gateway.pending_logins import Attempt, Pending, PendingLogins, matches
 from trotline.tools.logins import CALLBACK_PATH, LOGIN_PATH
 from trotline_transports.server.access import is_loopback
 from trotline_transports.server.options import Page, PageRequest

@@ -12,7 +12,7 @@ from trotline.dispatch.call import Caller
 from trotline.dispatch.question import action_of
 from trotline.failures import Failure, NeedsKey, NotAllowed, Timeout
 from trotline.gateway.oauth.needs_login import LOGIN_TOOL
-from trotline.gateway.oauth.pending import Pending, PendingLogins, WrongCode
+from trotline.gateway.pending_logins import Pending, PendingLogins, WrongCode
 from trotline_protocol.client.callers import MAY_ASK
 from trotline_protocol.jsonrpc import Json, RpcError, encode_notification
 from trotline_protocol.revisions import MODERN

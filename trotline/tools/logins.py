@@ -23,7 +23,7 @@ from trotline_protocol.jsonrpc import Json
 from trotline_protocol.results import text_block
 
 if TYPE_CHECKING:  # OAuth needs httpx, which is slow to import
-    from trotline.gateway.oauth.pending import PendingLogins
+    from trotline.gateway.pending_logins import PendingLogins
 
 Result = TypeVar("Result")
 
@@ -41,7 +41,7 @@ class Logins:
 
     @cached_property
     def pending(self) -> "PendingLogins":
-        from trotline.gateway.oauth.pending import PendingLogins
+        from trotline.gateway.pending_logins import PendingLogins
 
         return PendingLogins(self._changes)
 
