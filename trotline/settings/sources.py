@@ -65,11 +65,7 @@ def describe_values(annotation: object) -> str:
         case inspect.IntType():
             return f"a whole number from {info.ge}" + (f" to {info.le}" if info.le else " up")
         case inspect.FloatType():
-            return (
-                f"a number from {info.ge:g} to {info.le or 0:.0f}"
-                if info.ge is not None
-                else "a number above 0"
-            )
+            return f"a number from {info.ge:g} to {info.le:g}" if info.ge else "a number above 0"
         case inspect.VarTupleType():
             return "a list"
         case inspect.DictType(value_type=inspect.StructType()):
