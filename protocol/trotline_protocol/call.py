@@ -38,6 +38,8 @@ class Request(msgspec.Struct):
     """It names the connection or session, and is empty for a request that stands alone."""
     roles: frozenset[str] = frozenset()
     """These are what the client's token vouches for beside its name, such as its groups."""
+    meta: Json = {}
+    """This is the `_meta` that the client sent, which outlasts any change to `params`."""
 
 
 class Owner(Protocol):

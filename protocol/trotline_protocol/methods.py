@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import msgspec
 
+from trotline_protocol import skills
 from trotline_protocol.arguments import BadArguments
 from trotline_protocol.jsonrpc import INVALID_PARAMS, METHOD_NOT_FOUND, Json, RpcError
-from trotline_protocol.service import Service
+from trotline_protocol.service import Service, WithSkills
 
 Params = TypeVar("Params")
 
@@ -52,18 +53,18 @@ async def invoke(service: Service, method: str, params: Json, page_size: int = 1
             call = parse_params(params, Invocation)
             return await service.call_tool(call.name, call.decoded_arguments())
         case "tools/list":
-            return _page("tools", await service.list_tools(), params, page_size)
+            return page("tools", await service.list_tools(), params, page_size)
         case "prompts/get":
             call = parse_params(params, Invocation)
             return await service.get_prompt(call.name, call.decoded_arguments())
         case "prompts/list":
-            return _page("prompts", await service.list_prompts(), params, page_size)
+            return page("prompts", await service.list_prompts(), params, page_size)
         case "resources/read":
             return await service.read_resource(parse_params(params, ResourceParams).uri)
         case "resources/list":
-            return _page("resources", await service.list_resources(), params, page_size)
+            return page("resources", await service.list_resources(), params, page_size)
         case "resources/templates/list":
-            return _page("resourceTemplates", await service.list_resource_templates(), params, page_size)
+            return page("resourceTemplates", await service.list_resource_templates(), params, page_size)
         case "completion/complete":
             asked = parse_params(params, _Completion)
             values = await service.complete(asked.ref, asked.argument.name, asked.argument.value)
@@ -75,10 +76,12 @@ async def invoke(service: Service, method: str, params: Json, page_size: int = 1
                     "hasMore": total > _MAX_COMPLETIONS,
                 }
             }
+    if method in skills.METHODS and isinstance(service, WithSkills):
+        return await service.serve_skills(method, params, page_size)
     raise RpcError(METHOD_NOT_FOUND, f"Method not found: {method[:200]}")
 
 
-def _page(name: str, items: Sequence[Json], params: Json, size: int) -> Json:
+def page(name: str, items: Sequence[Json], params: Json, size: int) -> Json:
     cursor = params.get("cursor") or "0"
     if not (isinstance(cursor, str) and re.fullmatch(r"[0-9]{1,9}", cursor)):
         raise RpcError(INVALID_PARAMS, "Invalid params: that is not a cursor of ours")

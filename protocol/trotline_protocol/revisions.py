@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from trotline_protocol import content
+from trotline_protocol import apps, content, skills
 from trotline_protocol.jsonrpc import INVALID_PARAMS, Json, RpcError
 
 LEGACY = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -37,6 +37,7 @@ _CACHEABLE_METHODS = frozenset(
         "resources/list",
         "resources/templates/list",
         "resources/read",
+        *skills.METHODS,
     }
 )
 
@@ -65,7 +66,7 @@ def named_in(meta: Json) -> str | None:
     return revision
 
 
-def adapt_result(revision: str, method: str, result: Json, server_info: Json) -> Json:
+def adapt_result(revision: str, method: str, result: Json, server_info: Json, capabilities: Json) -> Json:
     """Give an era-neutral result the shape that `revision` requires."""
     if revision == MODERN:
         meta = {**result.get("_meta", {}), SERVER_INFO_KEY: server_info}
@@ -80,7 +81,9 @@ def adapt_result(revision: str, method: str, result: Json, server_info: Json) ->
     if revision < STRUCTURED_CONTENT_SINCE or not isinstance(structured, dict | Struct):
         result = {key: value for key, value in result.items() if key != "structuredContent"}
     if method == "tools/call" and revision >= STRUCTURED_CONTENT_SINCE:
-        result = content.with_object(result)
+        wrapped = content.with_object(result)
+        if wrapped is not result and not apps.declared_in(capabilities):  # an app reads the result as it was
+            result = wrapped
     return content.downgrade(revision, result) if revision < content.NEWEST else result
 
 

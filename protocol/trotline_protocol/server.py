@@ -57,15 +57,19 @@ class Server:
     """Finds a listed tool's schema by its name, which says what HTTP headers a call must come with."""
     roots: Roots | None = None
     """Give this only to a server that has one client, on its own machine."""
+    extensions: Json = field(default_factory=dict)
+    """These are declared beside the tasks extension, with their settings."""
 
     @cached_property
     def info(self) -> Json:
         return {"name": self.name, "version": self.version}
 
-    @property
-    def _introduction(self) -> Json:
-        text = self.instructions()
-        return {"capabilities": _CAPABILITIES} | ({"instructions": text} if text else {})
+    def _introduction(self, extensions: Json) -> Json:
+        text, capabilities = (
+            self.instructions(),
+            _CAPABILITIES | ({"extensions": extensions} if extensions else {}),
+        )
+        return {"capabilities": capabilities} | ({"instructions": text} if text else {})
 
     async def answer(self, call: Call, handler: Callable[[Call], Awaitable[Json | bytes]]) -> bytes:
         """The encoded response. Raises nothing but cancellation."""
@@ -92,9 +96,10 @@ class Server:
         )
 
     def encode(self, request: Request, result: Json) -> bytes:
-        return encode_result(
-            request.id, revisions.adapt_result(request.revision, request.method, result, self.info)
+        adapted = revisions.adapt_result(
+            request.revision, request.method, result, self.info, request.capabilities
         )
+        return encode_result(request.id, adapted)
 
     async def vet_mirrored(self, http_headers: Mapping[str, str]) -> None:
         """The gate of a modern HTTP request. `headers.vet` cannot wait for a tool's schema."""
@@ -113,16 +118,14 @@ class Server:
                 if may_poll and self.tasks and not isinstance(call, TaskCall):
                     return await self.tasks.run(call, partial(self.answer, handler=self.handle))
             case "initialize" if not modern:
-                return {"protocolVersion": request.revision, "serverInfo": self.info, **self._introduction}
+                # The legacy schemas have no extensions, so only a client that speaks of them is told.
+                hello = self._introduction(self.extensions if "extensions" in request.capabilities else {})
+                return {"protocolVersion": request.revision, "serverInfo": self.info, **hello}
             case "ping" if not modern:
                 return {}
             case "server/discover" if modern:
-                capabilities = _CAPABILITIES | (extension.CAPABILITY if self.tasks else {})
-                return {
-                    "supportedVersions": revisions.SUPPORTED,
-                    **self._introduction,
-                    "capabilities": capabilities,
-                }
+                hello = self._introduction(self.extensions | ({extension.NAME: {}} if self.tasks else {}))
+                return {"supportedVersions": revisions.SUPPORTED, **hello}
             case method if method in extension.METHODS and modern and self.tasks:
                 return await self.tasks.handle(call)
             case method if method == LISTEN and modern:

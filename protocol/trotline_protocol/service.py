@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
-from typing import Generic, Protocol
+from typing import Generic, Protocol, runtime_checkable
 
 from trotline_protocol.declarations import Context, Prompt, Resource, Tool
 from trotline_protocol.jsonrpc import INVALID_PARAMS, Json, RpcError
@@ -21,6 +21,13 @@ class Service(Protocol):
     async def read_resource(self, uri: str) -> Json: ...
     async def subscribe(self, uri: str) -> None: ...
     async def complete(self, ref: Json, argument: str, value: str) -> Sequence[str]: ...
+
+
+@runtime_checkable
+class WithSkills(Protocol):
+    """A service that also answers the methods of the skills extension."""
+
+    async def serve_skills(self, method: str, params: Json, page_size: int) -> Json: ...
 
 
 class DeclaredService(Generic[Context]):

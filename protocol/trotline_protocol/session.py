@@ -175,6 +175,7 @@ class Session:
             info,
             self._name,
             self.roles,
+            meta,
         )
 
     def _initialize(self, params: Json) -> None:

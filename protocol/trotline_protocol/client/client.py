@@ -1,18 +1,19 @@
 """An MCP client that finds out its server's era, and gives results that belong to neither."""
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 
 import trio
 
 from trotline_actors.failure import Failure, Timeout, Unavailable
 from trotline_actors.tasks import open_plain_nursery
-from trotline_protocol import revisions
+from trotline_protocol import apps, revisions
 from trotline_protocol.call import Call
 from trotline_protocol.changes import LISTS
+from trotline_protocol.client.legacy_tasks import TaskPeer
 from trotline_protocol.client.link import HttpRefusal, Link, SessionExpired, Shrink
-from trotline_protocol.client.peer import OnNotice, Peer
+from trotline_protocol.client.peer import OnNotice
 from trotline_protocol.client.roots import RootsRelay
 from trotline_protocol.client.tasks import follow_task
 from trotline_protocol.jsonrpc import INTERNAL_ERROR, Json, RpcError, encode_notification
@@ -20,7 +21,11 @@ from trotline_protocol.roots import Roots
 from trotline_protocol.subscriptions import LISTEN
 from trotline_protocol.tasks import extension
 
-_LEGACY_CAPABILITIES: Json = {"elicitation": {"form": {}, "url": {}}, "sampling": {}}
+_LEGACY_CAPABILITIES: Json = {
+    "elicitation": {"form": {}, "url": {}},
+    "sampling": {},
+    "extensions": apps.DECLARED,
+}
 _PASSED_ON = ("elicitation", "sampling")
 _MODERN_ONLY = ("ttlMs", "cacheScope")
 _RELAYED_STATE = "relayed:"
@@ -31,10 +36,12 @@ _MAX_PAGES = 1000
 
 
 class Client:
-    def __init__(self, peer: Peer, info: Json, timeout: float) -> None:
+    def __init__(self, peer: TaskPeer, info: Json, timeout: float) -> None:
         self.revision = ""
         self.capabilities: Json = {}
         self.instructions = ""
+        self.task_only: frozenset[str] = frozenset()
+        """These tools of a legacy server are called as tasks. Whoever lists the tools sets this."""
         self._peer = peer
         self._info = info
         self.timeout = timeout
@@ -53,7 +60,10 @@ class Client:
         schema: Json | None = None,
         shrink: Shrink | None = None,
     ) -> Json:
-        """Ask on behalf of `call`, whose client gets the questions. `schema` is that of a tool's input."""
+        """Ask on behalf of `call`, whose client gets the questions. `schema` is that of a tool's input.
+
+        A `_meta` in `params` is sent along with our own.
+        """
         if call:
             call.mark_private()
         if self.modern:
@@ -63,7 +73,7 @@ class Client:
                 pass
         session = self._renewed
         try:
-            return await self._peer.request(method, params, {}, self.timeout, call, shrink=shrink)
+            return await self._request_legacy(method, params, call, shrink)
         except SessionExpired:
             async with self._renewing:
                 if session is self._renewed:
@@ -72,7 +82,15 @@ class Client:
                     session.set()
                     for kind in LISTS:  # it has probably restarted, perhaps as a new version
                         self._peer.on_notice(f"notifications/{kind}/list_changed", {})
-            return await self._peer.request(method, params, {}, self.timeout, call, shrink=shrink)
+            return await self._request_legacy(method, params, call, shrink)
+
+    def _request_legacy(
+        self, method: str, params: Json, call: Call | None, shrink: Shrink | None
+    ) -> Awaitable[Json]:
+        meta = params.get("_meta", {})
+        if self.task_only and method == "tools/call" and params["name"] in self.task_only:
+            return self._peer.run_task(method, params, meta, self.timeout, call, shrink)
+        return self._peer.request(method, params, meta, self.timeout, call, shrink=shrink)
 
     def set_limits(self, timeout: float, max_time: float) -> None:
         self.timeout, self._peer.max_time = timeout, max_time
@@ -177,10 +195,14 @@ class Client:
         declared = call.request.capabilities if call else {}
         names = (*_PASSED_ON, "roots") if self._peer.roots else _PASSED_ON
         offered = {name: declared[name] for name in names if name in declared}
+        # A catalogue serves every client, so it is asked for with the apps in it.
+        extensions = apps.declared_in(declared) if call else apps.DECLARED
+        if extensions := extensions | {extension.NAME: {}} if tasks else extensions:
+            offered["extensions"] = extensions
         meta: Json = {
             revisions.VERSION_KEY: revisions.MODERN,
             revisions.CLIENT_INFO_KEY: self._info,
-            revisions.CAPABILITIES_KEY: offered | extension.CAPABILITY if tasks else offered,
+            revisions.CAPABILITIES_KEY: offered,
         }
         return (
             meta | {revisions.LOG_LEVEL_KEY: call.request.log_level}
@@ -201,9 +223,10 @@ class Client:
             method == "tools/call" and extension.is_declared(self.capabilities),
             trio.current_time(),
         )
-        result = await self._peer.request(
-            method, params, self._meta(call, tasks=tasks), self.timeout, call, schema, shrink
-        )
+        sent = self._meta(call, tasks=tasks)
+        if "_meta" in params:
+            sent = params["_meta"] | sent
+        result = await self._peer.request(method, params, sent, self.timeout, call, schema, shrink)
         if result.get("resultType") == "task":
             result = await self._follow(result, call, began)
         if isinstance(meta := result.pop("_meta", None), dict):
@@ -246,7 +269,7 @@ async def open_client(
     to show that it is modern. With 0, legacy is tried first. Without `roots`, the server is offered none.
     """
     async with open_plain_nursery() as nursery:
-        peer = Peer(name, link, nursery, on_notice, RootsRelay(roots, link.send) if roots else None)
+        peer = TaskPeer(name, link, nursery, on_notice, RootsRelay(roots, link.send) if roots else None)
         await nursery.start(link.run, peer.receive)
         client = Client(peer, info, timeout)
         try:

@@ -15,9 +15,9 @@ from trotline_protocol.tasks import extension
 
 Send = Callable[[str, Json], Awaitable[Json]]
 
-_LEAST_INTERVAL = 0.05
-_CANCEL_SECONDS = 1.0
-_MAX_FAILED_POLLS = 5
+LEAST_INTERVAL = 0.05
+CANCEL_SECONDS = 1.0
+MAX_FAILED_POLLS = 5
 
 
 class _Error(msgspec.Struct):
@@ -59,12 +59,12 @@ async def _until_finished(server: str, task: _Task, send: Send, call: Call | Non
             if task.status_message not in ("", said):
                 report_progress(said := task.status_message)
             if pause:
-                await trio.sleep(max(task.poll_interval_ms / 1000, _LEAST_INTERVAL))
+                await trio.sleep(max(task.poll_interval_ms / 1000, LEAST_INTERVAL))
             pause = True
             try:
                 task, failed_polls = msgspec.convert(await send(extension.GET, named), _Task), 0
             except Unavailable:  # the work goes on without us, so a lost connection need not end it
-                if (failed_polls := failed_polls + 1) == _MAX_FAILED_POLLS:
+                if (failed_polls := failed_polls + 1) == MAX_FAILED_POLLS:
                     raise
                 continue
             if task.status in ("completed", "failed", "cancelled"):
@@ -78,6 +78,6 @@ async def _until_finished(server: str, task: _Task, send: Send, call: Call | Non
                 await send(extension.UPDATE, named | {"inputResponses": answers})
                 answered |= questions.keys()
     except BaseException:
-        with trio.move_on_after(_CANCEL_SECONDS, shield=True), suppress(RpcError, Failure):
+        with trio.move_on_after(CANCEL_SECONDS, shield=True), suppress(RpcError, Failure):
             await send(extension.CANCEL, named)
         raise
