@@ -20,6 +20,7 @@ from trotline_actors.actor import Actor, handles
 from trotline_actors.tasks import first_error, open_plain_nursery
 from trotline_protocol.changes import LISTS
 from trotline_protocol.client.client import PROBE_SECONDS, Client, open_client
+from trotline_protocol.client.legacy_tasks import task_only_tools
 from trotline_protocol.client.link import HttpRefusal, Silent
 from trotline_protocol.client.mirroring import mirroring_fault
 from trotline_protocol.jsonrpc import Json, RpcError
@@ -223,6 +224,7 @@ class ChildActor(Actor):
                 child.changed.clear()
             if child.entry.transport == "http" and self._client.modern:
                 listing = replace(listing, tools=list(filter(self._has_valid_headers, listing.tools)))
+            self._client.task_only = task_only_tools(self._client.capabilities, listing.tools)
             await child.adopt(listing, announced)
 
     def _has_valid_headers(self, tool: Json) -> bool:

@@ -1,10 +1,12 @@
 """What a child offers. One odd definition must not make a client throw away our whole list."""
 
 import msgspec
+from msgspec.structs import replace
 
 from trotline.failures import Failure
 from trotline.paging.text import head
 from trotline_actors.tasks import open_plain_nursery, time_limit
+from trotline_protocol import apps, skills
 from trotline_protocol.client.client import Client
 from trotline_protocol.jsonrpc import METHOD_NOT_FOUND, Json, RpcError
 
@@ -20,6 +22,20 @@ class Listing(msgspec.Struct, frozen=True):
     legacy: bool = False
     """The child needs no probe next time."""
     instructions: str = ""
+    has_skills: bool = False
+    reads_directories: bool = False
+    has_apps: bool = False
+    app_tools: list[Json] = []
+    """Only an app may call these. `with_apps_apart` moves them here, and sets `has_apps`."""
+
+
+def with_apps_apart(listing: Listing) -> Listing:
+    return replace(
+        listing,
+        tools=[tool for tool in listing.tools if apps.is_for("model", tool)],
+        app_tools=[tool for tool in listing.tools if not apps.is_for("model", tool)],
+        has_apps=any(map(apps.page_of, listing.tools)),
+    )
 
 
 async def fetch_listing(client: Client) -> Listing:
@@ -50,7 +66,17 @@ async def fetch_listing(client: Client) -> Listing:
             tools = []
     usable = [_with_schema(_named(tool, "name")) for tool in tools if isinstance(tool.get("name"), str)]
     instructions = head(client.instructions.strip(), _INSTRUCTION_TOKENS)
-    return Listing(usable, legacy=not client.modern, instructions=instructions, **lists)
+    of_skills = skills.settings_in(client.capabilities)
+    return Listing(
+        usable,
+        lists.get("prompts", []),
+        lists.get("resources", []),
+        lists.get("templates", []),
+        legacy=not client.modern,
+        instructions=instructions,
+        has_skills=of_skills is not None,
+        reads_directories=bool(of_skills and of_skills.get("directoryRead")),
+    )
 
 
 def _named(item: Json, fallback: str) -> Json:

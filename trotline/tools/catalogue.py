@@ -21,12 +21,14 @@ from trotline.gateway.gateway import Gateway, Kind, Offer
 from trotline.gateway.oauth.needs_login import NeedsLogin
 from trotline.gateway.overview import missing_note, overview
 from trotline.gateway.owners import Gateways
-from trotline.gateway.resources import Resources
+from trotline.gateway.resources import Resources, under
 from trotline.gateway.schemas import portable
 from trotline.settings.part import Part
+from trotline.tools.app_calls import AppCalls, renders_apps
 from trotline.tools.declaring import Context, Declaration, Services
-from trotline.tools.forwarding import forward
+from trotline.tools.forwarding import target_of, with_meta
 from trotline.tools.logins import Logins, mcp_login
+from trotline.tools.skills import Skills
 from trotline.tools.tool_list import ToolList
 from trotline_protocol.call import current_call
 from trotline_protocol.declarations import Tool
@@ -54,6 +56,7 @@ class Catalogue:
         self._settings, self._dispatcher = services[CatalogueSettings], services[Dispatcher]
         self._logins = services[Logins]
         self._own_for = lru_cache(_REMEMBERED_RIGHTS)(self._permitted_own)
+        self._app_calls = AppCalls(self._list, {name: _item_of(tool) for name, tool in self.tools.items()})
         self._targets: dict[str, Target] = {}
         self._given_caller: Caller | None = None
         self._shrink: Shrink | None = None
@@ -105,11 +108,18 @@ class Catalogue:
         only_reads: bool = False,
         filter: Filter | None = None,
         uncut: bool = False,
+        may_be_app: bool = False,
     ) -> Json:
-        """With `uncut`, `max_result_tokens` does not apply."""
+        """With `uncut`, `max_result_tokens` does not apply. Nor does it to a result that an app reads."""
         child = None
         try:
-            if name in self.tools:
+            if may_be_app and (offer := await self._app_calls.find(self.gateway_of(caller), caller, name)):
+                target, child, uncut = (
+                    target_of(self._logins, self.gateway_of(caller), offer),
+                    offer.child,
+                    True,
+                )
+            elif name in self.tools:
                 target = self._targets.get(name) or self._own_target(self.tools[name])
             else:
                 try:
@@ -144,7 +154,9 @@ class Catalogue:
 
     async def list_tools(self) -> Sequence[Json]:
         own = [(_item_of(tool), tool.definition) for tool in self._own.tools.values()]
-        return await self._list.definitions(own, self._gateway, self._caller.is_codex)
+        gateway, caller = self._gateway, self._caller
+        shown = partial(self._app_calls.apps_of, gateway) if renders_apps(caller) else None
+        return await self._list.definitions(own, gateway, caller.is_codex, shown)
 
     async def input_schema(self, name: str) -> Json | None:
         """Of a child's tool, if it is listed. Our own tools mirror no argument in a header."""
@@ -156,7 +168,8 @@ class Catalogue:
         return None
 
     async def call_tool(self, name: str, arguments: Json) -> Json:
-        return await self.call(self._caller, name, arguments)
+        caller = self._caller
+        return await self.call(caller, name, arguments, may_be_app=renders_apps(caller))
 
     def _own_target(self, tool: Tool[Context]) -> Target:
         run, has_budget = partial(self._run_own, tool), "max_tokens" in tool.signature.properties
@@ -177,19 +190,7 @@ class Catalogue:
                     # The steps must judge the tool as it is now, not as it was when its catalogue was cached.
                     await child.refresh()
                 offer = await self._offer(gateway, "tools", name)
-        child = offer.child
-        target = Target(
-            offer.name,
-            offer.definition,
-            partial(forward, self._logins, gateway, offer),
-            server=child.name,
-            external=not child.builtin,
-            always_confirm=child.entry.must_confirm(offer.definition["name"]),
-            identity=child.entry.identity,
-            configuration=child.entry.configuration,
-            item=offer.item,
-        )
-        return target, child
+        return target_of(self._logins, gateway, offer), offer.child
 
     async def _run_own(self, tool: Tool[Context], call: ToolCall) -> Json:
         arguments = call.arguments
@@ -230,12 +231,22 @@ class Catalogue:
         return await Resources(self._gateway).listed("templates", "uriTemplate", set())
 
     async def read_resource(self, uri: str) -> Json:
-        if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
+        if uri in self._own.uris or not (found := await Resources(self._gateway).find_to_read(uri)):
             return await self._own.read_resource(uri)
-        child, own_uri = found
-        return await self._relay(
-            child, Item.resources_of(child.name), "resources/read", {"uri": own_uri}, self._shrink
+        child, own_uri, item = found
+        return under(
+            uri, own_uri, await self._relay(child, item, "resources/read", {"uri": own_uri}, self._shrink)
         )
+
+    async def serve_skills(self, method: str, params: Json, page_size: int) -> Json:
+        async def relay(child: Child, method: str, params: Json) -> Json:
+            # It may go to every server, so it carries no `_meta`.
+            async def request(call: ToolCall) -> Json:
+                return await child.request(method, params, call.caller.request)
+
+            return await self._dispatch_method(child, Item.resources_of(child.name), method, params, request)
+
+        return await Skills(self._gateway, relay).answer(method, params, page_size)
 
     async def subscribe(self, uri: str) -> None:
         if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
@@ -280,7 +291,8 @@ class Catalogue:
         self, child: Child, item: Item, method: str, params: Json, shrink: Shrink | None = None
     ) -> Json:
         async def request(call: ToolCall) -> Json:
-            send = partial(child.request, method, call.arguments, call.caller.request, shrink=shrink)
+            sent = with_meta(call.arguments, child, call.caller)
+            send = partial(child.request, method, sent, call.caller.request, shrink=shrink)
             try:
                 return await send()
             except NeedsLogin as refusal:

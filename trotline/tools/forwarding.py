@@ -2,11 +2,13 @@
 
 from functools import partial
 
-from trotline.dispatch.call import ToolCall
+from trotline.dispatch.call import Caller, Target, ToolCall
+from trotline.gateway.child import Child
 from trotline.gateway.gateway import Gateway, Offer
 from trotline.gateway.oauth.needs_login import NeedsLogin
 from trotline.gateway.resources import Resources
 from trotline.tools.logins import Logins
+from trotline_protocol.client.metadata import with_own_meta
 from trotline_protocol.jsonrpc import Json, encode
 from trotline_protocol.results import as_blocks, text_block
 
@@ -14,8 +16,31 @@ _HIDDEN = "[A secret of this server's is shown as [key]. Do not write that in pl
 _RESTARTED = "[{} was stopped while it was idle, so it has lost any state from earlier calls.]"
 
 
+def target_of(logins: Logins, gateway: Gateway, offer: Offer) -> Target:
+    child = offer.child
+    return Target(
+        offer.name,
+        offer.definition,
+        partial(forward, logins, gateway, offer),
+        server=child.name,
+        external=not child.builtin,
+        always_confirm=child.entry.must_confirm(offer.definition["name"]),
+        identity=child.entry.identity,
+        configuration=child.entry.configuration,
+        item=offer.item,
+    )
+
+
+def with_meta(params: Json, child: Child, caller: Caller) -> Json:
+    """A program's `_meta` is about the program, and would be wrong for each of the calls that it makes."""
+    if not (caller.request and (meta := caller.request.request.meta)) or caller.in_program or child.builtin:
+        return params
+    return with_own_meta(params, meta)
+
+
 async def forward(logins: Logins, gateway: Gateway, offer: Offer, call: ToolCall) -> Json:
     child, params = offer.child, {"name": offer.definition["name"], "arguments": call.arguments}
+    params = with_meta(params, child, call.caller)
     schema = offer.definition["inputSchema"]
     redactions = child.redactions
     try:

@@ -1,12 +1,13 @@
 """What a caller is told up front: the server's instructions, and the tools that are listed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 import trio
 
 from trotline.access.patterns import Item, may_match
 from trotline.access.rights import Rights
+from trotline.gateway.apps import Apps
 from trotline.gateway.gateway import Gateway, Offer
 from trotline.gateway.owners import Gateways
 from trotline.gateway.schemas import portable
@@ -68,8 +69,13 @@ class ToolList:
         return text + _ALSO.format(some_of(names, room)) if names else text.rstrip()
 
     async def definitions(
-        self, own: Sequence[tuple[Item, Json]], gateway: Gateway, is_codex: bool
+        self,
+        own: Sequence[tuple[Item, Json]],
+        gateway: Gateway,
+        is_codex: bool,
+        apps: Callable[[], Apps] | None,
     ) -> list[Json]:
+        """Only a client that renders apps has `apps`."""
         tools = [definition for item, definition in own if self.lists(item, gateway.rights)]
         if gateway.rights.permits(_DISCOVER):
             more = await self._about_servers(gateway, is_codex)
@@ -78,7 +84,13 @@ class ToolList:
                 for tool in tools
             ]
         tools = tools if self._usual is None else [*map(_shortened, tools)]
-        if offered := [offer.listed for offer in await self._listed_offers(gateway)]:
+        offers = await self._listed_offers(gateway)
+        if apps:
+            shown = apps()
+            offered = [*map(shown.listed, offers), *shown.definitions()]
+        else:
+            offered = [offer.listed for offer in offers]
+        if offered:
             tools += await trio.to_thread.run_sync(
                 _for_clients, offered, bool(self._settings.max_result_tokens)
             )
@@ -87,15 +99,19 @@ class ToolList:
     def may_list_children(self, rights: Rights) -> bool:
         return self._usual is None or bool(rights.listed) or not _can_discover(rights)
 
-    async def _listed_offers(self, gateway: Gateway) -> list[Offer]:
-        if not self.may_list_children(rights := gateway.rights):
-            return []
+    async def load_listed(self, gateway: Gateway) -> None:
+        rights = gateway.rights
         has_favourites_only = self._usual is not None and _can_discover(rights)
         await gateway.load(
             child
             for child in gateway.children
             if not has_favourites_only or any(may_match(pattern, child.name) for pattern in rights.listed)
         )
+
+    async def _listed_offers(self, gateway: Gateway) -> list[Offer]:
+        if not self.may_list_children(rights := gateway.rights):
+            return []
+        await self.load_listed(gateway)
         return [offer for offer in gateway.offers("tools") if self.lists(offer.item, rights)]
 
     async def _about_servers(self, gateway: Gateway, is_codex: bool) -> str:
