@@ -98,6 +98,7 @@ from trotline_actors.actor import Actor, Policy
 from trotline_actors.family import Family
 from trotline_actors.ref import Ref
 from trotline_actors.supervisor import Supervisor, open_supervisor
+from trotline_protocol import apps, skills
 from trotline_protocol.admission import Admission
 from trotline_protocol.changes import Changes
 from trotline_protocol.roots import Roots
@@ -134,6 +135,7 @@ class App(Services):
             tasks=self[Tasks],
             input_schema=catalogue.input_schema,
             roots=self[Roots] if has_one_client else None,
+            extensions=apps.DECLARED | skills.DECLARED,
         )
 
 

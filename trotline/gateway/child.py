@@ -19,7 +19,7 @@ from trotline.gateway.entry import Entry
 from trotline.gateway.folders import names_its_folders
 from trotline.gateway.identity import digest
 from trotline.gateway.links import Stderr, open_link
-from trotline.gateway.listing import Listing
+from trotline.gateway.listing import Listing, with_apps_apart
 from trotline.gateway.messages import Forward, Refresh, Watch
 from trotline.gateway.pins import INSTRUCTIONS, Pins
 from trotline.settings.part import Folders, Part
@@ -43,7 +43,7 @@ if TYPE_CHECKING:  # OAuth needs httpx, which is slow to import
 
 log = logging.getLogger(__name__)
 
-_LISTINGS = Namespace("listing", Listing, version=1)
+_LISTINGS = Namespace("listing", Listing, version=2)
 _LISTING_LIFETIME = 7 * 86400
 _MAX_WATCHED = 100
 _STARTS_AT_ONCE = 8
@@ -372,14 +372,19 @@ class Child:
             if_pinned = not dependencies.settings.pin_tools
             withheld = frozenset(await dependencies.pins.changes(entry, offered, if_pinned=if_pinned))
         before, self.offered, self.withheld = self.listing, offered, withheld
-        after = self.listing = replace(
+        usable = replace(
             offered,
             tools=[entry.with_hints(tool) for tool in offered.tools if tool["name"] not in withheld],
             instructions="" if INSTRUCTIONS in withheld else offered.instructions,
         )
+        after = self.listing = with_apps_apart(usable)
         self.probe = not listing.legacy
         dependencies.generation += 1
-        fields = {"tools": ("tools",), "prompts": ("prompts",), "resources": ("resources", "templates")}
+        fields = {
+            "tools": ("tools", "app_tools"),
+            "prompts": ("prompts",),
+            "resources": ("resources", "templates"),
+        }
         for kind, names in fields.items():
             differs = any(getattr(before or Listing(), name) != getattr(after, name) for name in names)
             if (before or self._missed) and (differs or kind in announced):

@@ -39,7 +39,10 @@ class Offer(msgspec.Struct, frozen=True):
 
     @property
     def listed(self) -> Json:
-        return self.definition | {"name": self.name}
+        """We run a tool's task ourselves, so our client must not ask for one."""
+        listed = self.definition | {"name": self.name}
+        listed.pop("execution", None)
+        return listed
 
 
 def item_of(child: Child, kind: Kind, definition: Json) -> Item:
@@ -97,14 +100,16 @@ class Gateway:
         ]
 
     def gives_resources(self, child: Child) -> bool:
-        has_any = child.listing is not None and bool(child.listing.resources or child.listing.templates)
+        has_any = child.listing is not None and bool(
+            child.listing.resources or child.listing.templates or child.listing.has_skills
+        )
         return has_any and self.rights.permits(Item.resources_of(child.name))
 
     def instructions_of(self, child: Child) -> str:
         """They name the server's tools, so they are only for a caller who has all of those."""
         if not child.listing:
             return ""
-        items = (item_of(child, "tools", tool) for tool in child.listing.tools)
+        items = (item_of(child, "tools", tool) for tool in (*child.listing.tools, *child.listing.app_tools))
         return child.listing.instructions if all(map(self.rights.permits, items)) else ""
 
     def withheld_of(self, child: Child) -> set[str]:

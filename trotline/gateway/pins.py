@@ -9,6 +9,7 @@ from trotline.gateway.listing import Listing
 from trotline.storage.actor import Transact
 from trotline.storage.database import Schema, Transaction
 from trotline_actors.ref import Ref
+from trotline_protocol.apps import without_app
 
 INSTRUCTIONS = ""
 """The name under which a server's instructions are pinned, which no tool has."""
@@ -55,9 +56,8 @@ class Pins:
             pinned = {_key(name): definition for name, definition in now} | pinned
             for tool in pinned.keys() - own.keys():
                 _write(file, entry, tool, pinned[tool])
-            return {
-                name: Change(pinned[_key(name)], text) for name, text in now if pinned[_key(name)] != text
-            }
+            changes = {name: Change(pinned[_key(name)], text) for name, text in now}
+            return {name: each for name, each in changes.items() if _matters(each)}
 
         return await self._database.ask(Transact(compare, may_create=not if_pinned)) or {}
 
@@ -77,6 +77,13 @@ class Pins:
             if name == _key(entry.name) or name not in self._in_use:
                 return _pins(file, name, instance)
         return _pins(file, _key(entry.name), "")  # Those of format 1 have a name and no identity.
+
+
+def _matters(change: Change) -> bool:
+    """A tool may have been pinned before we declared MCP Apps, and so without the app that it now names."""
+    if change.before == change.after:
+        return False
+    return change.before != json.dumps(without_app(json.loads(change.after)), sort_keys=True)
 
 
 def _instance(entry: Entry) -> str:
