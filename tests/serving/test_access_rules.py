@@ -10,7 +10,7 @@ from tests.serving.issuer import Issuer
 from tests.support.accounts import ADA, Club
 from tests.support.app import app
 from tests.support.client import MODERN, eventually, run_cli
-from tests.support.gateway import FIXTURES, plain
+from tests.support.gateway import FIXTURES, extended, plain
 from tests.support.programs import free_port
 from tests.support.team import Team, commands_under, team, tokens
 from trotline.browser.find import has_browser
@@ -19,6 +19,7 @@ from trotline.failures import Blocked, NotAllowed, NotFound
 from trotline.fetch.sign_in import Cookie, SignIn
 from trotline.fetch.urls import parse_url
 from trotline.programs.settings import has_interpreter
+from trotline_protocol import apps
 from trotline_protocol.tasks import extension
 
 NARROW = {
@@ -141,6 +142,52 @@ async def test_every_way_in(office, transport, revision):
             assert "error" in await bob.request("resources/subscribe", {"uri": uri})
     assert (await office.get("/metrics", "bob")).status_code == 403
     assert "server vault" in (await office.get("/metrics", "ada")).text
+
+
+async def test_apps_and_skills_keep_to_the_rules(tmp_path):
+    servers = {"desk": extended("desk"), "vault": extended("vault")}
+    access = {"ada": {}, "bob": {"allow": ["mcp_*", "desk__chart", "desk__refresh"]}}
+    settings = {"tokens": tokens("ada", "bob"), "access": access, "discovery_wait": 50, "tools": "all"}
+    host, skill = {"extensions": apps.DECLARED}, "skill://via.trotline/desk/tides"
+    with team(tmp_path, servers, **settings) as office:
+        async with (
+            office.connect("ada", capabilities=host) as ada,
+            office.connect("bob", capabilities=host) as bob,
+        ):
+            for method in ("tools/list", "resources/list", "skills/list"):
+                assert "vault" in json.dumps(await ada.request(method))
+                seen = json.dumps(await bob.request(method))
+                assert not any(name in seen for name in ("vault", "erase", "skill:", "ui://other")), method
+            [page] = (await bob.request("resources/list"))["result"]["resources"]
+            assert (
+                "desk"
+                in (await bob.request("resources/read", {"uri": page["uri"]}))["result"]["contents"][0][
+                    "text"
+                ]
+            )
+            assert await bob.text("refresh") == "refresh of desk"
+
+            for method, params in [
+                ("resources/read", {"uri": "ui://via.trotline/vault/chart/page.html"}),
+                ("resources/read", {"uri": "ui://via.trotline/desk/other"}),
+                ("resources/read", {"uri": f"{skill}/SKILL.md"}),
+                ("skills/get", {"uri": f"{skill}/SKILL.md"}),
+                ("resources/directory/read", {"uri": skill}),
+            ]:
+                relayed = {"name": "mcp_call", "arguments": {"method": method, "params": params}}
+                assert "result" in await ada.request(method, params), params
+                assert "error" in await bob.request(method, params), params
+                assert "error" in await bob.request("tools/call", relayed), params
+            assert await ada.text("desk__erase") == "erase of desk"
+            for hidden, absent in [
+                ("erase", "erasd"),
+                ("desk__erase", "desk__erasd"),
+                ("vault__refresh", "vaunt__refresh"),
+            ]:
+                errors = [
+                    (await bob.request("tools/call", {"name": name}))["error"] for name in (hidden, absent)
+                ]
+                assert json.dumps(errors[0]).replace(hidden, absent) == json.dumps(errors[1])
 
 
 async def test_a_forbidden_tool_looks_like_one_that_does_not_exist(office):

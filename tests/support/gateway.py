@@ -16,6 +16,12 @@ def plain(*habits, **more):
     return entry([sys.executable, "-S", str(ROOT / "tests/gateway/plain_child.py"), *habits], **more)
 
 
+def extended(label, *habits, **more):
+    """A server with an app, skills and a tool that requires a task. It signs what it gives with `label`."""
+    script = str(ROOT / "tests/gateway/extended_child.py")
+    return entry([sys.executable, "-S", script, label, *habits], **more)
+
+
 def servers(folder, **entries):
     """The flags that put these behind the gateway."""
     path = folder / "servers.json"
