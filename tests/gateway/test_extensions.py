@@ -2,11 +2,16 @@
 
 import hashlib
 import json
+import subprocess
+import sys
 
 import pytest
+from mcp import Client
+from mcp.extensions.skills.client import SkillsClientExtension
 
-from tests.support.client import MODERN, serve
+from tests.support.client import MODERN, TROTLINE, serve
 from tests.support.gateway import entry, extended, plain, servers
+from tests.support.network import listening
 from tests.support.node import peer
 from tests.support.team import team, tokens
 from trotline.programs.settings import has_interpreter
@@ -158,6 +163,42 @@ async def test_a_skill_is_found_by_its_servers_own_uri(tmp_path):
         assert (await client.json("mcp_call", method="skills/get", params={"uri": uri}))["skill"][
             "uri"
         ] == uri
+
+
+@pytest.fixture
+def sdk_skills(tmp_path):
+    """We serve over HTTP, with the official SDK's server of skills behind us."""
+    (ports := tmp_path / "skills" / "tides" / "ports").mkdir(parents=True)
+    (ports / "oban.md").write_text("4.2 m")
+    (ports.parent / "SKILL.md").write_text("---\nname: tides\ndescription: Read tide tables\n---\nSee ports.")
+    program = (
+        "import pathlib, sys; from mcp.server import MCPServer; from mcp.extensions.skills.server import Skills;"
+        "MCPServer('sdk', extensions=[Skills(pathlib.Path(sys.argv[1]))]).run()"
+    )
+    flags = servers(tmp_path, sdk=entry([sys.executable, "-c", program, str(tmp_path / "skills")]))
+    command = [*TROTLINE, "serve", "--http", "127.0.0.1:0", "--allow-anonymous", *flags]
+    with listening(command, {"TROTLINE_DISCOVERY_WAIT": "60"}) as server:
+        yield f"{server.url}/mcp"
+
+
+async def test_the_sdk_verifies_a_skill_through_us(sdk_skills):
+    async with Client(sdk_skills, extensions=[SkillsClientExtension()]) as client:
+        reader = client.extension(SkillsClientExtension)
+        [skill] = (await reader.list_skills()).skills
+        assert (await reader.get_skill(skill.uri)).skill == skill
+        assert (await reader.read_file(skill)).text.endswith("See ports.")
+        assert (await reader.read_file(skill, "ports/oban.md")).text == "4.2 m"
+        inside = await reader.read_directory(skill.uri.replace("SKILL.md", "ports"))
+        assert [each.name for each in inside.resources] == ["oban.md"]
+
+
+@pytest.mark.parametrize("scenario", ["directory", "enumeration", "manifest"])
+def test_the_conformance_suite_accepts_the_skills(sdk_skills, scenario, tmp_path):
+    command = peer("conformance", "server", "--url", sdk_skills, "--scenario", f"sep-2640-skills-{scenario}")
+    subprocess.run([*command, "-o", tmp_path / "out"], capture_output=True, timeout=110)
+    [report] = tmp_path.glob("out/*/checks.json")
+    checks = json.loads(report.read_bytes())
+    assert checks and [check for check in checks if check["status"] != "SUCCESS"] == []
 
 
 @ERAS

@@ -66,7 +66,7 @@ async def test_three_servers_at_once(tmp_path):
 
 
 @pytest.mark.parametrize(("mode", "path"), [("streamableHttp", "mcp"), ("sse", "sse")])
-async def test_sampling_from_the_typescript_sdk_over_http(tmp_path, mode, path):
+async def test_sampling_and_a_task_from_the_typescript_sdk_over_http(tmp_path, mode, path):
     port = free_port()
     command, env = peer("server-everything", mode), os.environ | {"PORT": str(port)}
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as remote:  # noqa: ASYNC220
@@ -82,6 +82,17 @@ async def test_sampling_from_the_typescript_sdk_over_http(tmp_path, mode, path):
                 answer = {"role": "assistant", "model": "m", "content": {"type": "text", "text": "The moon."}}
                 await client.send({"jsonrpc": "2.0", "id": asked["id"], "result": answer})
                 assert "The moon." in (await client.reply_to(request_id))["result"]["content"][0]["text"]
+
+                await client.handshake({"elicitation": {}})
+                task = {
+                    "name": "far__simulate-research-query",
+                    "arguments": {"topic": "x", "ambiguous": True},
+                }
+                request_id = await client.start("tools/call", task)
+                asked = await client.next(lambda message: message.get("method") == "elicitation/create")
+                answer = {"action": "accept", "content": {"interpretation": "current"}}
+                await client.send({"jsonrpc": "2.0", "id": asked["id"], "result": answer})
+                assert "x (current)" in (await client.reply_to(request_id))["result"]["content"][0]["text"]
         finally:
             remote.kill()
 

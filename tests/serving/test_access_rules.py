@@ -146,7 +146,7 @@ async def test_every_way_in(office, transport, revision):
 
 async def test_apps_and_skills_keep_to_the_rules(tmp_path):
     servers = {"desk": extended("desk"), "vault": extended("vault")}
-    access = {"ada": {}, "bob": {"allow": ["mcp_*", "desk__chart", "desk__refresh"]}}
+    access = {"ada": {}, "bob": {"allow": ["mcp_*", "desk__chart", "desk__refresh", "*__peek"]}}
     settings = {"tokens": tokens("ada", "bob"), "access": access, "discovery_wait": 50, "tools": "all"}
     host, skill = {"extensions": apps.DECLARED}, "skill://via.trotline/desk/tides"
     with team(tmp_path, servers, **settings) as office:

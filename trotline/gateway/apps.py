@@ -5,7 +5,7 @@ An app calls its server's tools by their own names, and some clients pass on onl
 
 import logging
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from trotline.access.patterns import Item
 from trotline.gateway.child import Child
@@ -88,7 +88,12 @@ class Apps:
 
     def is_bare(self, name: str) -> bool:
         """A server must not take over another's tool by giving its own that tool's full name."""
-        return not any(may_belong_to(name, child.name) for child in self._gateway.children)
+        return not any(may_belong_to(name, child.name) for child in self._known)
+
+    @cached_property
+    def _known(self) -> list[Child]:
+        """A hidden server's prefix must fare like one that does not exist."""
+        return self._gateway.known
 
     def _callable(self) -> Iterator[Offer]:
         offers = (offer for child in self._shown for offer in _offers(self._gateway, child))
