@@ -172,7 +172,8 @@ def sdk_skills(tmp_path):
     (ports / "oban.md").write_text("4.2 m")
     (ports.parent / "SKILL.md").write_text("---\nname: tides\ndescription: Read tide tables\n---\nSee ports.")
     program = (
-        "import pathlib, sys; from mcp.server import MCPServer; from mcp.extensions.skills.server import Skills;"
+        "import pathlib, sys; from mcp.server import MCPServer;"
+        "from mcp.extensions.skills.server import Skills;"
         "MCPServer('sdk', extensions=[Skills(pathlib.Path(sys.argv[1]))]).run()"
     )
     flags = servers(tmp_path, sdk=entry([sys.executable, "-c", program, str(tmp_path / "skills")]))
