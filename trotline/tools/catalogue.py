@@ -114,11 +114,8 @@ class Catalogue:
         child = None
         try:
             if may_be_app and (offer := await self._app_calls.find(self.gateway_of(caller), caller, name)):
-                target, child, uncut = (
-                    target_of(self._logins, self.gateway_of(caller), offer),
-                    offer.child,
-                    True,
-                )
+                target = target_of(self._logins, self.gateway_of(caller), offer)
+                child, uncut = offer.child, True
             elif name in self.tools:
                 target = self._targets.get(name) or self._own_target(self.tools[name])
             else:
