@@ -3,12 +3,14 @@
 import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 import trio
 
+from trotline_actors.baggage import Carried
 from trotline_actors.failure import Failure, Timeout, Unavailable
 from trotline_actors.progress import Progress, progress_sink
 from trotline_protocol import jsonrpc, non_finite, revisions
@@ -29,8 +31,12 @@ from trotline_protocol.jsonrpc import (
     RpcError,
 )
 from trotline_protocol.roots import LIST as LIST_ROOTS
+from trotline_protocol.trace_context import trace_context
 
 OnNotice = Callable[[str, Json], None]
+
+request_observer = Carried[Callable[[str, int, str, Json, Callable[[], Awaitable[Json]]], Awaitable[Json]]]()
+"""It gets the server's name, each request's id, method and params, and the function that sends it."""
 
 _RELAYED = ("elicitation/create", "sampling/createMessage")
 _NEVER_CANCELLED = ("initialize", "server/discover")
@@ -79,12 +85,28 @@ class Peer:
         shrink: Shrink | None = None,
     ) -> Json:
         """`timeout` is the time that may pass without progress. Questions and logs go to `call`."""
+        request_id = next(self._ids)
+        send = partial(self._request, request_id, method, params, meta, timeout, call, schema, shrink)
+        observe = request_observer.get()
+        return await (observe(self.name, request_id, method, params, send) if observe else send())
+
+    async def _request(
+        self,
+        request_id: int,
+        method: str,
+        params: Json,
+        meta: Json,
+        timeout: float,
+        call: Call | None,
+        schema: Json | None,
+        shrink: Shrink | None,
+    ) -> Json:
         modern, for_caller = revisions.VERSION_KEY in meta, method in MAY_ASK
         if self.roots and for_caller and not modern:
             await self.roots.update(call)
         if call and for_caller and not modern:
             await self._callers.stagger(call, str(params.get("name")))
-        request_id = next(self._ids)
+        meta = meta | traced if (traced := trace_context.get()) else meta
         meta = meta | {"progressToken": request_id} if for_caller else meta
         params = params | {"_meta": meta} if meta else params
         max_time = math.inf if timeout == math.inf else max(self.max_time, timeout)
