@@ -26,6 +26,7 @@ from trotline_protocol.outlet import BatchOutlet, Outlet
 from trotline_protocol.rounds import Questions
 from trotline_protocol.server import Server
 from trotline_protocol.subscriptions import LISTEN, set_subscription
+from trotline_protocol.trace_context import continue_trace
 
 Vet = Callable[[str, Json, Json], None]
 """A transport's own check of a request's method, params and `_meta`. It raises `RpcError`."""
@@ -203,7 +204,7 @@ class Session:
         progress_sink.set(call.report)
         current_call.set(call)
         try:
-            with call.scope:
+            with call.scope, continue_trace(call.request.params.get("_meta")):
                 await trio.lowlevel.checkpoint_if_cancelled()
                 reply = await self._server.answer(call, self._handle)
                 if not (call.scope.cancel_called or call.answered):  # it is, while it waits for a retry

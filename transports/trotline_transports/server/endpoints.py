@@ -11,6 +11,7 @@ from trotline_protocol import headers, jsonrpc, revisions
 from trotline_protocol.outlet import Exchange, Outbox
 from trotline_protocol.server import Server
 from trotline_protocol.session import Gate, Session
+from trotline_protocol.trace_context import continue_trace
 from trotline_transports.server.access import Access, Refusal
 from trotline_transports.server.fair_queue import FairQueue
 from trotline_transports.server.options import NetworkOptions
@@ -49,7 +50,9 @@ class Endpoints:
         if headers.SESSION in request.headers and not headers.is_modern(request.headers):
             stored = self._find(request.headers, request.principal)
             stored.session.roles = request.roles
-            wants_reply = stored.session.receive(frame, exchange, partial(headers.vet, request.headers, True))
+            vet = partial(headers.vet, request.headers, True)
+            with continue_trace(request.headers):  # The request's task inherits it.
+                wants_reply = stored.session.receive(frame, exchange, vet)
             # In this era, a disconnection cancels nothing.
             await self._deliver(request, exchange, wants_reply)
             return
@@ -63,7 +66,8 @@ class Endpoints:
         session.roles = request.roles
         self._stateless.add(session)
         try:
-            wants_reply = session.receive(frame, exchange, partial(headers.vet, request.headers, False))
+            with continue_trace(request.headers):
+                wants_reply = session.receive(frame, exchange, partial(headers.vet, request.headers, False))
             if session.negotiated:
                 self.sessions.add(stored := StoredSession(session, standing, "mcp"))
                 request.response_headers[headers.SESSION] = stored.id
@@ -108,7 +112,8 @@ class Endpoints:
         if stored.standing.swamped:
             raise Refusal(429, "Read your event stream before sending more", {"retry-after": "1"})
         stored.session.roles = request.roles
-        stored.session.receive(frame, stored.standing)
+        with continue_trace(request.headers):
+            stored.session.receive(frame, stored.standing)
         await request.respond(202)
 
     def _session_gate(self, principal: str) -> Gate:
