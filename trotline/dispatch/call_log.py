@@ -15,14 +15,17 @@ from msgspec.structs import replace
 
 from trotline.dispatch.call import ToolCall
 from trotline.dispatch.dispatcher import Proceed
+from trotline.dispatch.outcomes import error_of, outcome_of, without_arguments
 from trotline.failures import Failure
 from trotline.settings.part import Part
 from trotline.storage.actor import DatabaseActor, Transact
 from trotline.storage.database import Database, Schema, Transaction
 from trotline.workers.wire import pack
 from trotline_actors.actor import Message, handles
+from trotline_actors.baggage import Carried
 from trotline_actors.ref import Ref
-from trotline_protocol.jsonrpc import Json, RpcError, encode
+from trotline_protocol.jsonrpc import Json, encode
+from trotline_protocol.trace_context import current_trace_id
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,8 @@ _MOST_WAITING = 20_000
 _BATCH = 200
 _LONGEST_ARGUMENTS = 4000
 _forwarded: ContextVar[list[bool] | None] = ContextVar("forwarded", default=None)
+_program = Carried[int]()
+"""It is the id of the call that is running a program, if that is what the call does."""
 
 
 class LogSettings(Part, frozen=True):
@@ -61,7 +66,11 @@ class LoggedCall(msgspec.Struct, array_like=True):
     """This counts the characters of the result's text and data."""
     arguments: str = ""
     id: int = 0
-    """The two records of a call that may write share it."""
+    """The two records of a call that may write share it. Earlier releases gave no other call one."""
+    error: str = ""
+    program: int = 0
+    """This is the id of the call whose program made this one."""
+    trace: str = ""
 
 
 _current: ContextVar[LoggedCall] = ContextVar("current record")
@@ -140,20 +149,25 @@ class CallLog:
         record = LoggedCall(
             time.time(), caller.owner, caller.client, target.name, target.server, "internal_error", 0, 0
         )
+        record.id, record.trace = random.getrandbits(63), current_trace_id()
+        if caller.in_program:
+            record.program = _program.get() or 0
         if self._settings.call_log_arguments:
             text = encode(call.arguments).decode()
             record.arguments = text[:_LONGEST_ARGUMENTS] + "…" * (len(text) > _LONGEST_ARGUMENTS)
         _current.set(record)
         try:
-            result = await proceed(call)
-            record.outcome, record.size = "error" if result.get("isError") else "ok", _size(result)
-            if result.get("resultType") == "input_required":
-                record.outcome = "input_required"
+            if target.server or target.forwards or caller.in_program:  # None of these runs a program.
+                result = await proceed(call)
+            else:
+                with _program.set(record.id):
+                    result = await proceed(call)
+            record.outcome, record.size = outcome_of(result), _size(result)
+            if record.outcome == "error" and not inner:
+                record.error = self._error_of(result, call)
             return result
-        except (Failure, RpcError, trio.Cancelled, KeyboardInterrupt) as error:
-            record.outcome = (
-                "rejected" if isinstance(error, RpcError) else getattr(error, "kind", "cancelled")
-            )
+        except BaseException as error:
+            record.outcome, record.error = outcome_of(error), "" if inner else self._error_of(error, call)
             raise
         finally:
             if token:
@@ -166,12 +180,19 @@ class CallLog:
         """This step follows approval. A write must be in the log even if Trotline is killed while it runs."""
         target = call.target
         if self._settings.call_log and target.definition and not (target.is_read_only or target.forwards):
-            record = _current.get()
-            record.id = record.id or random.getrandbits(63)
-            self._add(replace(record, outcome=STARTED))
+            self._add(replace(_current.get(), outcome=STARTED))
             if not self._backlog.is_failing:  # Such a log has had its warning, and holds up no call.
                 await self.flush()
         return await proceed(call)
+
+    def _error_of(self, ending: Json | BaseException, call: ToolCall) -> str:
+        """An error often echoes the arguments, which are logged only if the user asks for that."""
+        text = error_of(ending)
+        return (
+            without_arguments(text, call.arguments)
+            if text and not self._settings.call_log_arguments
+            else text
+        )
 
     def _add(self, record: LoggedCall) -> None:
         self._backlog.add(record)

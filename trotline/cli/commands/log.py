@@ -14,6 +14,7 @@ from trotline_protocol.jsonrpc import Json
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _FILTERS = ("tool", "server", "owner", "client", "outcome")
+_SHORT_ID = 8
 
 
 async def run(app: App, options: Namespace) -> None:
@@ -48,12 +49,23 @@ def _time_of(text: str) -> float:
 
 
 def _as_json(record: LoggedCall) -> Json:
+    optional = {
+        "id": _id(record.id),
+        "program": _id(record.program),
+        "trace_id": record.trace,
+        "error": record.error,
+        "arguments": record.arguments,
+    }
     return {
         "time": datetime.fromtimestamp(record.time).astimezone().isoformat(timespec="milliseconds"),
         **{name: getattr(record, name) for name in _FILTERS},
         "duration_ms": round(record.seconds * 1000, 1),
         "size": record.size,
-    } | ({"arguments": record.arguments} if record.arguments else {})
+    } | {name: value for name, value in optional.items() if value}
+
+
+def _id(number: int) -> str:
+    return f"{number:016x}" if number else ""
 
 
 def _as_row(record: LoggedCall) -> list[str]:
@@ -66,7 +78,7 @@ def _as_row(record: LoggedCall) -> list[str]:
         record.outcome,
         f"{record.seconds * 1000:.0f} ms",
         f"{record.size:,} characters",
+        " from ".join(_id(each)[:_SHORT_ID] for each in (record.id, record.program) if each),
+        " ".join(filter(None, (record.error, record.arguments))),
     ]
-    return [
-        " ".join(cell.split()) for cell in (*cells, record.arguments)
-    ]  # A client's name cannot add a line.
+    return [" ".join(cell.split()) for cell in cells]  # A client's name cannot add a line.
