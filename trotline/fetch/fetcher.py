@@ -1,5 +1,7 @@
 """Sends a request through its host's actor, and follows redirects from host to host."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
 from urllib.parse import quote, urljoin
 
 from msgspec.structs import replace
@@ -14,7 +16,11 @@ from trotline.fetch.messages import Request, Response
 from trotline.fetch.sign_in import SignIn, Ticket
 from trotline.fetch.sign_ins import Held, SignIns
 from trotline.fetch.urls import Origin, Url, parse_url
+from trotline_actors.baggage import Carried
 from trotline_actors.family import Family
+
+fetch_observer = Carried[Callable[[Origin, str, Callable[[], Awaitable[Response]]], Awaitable[Response]]]()
+"""It gets the origin and the method of each hop, and the function that makes the request."""
 
 _SAFE_TO_FORWARD = frozenset(
     {"accept", "accept-language", "user-agent", "cache-control", "if-none-match", "if-modified-since"}
@@ -41,7 +47,8 @@ class Fetcher:
             headers = _with_cookies(headers, cookies.header_for(str(url)) if cookies else "")
             hop = replace(request, url=str(url), headers=headers, sign_in=ticket)
             host = Host(url.origin, trusted=url.origin.host == trusted_host)
-            response = await self._exchange(host, hop, obey_retry_after)
+            send, observe = partial(self._exchange, host, hop, obey_retry_after), fetch_observer.get()
+            response = await (observe(url.origin, hop.method, send) if observe else send())
             if held:
                 await signing.take_up(held, url, response)
                 used.append(held.sign_in)

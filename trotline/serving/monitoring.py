@@ -1,16 +1,19 @@
 """`/healthz` and `/metrics`, from the same snapshots that the health tools read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
 import trio
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from prometheus_client.core import HistogramMetricFamily
 
 from trotline import __version__
 from trotline.app import App
 from trotline.cache.cache import Cache
 from trotline.routes.manager import RouteManager
+from trotline.telemetry.tool_metrics import BUCKETS, Tally, ToolMetrics
 from trotline.tools.monitor import Monitor
 from trotline_actors.supervisor import Supervisor
 from trotline_protocol.jsonrpc import encode
@@ -40,6 +43,12 @@ async def metrics(app: App, application: Application) -> tuple[int, str, bytes]:
         for name, route in app[RouteManager].healths().items()
         for outcome, count in route.outcomes.items()
     ]
+    tools = app[ToolMetrics].by_tool
+    calls: list[Sample] = [
+        ({"tool": name, "outcome": outcome}, count)
+        for name, tally in tools.items()
+        for outcome, count in tally.outcomes.items()
+    ]
     families: dict[str, tuple[str, Iterable[Sample]]] = {
         "info": ("The version", [({"version": __version__}, 1)]),
         "actor_up": (
@@ -54,6 +63,7 @@ async def metrics(app: App, application: Application) -> tuple[int, str, bytes]:
             [({"actor": a.name}, a.counts.seconds) for a in actors],
         ),
         "actor_crashes_total": ("Crashes", [({"actor": a.name}, a.counts.crashes) for a in actors]),
+        "tool_calls_total": ("Calls, by how they ended", calls),
         "route_requests_total": ("Requests to outside services", routes),
         "cache_lookups_total": (
             "Look-ups",
@@ -70,7 +80,7 @@ async def metrics(app: App, application: Application) -> tuple[int, str, bytes]:
         ),
     }
     collected = [_family(f"trotline_{name}", *family) for name, family in families.items()]
-    return 200, CONTENT_TYPE_PLAIN_0_0_4, generate_latest(_Collected(collected))
+    return 200, CONTENT_TYPE_PLAIN_0_0_4, generate_latest(_Collected([*collected, _durations(tools)]))
 
 
 @dataclass(frozen=True)
@@ -89,6 +99,14 @@ def _count_tasks() -> Counter[str]:
             counts[getattr(task.coro, "__qualname__", "unknown")] += 1
             unvisited.extend(child for nursery in task.child_nurseries for child in nursery.child_tasks)
     return counts
+
+
+def _durations(tools: Mapping[str, Tally]) -> Metric:
+    family = HistogramMetricFamily("trotline_tool_call_seconds", "Time that calls took.", labels=["tool"])
+    bounds = [*(str(float(each)) for each in BUCKETS), "+Inf"]
+    for name, tally in tools.items():
+        family.add_metric([name], list(zip(bounds, accumulate(tally.buckets), strict=True)), tally.seconds)
+    return family
 
 
 def _family(name: str, about: str, samples: Iterable[Sample]) -> Metric:

@@ -1,0 +1,1 @@
+"""Metrics for each tool, and OpenTelemetry's spans and metrics for a collector that the user names."""
