@@ -30,7 +30,7 @@ from trotline.dispatch.access import keep_to_access
 from trotline.dispatch.approval import Approval, keep_to_reading
 from trotline.dispatch.call_log import CallLog, CallLogActor, LogSettings
 from trotline.dispatch.deadline import end_in_time
-from trotline.dispatch.dispatcher import Dispatcher
+from trotline.dispatch.dispatcher import Dispatcher, Step
 from trotline.dispatch.grants import Grants
 from trotline.dispatch.shaper import ResultSettings, Shaper
 from trotline.dispatch.steps import explain_bad_arguments, keep_to_budget
@@ -80,6 +80,8 @@ from trotline.social.registry import social_routes
 from trotline.social.social import Social, SocialSettings
 from trotline.storage.actor import DatabaseActor
 from trotline.storage.database import Database
+from trotline.telemetry.export import open_tracing
+from trotline.telemetry.tool_metrics import ToolMetrics
 from trotline.tools.browsing import LaterOperator
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declared import DECLARATIONS, usually_listed
@@ -152,7 +154,7 @@ async def open_app(
     if settings.disabled_routes:
         check_names(settings.disabled_routes, [*search_routes(), *social_routes()])
     app = App(settings)
-    async with open_supervisor() as supervisor:
+    async with open_tracing() as tracing, open_supervisor() as supervisor:
         app.add(supervisor, AddressGuard(settings.allow_host, settings.allow_private), Changes(), Roots())
         app.add(Rules(settings.access, settings.listed))
         _add_stores(app, environment)
@@ -164,7 +166,7 @@ async def open_app(
         try:
             async with _open_children(app, servers, long_lived) as gateways, _open_tasks(app) as tasks:
                 app.add(gateways, tasks)
-                _add_tools(app)
+                _add_tools(app, tracing)
                 yield app
         finally:
             with trio.CancelScope(shield=True):
@@ -452,7 +454,7 @@ def _open_tasks(app: App) -> AbstractAsyncContextManager[Tasks]:
     return open_tasks(limits, SharedTasks(app[Cache], private_results=settings.redis_private_results))
 
 
-def _add_tools(app: App) -> None:
+def _add_tools(app: App, tracing: list[Step]) -> None:
     rules, usual = app[Rules], usually_listed(app.settings.tools, has_browser(app.settings.browser_path))
     tool_list = ToolList(usual, app[Gateways], app[ListSettings])
     shaper = Shaper(
@@ -463,8 +465,11 @@ def _add_tools(app: App) -> None:
     )
     searcher, workers = app[Searcher], app[Workers]
     approval = Approval(app.settings.confirm, app[Grants])
+    app.add(metrics := ToolMetrics())
     dispatcher = Dispatcher(
         [
+            *tracing,
+            *([metrics.count] if app.settings.http else []),
             app[CallLog].record,
             partial(keep_to_access, rules),
             keep_to_reading,
