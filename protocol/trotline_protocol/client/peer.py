@@ -74,7 +74,7 @@ class Peer:
     def awaits_answers(self) -> bool:
         return bool(self._questions)
 
-    async def request(
+    def request(
         self,
         method: str,
         params: Json,
@@ -83,12 +83,13 @@ class Peer:
         call: Call | None = None,
         schema: Json | None = None,
         shrink: Shrink | None = None,
-    ) -> Json:
+    ) -> Awaitable[Json]:
         """`timeout` is the time that may pass without progress. Questions and logs go to `call`."""
         request_id = next(self._ids)
-        send = partial(self._request, request_id, method, params, meta, timeout, call, schema, shrink)
-        observe = request_observer.get()
-        return await (observe(self.name, request_id, method, params, send) if observe else send())
+        arguments = request_id, method, params, meta, timeout, call, schema, shrink
+        if observe := request_observer.get():
+            return observe(self.name, request_id, method, params, partial(self._request, *arguments))
+        return self._request(*arguments)
 
     async def _request(
         self,
