@@ -166,9 +166,10 @@ def test_what_turns_it_off(collector, web, variables, warning):
     assert warning in ran.stderr and len(ran.stderr.splitlines()) == bool(warning)
 
 
-def test_the_console_exporter_leaves_standard_output_alone():
-    ran = run_cli("call", "cache_stats", env={"OTEL_TRACES_EXPORTER": "console"})
-    assert '"name": "execute_tool cache_stats"' in ran.stderr and json.loads(ran.stdout)
+def test_the_console_exporter_leaves_standard_output_alone(web):
+    ran = run_cli("read", web.serve("/", article()), env={"OTEL_TRACES_EXPORTER": "console"})
+    assert '"name": "execute_tool read_url"' in ran.stderr
+    assert "two bulges" in ran.stdout and "trace_id" not in ran.stdout
 
 
 async def test_a_silent_collector_holds_up_neither_calls_nor_the_exit(collector, web):

@@ -159,7 +159,8 @@ def _operation_of(call: ToolCall) -> tuple[str, str]:
     """Return the method, and the tool or prompt. A name that led to nothing could be any text at all."""
     target = call.target
     if target.item is None or "name" in target.definition:
-        return "tools/call", target.name if target.item else ""
+        is_known = target.item is not None or target.definition.get("name") == target.name
+        return "tools/call", target.name if is_known else ""
     method = target.name.partition(" ")[0]
     return method, str(call.arguments["name"]) if method == "prompts/get" else ""
 
