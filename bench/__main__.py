@@ -50,6 +50,7 @@ BENCHMARKS = {
     "search_faults": Benchmark("search_faults", "Searches while routes refuse, hang or answer junk", True),
     "ranking": Benchmark("ranking", "The ranker on retrieval sets, beside BM25"),
     "discovery": Benchmark("discovery", "How well plain words find tools, beside BM25"),
+    "tool_requests": Benchmark("tool_requests", "What mcp_discover answers, with eight real servers"),
     "research": Benchmark("research", "Cited answers with no language model"),
     "languages": Benchmark("languages", "Questions in another language than the pages"),
     "intents": Benchmark("intents", "Intent accuracy on model-labelled queries"),

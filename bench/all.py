@@ -60,7 +60,7 @@ RUNS = (
     Run("search_faults", "", "retry-after"),
     Run("search_faults", "--no-retry-after", "no-retry-after"),
     Run("search_faults", "--keeps-refusing", "keeps-refusing"),
-    *map(Run, ("ranking", "site", "names", "discovery")),
+    *map(Run, ("ranking", "site", "names", "discovery", "tool_requests")),
     *(Run("research", sample, sample[:2]) for sample in ("en:300", "de:100", "zh:100")),
     Run("research", "latency cancellation", "timing"),
     Run("languages"),

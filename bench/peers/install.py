@@ -12,20 +12,20 @@ PEERS = Path(__file__).parents[1] / ".peers"
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 
 
-def python_peer(requirement: str) -> str:
+def python_peer(requirement: str, *pins: str) -> str:
     """The Python of an environment that has the package. It is kept for later runs."""
     folder = PEERS / requirement
     if not (folder / "installed").exists():
-        install_package(requirement, folder, compiled=True)
+        install_package(requirement, folder, *pins, compiled=True)
         (folder / "installed").touch()
     return str(folder / _PYTHON)
 
 
-def install_package(requirement: str, folder: Path, *, compiled: bool) -> str:
+def install_package(requirement: str, folder: Path, *pins: str, compiled: bool) -> str:
     """The Python of a new environment that has the package."""
     python = str(folder / _PYTHON)
     _uv("venv", "--clear", "--python", sys.executable, str(folder))
-    _uv("pip", "install", "--python", python, requirement, UV_COMPILE_BYTECODE=str(compiled).lower())
+    _uv("pip", "install", "--python", python, requirement, *pins, UV_COMPILE_BYTECODE=str(compiled).lower())
     return python
 
 
