@@ -19,7 +19,7 @@ from bench.report import Report
 from bench.retrieval_data import corpus, queries
 from tests.support.app import app
 from tests.support.model import with_model
-from trotline.gateway.discovery import DOUBTFUL, find_tools
+from trotline.gateway.discovery import Found, find_tools
 from trotline.ranking.bm25 import bm25
 from trotline.ranking.terms import terms
 
@@ -45,18 +45,18 @@ def set_aside(name: str) -> list[dict]:
     return random.Random(0).sample(kept, min(len(kept), TOOLE_QUERIES))
 
 
-async def discover(services: SimpleNamespace, query: str, tools: list[dict]) -> tuple[list[dict], str, float]:
+async def discover(services: SimpleNamespace, query: str, tools: list[dict]) -> tuple[Found, float]:
     """As `mcp_discover` does it, and the seconds that it took."""
     start = time.perf_counter()
     await services.ranker.prepare()
-    found, note = await find_tools(services.ranker, services.cache, query, tools, 5)
-    return found, note, time.perf_counter() - start
+    found = await find_tools(services.ranker, services.cache, query, tools, 5)
+    return found, time.perf_counter() - start
 
 
 async def embed(services: SimpleNamespace, tools: list[dict]) -> None:
     """Ask until the ranking is complete."""
     with trio.fail_after(600):
-        while (await discover(services, "read a file", tools))[1].replace(DOUBTFUL, ""):  # noqa: ASYNC110
+        while (await discover(services, "read a file", tools))[0].note:  # noqa: ASYNC110
             await trio.sleep(0.1)
 
 
@@ -67,8 +67,8 @@ def first_query() -> tuple[float, str]:
         tools = [definition(row) for row in corpus("livemcp")]
         with tempfile.TemporaryDirectory() as home:
             async with app(with_model(), home=home) as services:
-                _, note, seconds = await discover(services, set_aside("livemcp")[0]["text"], tools)
-        return seconds, note
+                found, seconds = await discover(services, set_aside("livemcp")[0]["text"], tools)
+        return seconds, found.note
 
     return trio.run(ask)
 
@@ -89,10 +89,10 @@ async def measure(services: SimpleNamespace, name: str, field: str) -> tuple[flo
     await embed(services, tools)
     for query in set_aside(name):
         text = " ".join(query[field]) if field == "steps" else query[field]
-        found, note, took = await discover(services, text, tools)
+        found, took = await discover(services, text, tools)
         seconds.append(took)
-        notes += [note] if note else []
-        ours.append(judge(range(len(found), 0, -1), found, query)[0])
+        notes += [found.note] if found.note else []
+        ours.append(judge(range(len(found.best), 0, -1), found.best, query)[0])
         plain.append(judge(bm25(terms(text), documents), rows, query)[0])
     print(f"{name}, {field}: {len(ours)} queries; BM25's recall@5 is {mean(plain):.3f}")
     print(f"  the median took {median(seconds) * 1000:.0f} ms")
@@ -101,7 +101,7 @@ async def measure(services: SimpleNamespace, name: str, field: str) -> tuple[flo
 
 
 async def measure_absent(services: SimpleNamespace, name: str) -> None:
-    """How often discovery says that nothing fits, with the right tools' servers and without them."""
+    """How often discovery is unsure, with the right tools' servers and without them."""
     tools = [definition(row) for row in corpus(name)]
     for absent in (False, True):
         answers = []
@@ -112,13 +112,13 @@ async def measure_absent(services: SimpleNamespace, name: str) -> None:
                 if absent and tool["id"] in query["relevant"]
             }
             rest = [tool for tool in tools if tool.get("_server", tool["id"]) not in gone]
-            answers.append((await discover(services, query["text"], rest))[:2])
+            answers.append((await discover(services, query["text"], rest))[0])
         empty, doubted = (
-            mean(not found for found, _ in answers),
-            mean(DOUBTFUL in note for _, note in answers),
+            mean(not found.best for found in answers),
+            mean(bool(found.best) and not found.is_sure for found in answers),
         )
         case = "without" if absent else "with"
-        print(f"{name}, {case} the right servers: no tool for {empty:.0%}, a warning for {doubted:.0%} more")
+        print(f"{name}, {case} the right servers: no tool for {empty:.0%}, unsure for {doubted:.0%} more")
 
 
 async def measure_all(report: Report) -> None:
@@ -129,8 +129,8 @@ async def measure_all(report: Report) -> None:
             await embed(services, tools)
             print(f"every tool had a vector after {time.perf_counter() - start:.1f} s")
         async with app(with_model(), home=home) as services:
-            _, note, seconds = await discover(services, "read a file", tools)
-            print(f"the first query after a restart took {seconds:.2f} s", note)
+            found, seconds = await discover(services, "read a file", tools)
+            print(f"the first query after a restart took {seconds:.2f} s", found.note)
             for field in ("text", "steps"):
                 ours, plain = await measure(services, "livemcp", field)
                 target = TASKS_RECALL if field == "text" else round(plain + CLEARLY_ABOVE, 3)

@@ -22,7 +22,7 @@ from bench.driver import Driver, drive
 from bench.peers.install import python_peer
 from bench.report import Report
 from tests.support.model import with_model
-from trotline.gateway.discovery import DOUBTFUL
+from trotline.gateway.answers import UNSURE
 
 NAMED = 0.95
 TOKENS = 1500
@@ -93,7 +93,7 @@ def judge(texts: list[str], right: list[str]) -> Answer:
         is_named=not named.isdisjoint(right),
         has_schema=any(name in right for name in found),
         is_first=any(name in right for name in found[:1]),
-        is_unsure=DOUBTFUL in notes or not found,
+        is_unsure=UNSURE in notes,
         tokens=sum(map(tokens, texts)),
     )
 

@@ -1,12 +1,19 @@
 """What a server offers, apart from any connection or revision."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher
 from typing import Generic, Protocol, runtime_checkable
 
 from trotline_protocol.declarations import Context, Prompt, Resource, Tool
 from trotline_protocol.jsonrpc import INVALID_PARAMS, Json, RpcError
 from trotline_protocol.revisions import RESOURCE_NOT_FOUND
+
+_PREFIX = re.compile(r".*(?:__|::|[./])(?=.)")
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_ALIKE = 0.65
+_NEARLY_THE_SAME = 0.9
+_HAS_THE_WORDS = 0.8
 
 
 class Service(Protocol):
@@ -94,11 +101,37 @@ class DeclaredService(Generic[Context]):
 
 
 def unknown(kind: str, name: str, available: Collection[str]) -> RpcError:
-    name, typed = name[:200].replace("::", "__"), name[:200]
-    # A name that lacks its server's prefix is compared with the part after the prefix.
-    by_stem = {each.rpartition("__")[2] if "__" not in name else each: each for each in available}
-    close = [by_stem[stem] for stem in get_close_matches(name, by_stem, 3)]
+    typed = name[:200]
+    close = nearest_names(typed, available)
     hint = f" Did you mean {' or '.join(close)}?" if close else ""
     return RpcError(
         INVALID_PARAMS, f"Unknown {kind}: {typed}.{hint}", {f"available_{kind}s": list(available)}
     )
+
+
+def nearest_names(typed: str, available: Iterable[str]) -> list[str]:
+    """Up to three, the best first. A server's prefix may be wrong or absent, so it only breaks ties."""
+    whole, stem = _words(typed), _words(_PREFIX.sub("", typed))
+    scored = []
+    for name in available:
+        its_whole, its_stem = _words(name), _words(name.partition("__")[2] or name)
+        score = max(
+            _likeness(stem, its_stem, _ALIKE),
+            _likeness(whole, its_whole, _NEARLY_THE_SAME),
+            _HAS_THE_WORDS * (bool(stem) and set(stem) <= set(its_stem)),
+        )
+        if score:
+            scored.append((score, _likeness(whole, its_whole, 0), name))
+    return [name for *_, name in sorted(scored, key=lambda each: each[:2], reverse=True)[:3]]
+
+
+def _words(name: str) -> list[str]:
+    return _WORD_BREAK.sub(" ", name).lower().split()
+
+
+def _likeness(one: list[str], other: list[str], least: float) -> float:
+    """It is 0 if it is below `least`, which the quick estimates mostly settle."""
+    matcher = SequenceMatcher(None, "".join(one), "".join(other))
+    if matcher.real_quick_ratio() < least or matcher.quick_ratio() < least:
+        return 0
+    return ratio if (ratio := matcher.ratio()) >= least else 0

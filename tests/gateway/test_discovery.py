@@ -66,7 +66,7 @@ def test_bad_jsonpath_says_where(path, cause):
 
 async def found(services, query, limit=5):
     return [
-        tool["name"] for tool in (await find_tools(services.ranker, services.cache, query, TOOLS, limit))[0]
+        tool["name"] for tool in (await find_tools(services.ranker, services.cache, query, TOOLS, limit)).best
     ]
 
 
@@ -82,8 +82,8 @@ async def test_names_and_keywords_need_no_model():
         assert await found(services, "hourly") == ["sky__getHourlyForecast"]
         assert await found(services, "region") == await found(services, "bucket") == ["cloud__readFile"]
         assert await found(services, "xyzzy") == await found(services, " ? ") == []
-        assert "keywords alone" in (await find_tools(services.ranker, services.cache, "stats", TOOLS, 5))[1]
-        assert await find_tools(services.ranker, services.cache, "stats", [], 5) == ([], "")
+        assert "keywords alone" in (await find_tools(services.ranker, services.cache, "stats", TOOLS, 5)).note
+        assert (await find_tools(services.ranker, services.cache, "stats", [], 5)).best == []
 
 
 async def test_meaning_finds_what_no_word_does():

@@ -86,6 +86,9 @@ LOOKS = [
             ("mcp_discover", {"jsonpath": "$", "max_tokens": 500_000}),
             ("mcp_discover", {"query": "return simple text, count, add a task", "limit": 50}),
             ("mcp_discover", {"query": "simple text", "limit": 50, "signatures": True}),
+            ("mcp_discover", {"query": "xyzzy"}),
+            ("mcp_discover", {"query": "desk__linez desk__gorw"}),
+            *(("mcp_discover", {"server": name}) for name in ("desk", "memory", "trotline", "absent")),
             *(("mcp_call", {"method": f"{kind}/list"}) for kind in ("tools", "prompts", "resources")),
             ("monitor_status", {}),
             ("health_check", {}),
@@ -109,6 +112,13 @@ async def test_every_way_in(office, transport, revision):
             assert names_in(await bob.request(*look)) == [], look
         assert await bob.text("mcp_call", name="desk__echo", arguments={"words": "mine"}) == "mine"
         assert await bob.text("echo", words="no clash with a hidden one") == "no clash with a hidden one"
+
+        absent = await bob.failure("mcp_discover", server="absent")
+        for name in ("vault", "broken", "memory"):
+            for more in ({}, {"query": "echo"}):
+                assert await bob.failure("mcp_discover", server=name, **more) == absent.replace(
+                    "absent", name
+                )
 
         for name in FORBIDDEN:
             for tool, arguments in ways_to_call(name):

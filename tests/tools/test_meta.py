@@ -87,8 +87,8 @@ async def test_results_keep_to_the_setting_by_every_way_in(tmp_path):
         assert [tool["name"] for tool in json.loads(found)] == ["a__lines", "a__echo", "ai_search"]
         assert json.loads(found)[0]["annotations"] == {"readOnlyHint": True}
         assert instructions == "The server a says: Count lines first."
-        found, note = await call("mcp_discover", query="xyzzy")
-        assert found == "[]" and note.startswith("No tool fits")
+        found, note, names = await call("mcp_discover", query="xyzzy")
+        assert found == "[]" and note.startswith("No tool matches") and "\na: lines echo crash" in names
 
 
 async def test_unlisted_tools_can_be_found_and_called(shared):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import cached_property, partial
@@ -45,6 +46,9 @@ log = logging.getLogger(__name__)
 
 _LISTINGS = Namespace("listing", Listing, version=2)
 _LISTING_LIFETIME = 7 * 86400
+_RECHECK_RUNNING = 30.0
+_RECHECK_STOPPED = 3600.0
+"""A stopped server must be started to list its tools, so it is asked far less often."""
 _MAX_WATCHED = 100
 _STARTS_AT_ONCE = 8
 _START_SLOT_SECONDS = 1.0
@@ -114,6 +118,12 @@ class Child:
         self.stderr: Stderr | str = ""
         self.changed: set[str] = set()
         """These are the lists that the server has said are out of date."""
+        self.listed_at = 0.0
+        """This is when the server gave the catalogue, by the wall clock. It may have been in another run."""
+        self.is_unconfirmed = False
+        """The server was asked for its catalogue again, and has not given it."""
+        self._checked_at = -math.inf
+        self._called_since_check = False
         self._dependencies = dependencies
         self._audience = None if entry.shared else entry.owner
         self._is_pinned = (settings.pin_tools or dependencies.is_command) and not self.builtin
@@ -166,6 +176,7 @@ class Child:
         if self._is_pinned and method == "tools/call":
             await self._refuse_if_changed(params["name"])
         reply = await self._actor.ask(Forward(method, params, call, schema, shrink))
+        self._called_since_check = True
         if isinstance(reply, RpcError):
             raise reply
         return reply
@@ -207,6 +218,7 @@ class Child:
             async with self._changing:
                 if stored and self.listing is None:
                     self._report_unmatched(stored.value)
+                    self.listed_at = stored.fresh_until - _LISTING_LIFETIME
                     await self._use(stored.value)
 
     async def load(self, *, may_start: bool = True) -> None:
@@ -224,6 +236,19 @@ class Child:
             with suppress(Failure):  # the start goes on without us
                 await self._actor.ask(Refresh(), timeout=timeout)
             self._missed |= self.listing is None
+
+    async def recheck(self, wait: float) -> None:
+        """Ask for the catalogue again, since a server may gain tools without a notice. It starts if need be.
+
+        One from the cache is always due. So is that of a server that has been called, since calls add tools.
+        """
+        pause = _RECHECK_RUNNING if self.ready else _RECHECK_STOPPED
+        is_due = trio.current_time() - self._checked_at >= pause or (self.ready and self._called_since_check)
+        if self.builtin or self.listing is None or not is_due:
+            return
+        self._checked_at, self._called_since_check, self.is_unconfirmed = trio.current_time(), False, True
+        with suppress(Failure):  # a start goes on without us
+            await self._actor.ask(Refresh(self.ready), timeout=max(0.05, wait))
 
     async def watch(self, uri: str, alias: str) -> None:
         """Announce the resource's changes under `alias`, for as long as any client wants them."""
@@ -351,6 +376,7 @@ class Child:
             except (Failure, trio.Cancelled):  # or the old catalogue would pass for the current one
                 self.changed |= announced or {"tools"}
                 raise
+            self.listed_at, self._checked_at, self.is_unconfirmed = time.time(), trio.current_time(), False
         if not self.builtin:
             await self._dependencies.cache.put(
                 _LISTINGS, self._identity, listing, fresh_for=_LISTING_LIFETIME

@@ -19,7 +19,7 @@ from trotline.gateway.entry import ServerFile
 from trotline.gateway.files.load import load_server_file
 from trotline.settings.model import Settings
 from trotline.settings.part import Folders
-from trotline.tool_names import listed_name, may_belong_to, spellings
+from trotline.tool_names import BUILTIN, listed_name, may_belong_to, spellings
 from trotline.workers.reaper import MARK
 from trotline_protocol.jsonrpc import INVALID_PARAMS, Json, RpcError
 
@@ -137,6 +137,13 @@ class Gateway:
                     if child.listing is None or child.changed or child.withheld:
                         nursery.start_soon(partial(child.load, may_start=may_start))
 
+    async def recheck(self, children: Iterable[Child], waited: float = 0) -> None:
+        """Ask again for the catalogues that are due, within what `waited` leaves of `discovery_wait`."""
+        with self.held():
+            async with trio.open_nursery() as nursery:
+                for child in children:
+                    nursery.start_soon(child.recheck, self._dependencies.settings.discovery_wait - waited)
+
     def offers(self, kind: Kind) -> list[Offer]:
         """Only the catalogues that are loaded count."""
         return self._index(kind).offers
@@ -151,14 +158,31 @@ class Gateway:
     def current(self, tool: str) -> Offer | None:
         """The tool of that full name, if its server is running and its definition is up to date."""
         offer = self._index("tools").qualified.get(tool)
-        return offer if offer and offer.child.ready and not offer.child.changed else None
+        if offer and offer.child.ready and not offer.child.changed and not self._unread_rivals(offer, tool):
+            return offer
+        return None
+
+    def loaded(self, tool: str) -> Offer | None:
+        """The tool that a full or bare name leads to, by the catalogues that are loaded."""
+        index = self._index("tools")
+        return index.qualified.get(tool) or next(iter(_preferred(index.bare.get(tool, []))), None)
 
     async def find(self, kind: Kind, name: str) -> Offer | None:
         """Routes by catalogue alone. Only the servers that the name could belong to are started."""
-        if known := self._index(kind).qualified.get(name):
-            return known
-        with self.held():
-            return await self._look_for(kind, name)
+        if not (offer := self._index(kind).qualified.get(name)):
+            with self.held():
+                offer = await self._look_for(kind, name)
+        if offer and (rivals := self._unread_rivals(offer, name)):
+            await self.load(rivals)
+            await self._refuse_withheld(kind, name)
+            return self._index(kind).qualified.get(name, offer)
+        return offer
+
+    def _unread_rivals(self, offer: Offer, name: str) -> list[Child]:
+        """A user's server outranks a built-in of the same name, so its catalogue must be read first."""
+        if not offer.child.builtin or name.startswith(BUILTIN):
+            return []
+        return [child for child in self.servers if child.listing is None and may_belong_to(name, child.name)]
 
     async def _look_for(self, kind: Kind, name: str) -> Offer | None:
         await self._refuse_withheld(kind, name)
@@ -181,9 +205,12 @@ class Gateway:
         for server, problem in self.problems.items():
             if may_belong_to(name, server):
                 raise Unavailable(f"the entry of {server} cannot be used: {problem}", "Correct it")
+        began = trio.current_time()
         await self.load()
+        if not owners and name not in self._index(kind).bare:
+            await self.recheck(self.servers, trio.current_time() - began)
         await self._refuse_withheld(kind, name)
-        return self._only(name, self._index(kind).bare.get(name, []))
+        return self._only(name, _preferred(self._index(kind).bare.get(name, [])))
 
     def named(self, server: str) -> Child:
         """One of the user's servers."""
@@ -218,6 +245,11 @@ class Gateway:
         if kind not in self._indexes:
             self._indexes[kind] = _Index(self.children, kind, self.rights)
         return self._indexes[kind]
+
+
+def _preferred(offers: list[Offer]) -> list[Offer]:
+    """The user's servers outrank the built-in ones."""
+    return [offer for offer in offers if not offer.child.builtin] or offers
 
 
 def server_file_of(settings: Settings) -> str:

@@ -57,6 +57,12 @@ def signature(tool: Json) -> str:
     return "\n".join([f"await call({', '.join([json.dumps(tool['name']), *parameters])}){result}", *comments])
 
 
+def argument_names(tool: Json) -> str:
+    schema = tool.get("inputSchema")
+    required = _member(schema, "required", list) or []
+    return " ".join(name + "?" * (name not in required) for name in _properties(schema))
+
+
 def _type(shape: object, root: object, depth: int) -> str:
     if not isinstance(shape, dict) or depth > _DEEPEST:
         return "Any"

@@ -4,12 +4,17 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 
+from trotline.gateway.signatures import argument_names
 from trotline.paging.tokens import estimate_tokens, fit
+from trotline.tool_names import BUILTIN
 from trotline_protocol.jsonrpc import Json
 
 _WORD = re.compile(r"[A-Z]{2,20}(?![a-z])|[A-Z]?[a-z]{3,20}|[^\W\d_A-Za-z]{2,20}")
 _PLAIN_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _DESCRIPTION_CHARACTERS = 200
+_OUTLINE_CHARACTERS = 100
+_NO_PREFIX = "With no prefix"
+_NAMES_LEFT_OUT = "Names left out: {}, of {} servers. Pass server for one's tools, or jsonpath $.tool_names."
 
 
 def summary(tools: Mapping[str, Sequence[Json]], max_tokens: int, *, with_words: bool) -> str:
@@ -30,6 +35,44 @@ def summary(tools: Mapping[str, Sequence[Json]], max_tokens: int, *, with_words:
         listed = f"{text} Keywords: {' '.join(words)} "
         text = listed[: max(fit(listed, max_tokens), len(text))].rpartition(" ")[0] or text
     return text
+
+
+def names_by_server(tools: Sequence[Json], max_tokens: int) -> str:
+    """A line of names for each prefix. The servers take turns at the budget, each with its first tools."""
+    groups: dict[str, list[str]] = {}
+    for tool in tools:
+        prefix = tool.get("_server", "").removeprefix(BUILTIN)
+        label = prefix if prefix and tool["name"].startswith(f"{prefix}__") else _NO_PREFIX
+        groups.setdefault(label, []).append(tool["name"].removeprefix(f"{label}__"))
+    if estimate_tokens(text := _lines(groups, groups)) <= max_tokens:
+        return text
+    room = max_tokens - estimate_tokens(_NAMES_LEFT_OUT.format(len(tools), len(groups)))
+    kept: dict[str, list[str]] = {}
+    turns = zip_longest(*([(label, name) for name in names] for label, names in groups.items()))
+    for label, name in filter(None, chain.from_iterable(turns)):
+        room -= estimate_tokens(f" {name}" if label in kept else f"\n{label}: {name} (+1000 more)")
+        if room < 0:
+            break
+        kept.setdefault(label, []).append(name)
+    short = sum(len(kept.get(label, ())) < len(names) for label, names in groups.items())
+    left_out = _NAMES_LEFT_OUT.format(len(tools) - sum(map(len, kept.values())), short)
+    return f"{left_out}\n{_lines(kept, groups)}".rstrip()
+
+
+def _lines(kept: Mapping[str, Sequence[str]], groups: Mapping[str, Sequence[str]]) -> str:
+    """Spaces part the names, since commas would cost a third more."""
+    return "\n".join(
+        f"{label}: {' '.join(names)}"
+        + (f" (+{more} more)" if (more := len(groups[label]) - len(names)) else "")
+        for label, names in kept.items()
+    )
+
+
+def outline(tool: Json) -> Json:
+    """A tool's name, the start of its description, and its arguments with `?` after the optional ones."""
+    about = " ".join(str(tool.get("description") or "").split()).partition(". ")[0]
+    about = about if len(about) <= _OUTLINE_CHARACTERS else f"{about[:_OUTLINE_CHARACTERS]}…"
+    return {"name": tool["name"], "description": about, "arguments": argument_names(tool)}
 
 
 def some_of(names: Sequence[str], max_tokens: int) -> str:

@@ -3,6 +3,7 @@
 from trotline.programs.settings import has_interpreter
 from trotline.tools import (
     browsing,
+    discovering,
     hybrid,
     meta,
     programs,
@@ -30,6 +31,7 @@ _MODULES = (
     structured,
     smart,
     social,
+    discovering,
     meta,
     programs,
     system,

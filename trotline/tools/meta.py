@@ -1,5 +1,6 @@
-"""Tools that find and call other tools."""
+"""Tools that call other tools."""
 
+from copy import copy
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -7,81 +8,22 @@ from msgspec.structs import asdict
 
 from trotline.builtin import onboarding as server
 from trotline.builtin.registry import Builtins
-from trotline.cache.cache import Cache
 from trotline.dispatch.call import Caller
 from trotline.dispatch.filters import Filter
 from trotline.dispatch.shaper import Shaper
-from trotline.gateway.discovery import find_tools, instructions_for
-from trotline.gateway.overview import missing_note, shown
-from trotline.gateway.selection import select_within, within_budget
-from trotline.gateway.signatures import signatures_within
-from trotline.paging.pager import Budget
-from trotline.paging.tokens import estimate_tokens
-from trotline.ranking.ranker import Ranker
+from trotline.failures import Failure
+from trotline.gateway.overview import shown
+from trotline.gateway.signatures import argument_names
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.declaring import tool
 from trotline.tools.read_arguments import Sql
-from trotline.workers.pool import Workers
 from trotline_protocol.arguments import UNLISTED, Arguments, BadArguments
-from trotline_protocol.jsonrpc import Json
+from trotline_protocol.jsonrpc import Json, RpcError
 from trotline_protocol.methods import Invocation, invoke, parse_params
-from trotline_protocol.results import json_result, text_block
+from trotline_protocol.results import json_result, with_warning
 
 MaxTokens = Annotated[int, Meta(ge=100, le=1_000_000)]
 Expression = Annotated[str, Meta(max_length=2000)]
-
-_SHOWN = ("name", "description", "inputSchema")
-
-
-class DiscoverArguments(Arguments, frozen=True):
-    query: Annotated[str, Meta(max_length=2000, description="What you want to do, or tool names")] = ""
-    limit: Annotated[int, Meta(ge=1, le=50)] = 5
-    jsonpath: Annotated[
-        str, Meta(max_length=2000, description="Instead of query, such as $.tools[*].name")
-    ] = ""
-    signatures: Annotated[bool, Meta(description="As Python, for run_code")] = False
-    max_tokens: Annotated[MaxTokens | None, Meta(description="Default 8000"), UNLISTED] = None
-
-
-@tool(DiscoverArguments, read_only=True)
-async def mcp_discover(
-    arguments: DiscoverArguments,
-    catalogue: Catalogue,
-    caller: Caller,
-    ranker: Ranker,
-    cache: Cache,
-    workers: Workers,
-    budget: Budget,
-) -> Json:
-    """Find unlisted tools and their schemas, for mcp_call."""
-    if arguments.query and arguments.jsonpath:
-        raise BadArguments("both query and jsonpath were given", "Give one of them")
-    if arguments.signatures and not arguments.query:
-        raise BadArguments("signatures was given without query", "Say in query which tools you want")
-    max_tokens, gateway = arguments.max_tokens or budget.max_tokens, catalogue.gateway_of(caller)
-    if arguments.query:
-        await ranker.prepare()
-        root = await catalogue.survey(caller)
-        best, note = await find_tools(ranker, cache, arguments.query, root["tools"], arguments.limit)
-        found = [
-            {key: each.get(key, "") for key in _SHOWN}
-            | ({"annotations": each["annotations"]} if "annotations" in each else {})
-            for each in best
-        ]
-        if not best:
-            note = f"No tool fits. Try other words, or see them all with jsonpath $.tool_names. {note}"
-        instructions = instructions_for(best, root["servers"], max_tokens // 4)
-        room = max_tokens - estimate_tokens(instructions)
-        notes = f"{missing_note(gateway)} {note}".strip()
-        if arguments.signatures:
-            texts = await workers.run(signatures_within, best, notes, room)
-        else:
-            texts = within_budget(found, notes, room)
-        texts += [instructions] if instructions else []
-    else:
-        root, path = shown(await catalogue.survey(caller)), arguments.jsonpath or "$.tools[*]"
-        texts = await workers.run(select_within, path, root, missing_note(gateway), max_tokens)
-    return {"content": [text_block(text) for text in texts]}
 
 
 class ReadArguments(Arguments, frozen=True):
@@ -164,16 +106,53 @@ async def _forward(
             if (value := getattr(shape, field))
         }
         return await catalogue.call(caller, name, given | passed, unlisted=True, only_reads=only_reads)
-    return await catalogue.call(
-        caller,
-        name,
-        given,
-        max_tokens=shape.max_tokens,
-        unlisted=True,
-        only_reads=only_reads,
-        filter=wanted,
-        uncut=caller.in_program,
-    )
+    try:
+        result = await catalogue.call(
+            caller,
+            name,
+            given,
+            max_tokens=shape.max_tokens,
+            unlisted=True,
+            only_reads=only_reads,
+            filter=wanted,
+            uncut=caller.in_program,
+        )
+    except Failure as failure:
+        if hint := _misplaced(catalogue, caller, name, given, shape):
+            failure = copy(failure)
+            failure.next_step = f"{failure.next_step.rstrip('.')}. {hint}".removeprefix(". ")
+            raise failure from None
+        raise
+    except RpcError as error:
+        if hint := _misplaced(catalogue, caller, name, given, shape):
+            raise RpcError(error.code, f"{error.message.rstrip('.')}. {hint}", error.data) from None
+        raise
+    # A call that has arguments of its own and succeeds has most likely meant the filter.
+    if wanted and (result.get("isError") or not given):
+        hint = _misplaced(catalogue, caller, name, given, shape)
+        return with_warning(result, hint, is_relayed=True) if hint else result
+    return result
+
+
+def _misplaced(catalogue: Catalogue, caller: Caller, name: str, given: Json, shape: ReadArguments) -> str:
+    """A hint, if one of our filters has the name of an argument that the tool takes but was not given."""
+    fields = [each for each in ("query", "jsonpath", "sql") if getattr(shape, each) and each not in given]
+    if not fields:
+        return ""
+    if catalogue.acting_for(caller, None).has_tool(name):
+        # Our own tools take aliases, so one that was given anything may have the argument under another name.
+        signature = catalogue.tools[name].signature
+        takes = [each for each in fields if not (given or signature.ignored({each: ""}))]
+    else:
+        offer = catalogue.gateway_of(caller).loaded(name)
+        takes = argument_names(offer.definition).replace("?", "").split() if offer else []
+    for field in fields:
+        if field in takes:
+            return (
+                f"{field} was taken as a filter of the result. "
+                f'To give it to {name}, put it inside arguments: {{"arguments": {{"{field}": …}}}}.'
+            )
+    return ""
 
 
 class OnboardingArguments(Arguments, frozen=True):
