@@ -14,7 +14,7 @@ import msgspec
 
 from trotline_actors.failure import Failure
 from trotline_protocol.arguments import A, Signature
-from trotline_protocol.jsonrpc import Json, encode
+from trotline_protocol.jsonrpc import Json, RpcError, encode
 from trotline_protocol.results import ignored_note, text_block, with_warning
 
 Context = TypeVar("Context")
@@ -42,7 +42,10 @@ class Tool(msgspec.Struct, Generic[Context], frozen=True, dict=True):
 
     def call(self, context: Context, arguments: Json) -> Awaitable[Json]:
         if ignored := self.signature.ignored(arguments):
-            return self._call_and_warn(context, arguments, ignored_note(self.name, ignored))
+            warning = ignored_note(self.name, ignored)
+            if self.relays and "arguments" in self.signature.properties:
+                warning += " The called tool's own arguments go inside `arguments`."
+            return self._call_and_warn(context, arguments, warning)
         return self.handler(context, self.signature.parse(arguments))
 
     async def _call_and_warn(self, context: Context, arguments: Json, warning: str) -> Json:
@@ -53,6 +56,8 @@ class Tool(msgspec.Struct, Generic[Context], frozen=True, dict=True):
             failure = copy(failure)
             failure.next_step = f"{failure.next_step.rstrip('.')}. {warning}".removeprefix(". ")
             raise failure from None
+        except RpcError as error:
+            raise RpcError(error.code, f"{error.message.rstrip('.')}. {warning}", error.data) from None
         return with_warning(result, warning, is_relayed=self.relays)
 
 
