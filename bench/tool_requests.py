@@ -28,6 +28,7 @@ NAMED = 0.95
 TOKENS = 1500
 REQUESTS = Path(__file__).parent / "data" / "tool_requests.toml"
 
+_INCOMPLETE = re.compile("by meaning in time|keywords alone|tools are missing")
 _NODE_PACKAGES = (
     "@modelcontextprotocol/server-filesystem@2026.8.31",
     "@modelcontextprotocol/server-memory@2026.8.31",
@@ -71,7 +72,7 @@ def gateway() -> Iterator[Driver]:
         with drive(command, with_model() | {"TROTLINE_DISCOVERY_WAIT": "100"}, is_stranger=True) as server:
             for _ in range(60):
                 notes = " ".join(discover(server, query="read the text of a file")[1:])
-                if not re.search("by meaning|keywords alone|tools are missing", notes):
+                if not _INCOMPLETE.search(notes):
                     break
                 time.sleep(1)
             else:
@@ -79,7 +80,7 @@ def gateway() -> Iterator[Driver]:
             yield server
 
 
-def discover(server: Driver, **arguments: object) -> list[str]:
+def discover(server: Driver, /, **arguments: object) -> list[str]:
     return [block["text"] for block in server.call("mcp_discover", **arguments)["content"]]
 
 
@@ -99,7 +100,10 @@ def judge(texts: list[str], right: list[str]) -> Answer:
 
 
 def measure(server: Driver, report: Report, name: str, requests: dict[str, list[str]]) -> None:
-    answers = [judge(discover(server, query=query), right) for query, right in requests.items()]
+    replies = [discover(server, query=query) for query in requests]
+    if late := sum(bool(_INCOMPLETE.search(" ".join(texts[1:]))) for texts in replies):
+        print(f"{name}: {late} were ranked without the model, or without a server")
+    answers = [*map(judge, replies, requests.values())]
     sizes = [each.tokens for each in answers]
     print(f"{name}: {len(answers)} requests, median {median(sizes):.0f} tokens, largest {max(sizes)}")
     if not any(requests.values()):
