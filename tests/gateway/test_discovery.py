@@ -92,3 +92,14 @@ async def test_meaning_finds_what_no_word_does():
         assert (await found(services, "tomorrow's rain and temperature"))[0] == "sky__getHourlyForecast"
         assert await found(services, "qwfp zxcv") == []
         assert await found(services, "show me how to bake sourdough bread") == []
+
+
+@pytest.mark.parametrize(("users", "first"), [("memory", "keep"), ("diary", "store")])
+async def test_a_users_server_outranks_only_the_built_in_of_its_name(users, first):
+    tools = [
+        child("builtin:memory", "store", "A fact."),
+        child(users, "keep", "A fact about a boat or a port."),
+    ]
+    async with app(embedding_model="none") as services:
+        best = (await find_tools(services.ranker, services.cache, "fact", [*tools, *TOOLS], 5)).best
+        assert best[0]["_original_name"] == first

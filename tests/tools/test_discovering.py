@@ -108,16 +108,12 @@ async def test_server_lists_its_tools_and_starts_no_other(tmp_path):
         assert "both server and jsonpath" in await client.failure("mcp_discover", server="shop", jsonpath="$")
 
 
-async def test_a_users_server_outranks_the_built_in_one(tmp_path):
-    about = (
-        "Add knowledge of a person, a place, a firm, a boat, a harbour or anything else worth having later."
-    )
-    async with serve(*servers(tmp_path, memory=offering(tmp_path, "memory", tool("keep", about)))) as client:
+async def test_a_built_in_server_follows_its_namesake_and_is_still_found(tmp_path):
+    async with serve(*servers(tmp_path, memory=offering(tmp_path, "memory", tool("keep")))) as client:
         assert names(await client.text("mcp_discover", server="memory"))[:2] == [
             "memory__keep",
             "memory__task_add",
         ]
-        assert names(await client.text("mcp_discover", query="add knowledge"))[0] == "memory__keep"
         assert names(await client.text("mcp_discover", query="add task"))[0] == "memory__task_add"
 
 

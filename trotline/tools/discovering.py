@@ -39,7 +39,8 @@ _UNSURE_INSTRUCTION_TOKENS = 250
 class DiscoverArguments(Arguments, frozen=True):
     query: Annotated[str, Meta(max_length=2000, description="What you want to do, or tool names")] = ""
     server: Annotated[str, Meta(max_length=200, description="List its tools")] = ""
-    limit: Annotated[int, Meta(ge=1, le=50)] | None = None
+    limit: Annotated[int, Meta(ge=1, le=50, extra_json_schema={"default": _USUAL_LIMIT})] | None = None
+    """If it is given, every match comes with its schema, however long."""
     jsonpath: Annotated[
         str, Meta(max_length=2000, description="Instead of query, such as $.tools[*].name")
     ] = ""
