@@ -1,11 +1,11 @@
-"""Takes the server's traces and metrics over OTLP, and only counts the exports."""
+"""Counts the server's exports over OTLP. It has a thread, since stopping the server blocks the event loop."""
 
+import threading
 from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import NamedTuple
-
-from aiohttp import web
 
 
 class Collector(NamedTuple):
@@ -14,17 +14,21 @@ class Collector(NamedTuple):
     """They are counted by signal, such as `traces`."""
 
 
-@asynccontextmanager
-async def open_collector() -> AsyncIterator[Collector]:
-    async def receive(request: web.Request) -> web.Response:
-        exports[request.match_info["signal"]] += bool(await request.read())
-        return web.Response(content_type="application/x-protobuf")
+@contextmanager
+def open_collector() -> Iterator[Collector]:
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            exports[self.path.removeprefix("/v1/")] += bool(
+                self.rfile.read(int(self.headers["content-length"]))
+            )
+            self.send_response_only(200)
+            self.send_header("content-length", "0")
+            self.end_headers()
 
-    application, exports = web.Application(client_max_size=64 << 20), Counter[str]()
-    application.router.add_post("/v1/{signal}", receive)
-    await (runner := web.AppRunner(application, access_log=None)).setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        yield Collector(runner.addresses[0][1], exports)
-    finally:
-        await runner.cleanup()
+    exports = Counter[str]()
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield Collector(server.server_port, exports)
+        finally:
+            server.shutdown()

@@ -125,8 +125,12 @@ async def open_rig(*, patient: bool) -> AsyncIterator[Rig]:
     """A `patient` server has deadlines so long that only a fault reaches them, even on a busy machine."""
     tokens = {name: secrets.token_hex(16) for name in ("ada", "bo", "cy")}
     # The first host is the search engine's.
-    async with open_origins(HOSTS + 1) as web, open_files() as files, open_collector() as collector:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, Redis() as redis:
+    async with open_origins(HOSTS + 1) as web, open_files() as files:
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+            Redis() as redis,
+            open_collector() as collector,
+        ):
             settings = _SETTINGS | {
                 "home": home,
                 "confirm": "none",  # Only the recorder's list asks, so every question is one that is checked.
