@@ -150,7 +150,9 @@ async def open_app(
     long_lived: bool = True,
 ) -> AsyncIterator[App]:
     """`environment` supplies the keys of outside services. `servers` stands in for the settings' file."""
-    servers = servers or read_servers(server_file_of(settings), environment)
+    servers = servers or read_servers(
+        server_file_of(settings), environment, may_be_empty=not settings.servers
+    )
     if settings.disabled_routes:
         check_names(settings.disabled_routes, [*search_routes(), *social_routes()])
     app = App(settings)

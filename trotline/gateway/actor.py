@@ -87,6 +87,7 @@ class ChildActor(Actor):
     @asynccontextmanager
     async def _connected(self) -> AsyncIterator[None]:
         child, done_starting = self._child, await self._child.acquire_start_slot()
+        child.is_starting = True
         try:
             with trio.move_on_after(max(START_SECONDS, child.timeout)) as starting:
                 async with AsyncExitStack() as stack:
@@ -94,7 +95,7 @@ class ChildActor(Actor):
                     await self._refresh(always=True)
                     self._client.set_limits(child.timeout, child.max_time)
                     starting.deadline = math.inf
-                    child.ready, child.problem = True, ""
+                    child.ready, child.is_starting, child.problem = True, False, ""
                     done_starting()
                     async with open_plain_nursery() as nursery:
                         nursery.start_soon(self._follow_notices)
@@ -110,12 +111,13 @@ class ChildActor(Actor):
             if not isinstance(failure := first_error(error), Failure):
                 raise
             child.problem = child.entry.redact(failure.cause)
+            child.history.note_failure(child.problem)
             if isinstance(failure, NeedsKey):
                 child.problem += f". {failure.next_step}"
                 raise failure from None
             raise Unavailable(self._named(failure), failure.next_step) from None
         finally:
-            child.ready = False
+            child.ready = child.is_starting = False
             done_starting()
 
     def _named(self, failure: Failure) -> str:

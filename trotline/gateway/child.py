@@ -18,6 +18,7 @@ from trotline.failures import Busy, Failure, InvalidArgument, NotAllowed, Timeou
 from trotline.fetch.guard import AddressGuard
 from trotline.gateway.entry import Entry
 from trotline.gateway.folders import names_its_folders
+from trotline.gateway.history import History
 from trotline.gateway.identity import digest
 from trotline.gateway.links import Stderr, open_link
 from trotline.gateway.listing import Listing, with_apps_apart
@@ -115,7 +116,9 @@ class Child:
         self.withheld: frozenset[str] = frozenset()
         """These tools have changed since they were pinned."""
         self.probe, self.ready, self.problem = True, False, ""
+        self.is_starting = False
         self.stderr: Stderr | str = ""
+        self.history = History()
         self.changed: set[str] = set()
         """These are the lists that the server has said are out of date."""
         self.listed_at = 0.0
@@ -158,6 +161,7 @@ class Child:
 
     def take_over(self, old: "Child") -> None:
         self._predecessor_stopped, self._missed = old.stopped, True
+        self.history = old.history
         for uri, aliases in old._watched.items():
             self._watched[uri] = aliases
             start_detached(self._dependencies.nursery, self._go_on_watching, uri)
@@ -311,6 +315,7 @@ class Child:
                 )
             )
         self.stderr = Stderr(entry)
+        self.history.note_start(self.stderr)
         limit, authorizer = dependencies.settings.max_reply_bytes, self._authorizer if entry.oauth else None
         private = None
         if entry.owner and dependencies.has_several_owners:

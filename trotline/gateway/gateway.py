@@ -218,7 +218,7 @@ class Gateway:
         if server in self.problems:
             raise Unavailable(f"the entry of {server} cannot be used: {self.problems[server]}", "Correct it")
         if server not in own:
-            step = f"Name one of {', '.join(own)}" if own else "Give your server file with --servers"
+            step = f"Name one of {', '.join(own)}" if own else "Add it with `trotline servers add`"
             raise NotFound(f"there is no server {server!r}", step)
         return own[server]
 
@@ -258,13 +258,13 @@ def server_file_of(settings: Settings) -> str:
     return settings.servers or (str(usual) if os.path.exists(usual) else "")
 
 
-def read_servers(path: str, environment: Mapping[str, str]) -> ServerFile:
+def read_servers(path: str, environment: Mapping[str, str], *, may_be_empty: bool = False) -> ServerFile:
     """A Trotline that another one started opens no servers, or a wrapper script could recurse."""
     if not path or MARK in environment:
         return ServerFile()
 
     file = load_server_file(path, environment)
-    if not (file.entries or file.problems):
+    if not (file.entries or file.problems or may_be_empty):
         log.warning(
             "the server file %s has no server, apart from any that is turned off or is Trotline", path
         )

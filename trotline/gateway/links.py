@@ -1,6 +1,7 @@
 """Opens the link that an entry describes."""
 
 import re
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -37,7 +38,12 @@ class Stderr:
     def __init__(self, entry: Entry) -> None:
         self._entry = entry
         self._kept = b""
+        self.began = time.time()
         self.ended = trio.Event()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._kept
 
     async def collect(self, stream: trio.abc.ReceiveStream) -> None:
         async for chunk in stream:
@@ -45,9 +51,20 @@ class Stderr:
             await trio.sleep(0.002)  # so that a flood slows only the child
         self.ended.set()
 
+    def text(self) -> str:
+        """This is all that is kept. If the beginning is lost, the first line says so."""
+        text = self._redacted(kept := self._kept)
+        if len(kept) < _KEPT_BYTES:
+            return text
+        # The cut may have left the end of a key, which no longer matches.
+        text = text[max(map(len, self._entry.secrets), default=0) :]
+        return "[Earlier output was not kept.]\n" + (text.partition("\n")[2] or text)
+
+    def _redacted(self, kept: bytes) -> str:
+        return self._entry.redact(_ESCAPES.sub("", kept.decode(errors="replace"))).strip()
+
     def __str__(self) -> str:
-        # Keys go before the cut, which could leave half of one.
-        text = self._entry.redact(_ESCAPES.sub("", self._kept.decode(errors="replace"))).strip()
+        text = self._redacted(self._kept)  # Keys go before the cut, which could leave half of one.
         return f". Its stderr ends: {text[-_SHOWN_CHARACTERS:]}" if text else ""
 
 
