@@ -11,7 +11,7 @@ import pytest
 from tests.cli.client_files import Client
 from tests.support.client import open_stdio_client, run_cli
 from tests.support.gateway import plain
-from trotline.cli.adopted import adopted_servers
+from trotline.cli.adopted import servers_for_commands
 from trotline.cli.clients import disk
 from trotline.cli.clients.places import application_folder, section_of
 from trotline.gateway.gateway import read_servers
@@ -37,7 +37,7 @@ def command(tmp_path):
 
 
 def seen(tmp_path, by_file=False):
-    return adopted_servers(Settings(home=str(tmp_path / "kept")), {}, by_file=by_file)
+    return servers_for_commands(Settings(home=str(tmp_path / "kept")), {}, by_file=by_file)
 
 
 def test_commands_see_the_servers_of_every_client(command, tmp_path):

@@ -35,7 +35,14 @@ class User:
         file.write_text(self._setup.settings)
 
     def configures(self, action):
-        command = [self._trotline, "config", self.client, action, "--config", self._settings]
+        self._runs_config(action, "--config", self._settings)
+
+    def connects_to(self, url, token):
+        self._runs_config("--write", "--url", url)
+        self._variables["TROTLINE_TOKEN"] = token
+
+    def _runs_config(self, *flags):
+        command = [self._trotline, "config", self.client, *flags]
         subprocess.run(command, cwd=self.project, env=self._variables, stdin=subprocess.DEVNULL, check=True)
 
     def starts_client(self, *options):

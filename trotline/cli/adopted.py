@@ -1,4 +1,4 @@
-"""Commands that are given no server file use the adopted servers."""
+"""Commands that are given no server file use the default one and the adopted servers."""
 
 import os
 import re
@@ -15,30 +15,30 @@ from trotline.gateway.gateway import read_servers
 from trotline.settings.model import Settings
 from trotline.settings.part import Folders
 
-AMBIGUOUS = "several clients have a server of this name"
+AMBIGUOUS = "several files have a server of this name"
 ELSEWHERE = "its paths are relative to its project"
 
 
-def adopted_servers(settings: Settings, environment: Mapping[str, str], *, by_file: bool) -> ServerFile:
-    """This gathers the adopted servers of every client, and of the current project.
+def servers_for_commands(settings: Settings, environment: Mapping[str, str], *, by_file: bool) -> ServerFile:
+    """This gathers the default file's servers, and the adopted ones of every client and of this project.
 
     A name that could mean two servers means neither. With `by_file`, even identical entries are two
     servers, since each file has its own logins and approvals.
     """
     found: dict[str, list[tuple[str, Path, Entry | str]]] = {}
     with_builtins = True
-    for path, origin, variables in _in_use(adopted_folder(Folders(settings.home))):
-        file = read_servers(str(path), {**environment, **variables})
+    for path, project, file in _files(settings, environment):
         with_builtins &= file.with_builtins
-        usable = {entry.name: _misplaced(entry, project_of(origin)) or entry for entry in file.entries}
+        usable = {entry.name: _misplaced(entry, project) or entry for entry in file.entries}
         for name, entry in {**usable, **file.problems}.items():
-            # A tool's name has _ for other punctuation, so a.b and a_b clash.
-            found.setdefault(re.sub(r"[^A-Za-z0-9_-]", "_", name), []).append((name, path, entry))
+            found.setdefault(prefix_of(name), []).append((name, path, entry))
     entries, problems = list[Entry](), dict[str, str]()
     for namesakes in found.values():
         name, _, first = namesakes[0]
         if len(namesakes) > 1 and (by_file or not all(_same(first, each) for *_, each in namesakes)):
-            choices = " or ".join(f'--servers "{path}" ({recorded_origin(path)})' for _, path, _ in namesakes)
+            choices = " or ".join(
+                f'--servers "{path}" ({recorded_origin(path) or "the default"})' for _, path, _ in namesakes
+            )
             problems |= {each: f"{AMBIGUOUS}; choose with {choices}" for each, *_ in namesakes}
         elif isinstance(first, str):
             problems[name] = first
@@ -46,6 +46,32 @@ def adopted_servers(settings: Settings, environment: Mapping[str, str], *, by_fi
             entries.append(first)
     # A call to a user's `memory` that is left out must not reach our own.
     return ServerFile(tuple(entries), problems, with_builtins and problems.keys().isdisjoint(DESCRIPTIONS))
+
+
+def files_with(name: str, settings: Settings, environment: Mapping[str, str]) -> list[Path]:
+    """Of the files that commands use, these have a server of that name."""
+    return [
+        path
+        for path, _, file in _files(settings, environment)
+        if prefix_of(name) in map(prefix_of, (*file.problems, *(entry.name for entry in file.entries)))
+    ]
+
+
+def prefix_of(name: str) -> str:
+    """A tool's name has _ for other punctuation, so a.b and a_b clash."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+
+def _files(
+    settings: Settings, environment: Mapping[str, str]
+) -> Iterator[tuple[Path, Path | None, ServerFile]]:
+    """This yields each file once, with its project. The default one may be a link to an adopted one."""
+    folders = Folders(settings.home)
+    adopted, usual = list(_in_use(adopted_folder(folders))), folders.server_file.absolute()
+    if os.path.exists(usual) and not any(usual.samefile(path) for path, *_ in adopted):
+        yield usual, None, read_servers(str(usual), environment, may_be_empty=True)
+    for path, origin, variables in adopted:
+        yield path, project_of(origin), read_servers(str(path), {**environment, **variables})
 
 
 def _in_use(folder: Path) -> Iterator[tuple[Path, Path, dict[str, str]]]:

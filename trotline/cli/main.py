@@ -8,10 +8,11 @@ from importlib import import_module
 import trio
 
 from trotline.app import open_app
-from trotline.cli.adopted import adopted_servers
+from trotline.cli.adopted import servers_for_commands
 from trotline.cli.logs import log_to_stderr
-from trotline.cli.parser import make_parser
+from trotline.cli.parser import parse_command_line
 from trotline.failures import Failure
+from trotline.gateway.entry import ServerFile
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.sources import FIELDS, load_settings
 from trotline.workers.lookup import safe_search
@@ -22,14 +23,14 @@ _USE_SERVERS, _NAME_A_SERVER = ("tools", "call", "run", "doctor"), ("login", "lo
 
 
 def main() -> None:
-    options = make_parser().parse_args()
+    options = parse_command_line(sys.argv[1:])
     os.environ.update(safe_search(os.environ))  # Libraries such as `webbrowser` start programs by name too.
     command = import_module(f"trotline.cli.commands.{options.command}")
 
     async def run(settings: Settings) -> int | None:
-        servers = None
+        servers = ServerFile() if options.command == "servers" else None
         if options.command in _USE_SERVERS + _NAME_A_SERVER and not settings.servers:
-            servers = adopted_servers(settings, os.environ, by_file=options.command in _NAME_A_SERVER)
+            servers = servers_for_commands(settings, os.environ, by_file=options.command in _NAME_A_SERVER)
         async with open_app(settings, os.environ, servers, long_lived=options.command == "serve") as app:
             status: int | None = await command.run(app, options)
             return status

@@ -1,6 +1,6 @@
 """The commands and their options."""
 
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace
 
 from trotline import __version__
 
@@ -18,6 +18,27 @@ CLIENTS = (
 )
 
 
+class _ToolHelp(Action):
+    """After a tool's name, `--help` is about that tool."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, *_: object, **__: object) -> None:
+        if namespace.tool is None:
+            parser.print_help()
+            parser.exit()
+        namespace.tool_help = True
+
+
+def parse_command_line(words: list[str]) -> Namespace:
+    """A server's command is kept from argparse, which drops a later `--` in some versions of Python."""
+    parser, ours = make_parser(), words[: words.index("--")] if "--" in words else words
+    if ours != words and {"servers", "add"} <= set(ours):
+        options = parser.parse_args(ours)
+        if (options.command, getattr(options, "action", None)) == ("servers", "add"):
+            options.words = words[len(ours) + 1 :]
+            return options
+    return parser.parse_args(words)
+
+
 def make_parser() -> ArgumentParser:
     shared = _shared_options()
     parser = ArgumentParser(
@@ -28,9 +49,15 @@ def make_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"trotline {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, *, json: bool = True) -> ArgumentParser:
+    def command(
+        name: str, summary: str, *, json: bool = True, first: ArgumentParser | None = None
+    ) -> ArgumentParser:
         added = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", parents=[shared]
+            name,
+            help=summary,
+            description=_sentence(summary),
+            parents=[first, shared] if first else [shared],
+            add_help=not first,
         )
         if json:
             added.add_argument("--json", action="store_true", help="print JSON, for scripts")
@@ -97,10 +124,18 @@ def make_parser() -> ArgumentParser:
     tools.add_argument("query", nargs="*", metavar="QUERY", help="what you want to do, or a tool's name")
     tools.add_argument("-n", "--limit", type=int, default=10, help="how many to find (default: 10)")
 
-    call = command("call", "run any tool")
+    own_help = ArgumentParser(add_help=False)
+    own_help.add_argument(
+        "-h", "--help", action=_ToolHelp, nargs=0, dest="tool_help", help="show this help message and exit"
+    )
+    call = command("call", "run any tool", first=own_help)
     call.add_argument("tool", metavar="TOOL", help="the tool's name")
     call.add_argument(
         "arguments", nargs="?", default="{}", metavar="JSON", help="its arguments; - reads standard input"
+    )
+
+    _add_server_actions(
+        command("servers", "list your other MCP servers with their state, or change them"), shared
     )
 
     run = command("run", "run a Python program that calls tools, in the sandbox", json=False)
@@ -163,7 +198,59 @@ def make_parser() -> ArgumentParser:
     edit("--write", action="store_true", help="add the entry to the client's file, and keep a backup")
     edit("--adopt", action="store_true", help="as --write, and move the client's servers behind Trotline")
     edit("--undo", action="store_true", help="reverse --write and --adopt, and keep your later edits")
+    config.add_argument("--url", help="the address of a Trotline that serves over HTTP, to use that one")
+    config.add_argument(
+        "--no-token", action="store_true", help="with --url, for a server with OAuth or no token"
+    )
     return parser
+
+
+def _add_server_actions(servers: ArgumentParser, shared: ArgumentParser) -> None:
+    actions = servers.add_subparsers(dest="action", metavar="ACTION")
+
+    def action(name: str, summary: str, usage: str | None = None) -> ArgumentParser:
+        added = actions.add_parser(
+            name, help=summary, description=_sentence(summary), usage=usage, parents=[shared]
+        )
+        added.add_argument(
+            "name", metavar="NAME", help="the server's name, which its tools' names begin with"
+        )
+        added.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON, for scripts")
+        return added
+
+    add = action(
+        "add",
+        "add a server to your server file, and try it",
+        "trotline servers add [OPTIONS] NAME (URL | -- COMMAND...)",
+    )
+    # With nargs="?", argparse before Python 3.12 would lose a URL that follows an option.
+    add.add_argument("url", metavar="URL", help="a remote server's address").required = False
+    add.add_argument(
+        "-e",
+        "--env",
+        action="append",
+        default=[],
+        metavar="NAME[=VALUE]",
+        help="a variable for the command; with no value, Trotline's own is passed on; repeatable",
+    )
+    add.add_argument(
+        "-H",
+        "--header",
+        action="append",
+        default=[],
+        metavar="'NAME: VALUE'",
+        help="a header for the URL; write ${VARIABLE} to keep a key out of the file; repeatable",
+    )
+    add.add_argument("--cwd", metavar="DIR", help="the command's folder (default: this one, if it needs it)")
+    add.add_argument("--no-start", action="store_true", help="do not try the server")
+    add.set_defaults(words=[])
+    action("remove", "remove a server from your server file")
+    action("restart", "restart a server in every running Trotline, after its calls in flight")
+    action("logs", "show what a server last wrote to stderr")
+
+
+def _sentence(summary: str) -> str:
+    return f"{summary[0].upper()}{summary[1:]}."
 
 
 def _shared_options() -> ArgumentParser:
@@ -185,7 +272,7 @@ def _shared_options() -> ArgumentParser:
         metavar="DIR",
         help="let tools read and search the files in this folder; repeatable",
     )
-    add("--servers", metavar="FILE", help="your other MCP servers, such as claude_desktop_config.json")
+    add("--servers", metavar="FILE", help="a file of MCP servers, in place of those of `trotline servers`")
     add("--allow-shell", action="store_true", help="let screen, tmux and patterns run programs")
     return parser
 

@@ -54,6 +54,28 @@ class ConfigText:
             raise ValueError(f"the {name} entry has a comment in it")
         return rest
 
+    def leaving_comments_of(self, name: str) -> Self:
+        """This takes the entry out. Its comments stay where it was, since they may be about more than it."""
+        rest, comments = self._cut_comments(name)
+        before, after = self._plain().split("\n"), rest._plain().split("\n")
+        pairs = enumerate(zip(before, after, strict=False))
+        at = next(
+            (at for at, (old, new) in pairs if old.replace(",", "") != new.replace(",", "")), len(after) - 1
+        )
+        margin = before[at].removesuffix(before[at].lstrip())
+        after[at:at] = [margin + each for each in comments]
+        return self._checked("\n".join(after), rest.servers)
+
+    def with_input(self, wanted: Mapping[str, object]) -> Self:
+        """VS Code lists what it asks the user for beside its servers."""
+        servers, others = self.split()
+        if not isinstance(inputs := others.get("inputs", []), list):
+            raise ValueError("its inputs is not a list")
+        if any(isinstance(each, dict) and each.get("id") == wanted["id"] for each in inputs):
+            return self
+        plain = json_text.prepend(self._plain(), "inputs", wanted)
+        return self._checked(plain, servers, others | {"inputs": [wanted, *inputs]})
+
     def move(self, name: str, target: Self) -> tuple[Self, Self]:
         """This returns both texts, once that server has gone from this one to the other, as it was typed."""
         entry, (rest, lines) = self.servers[name], self._cut(name)
@@ -79,11 +101,11 @@ class ConfigText:
     def _plain(self) -> str:
         return self.text.removeprefix(_BOM).replace("\r\n", "\n")
 
-    def _checked(self, plain: str, servers: dict[str, Any]) -> Self:
+    def _checked(self, plain: str, servers: dict[str, Any], others: dict[str, Any] | None = None) -> Self:
         text = plain.replace("\n", "\r\n") if "\r\n" in self.text else plain
         edited = replace(self, text=_BOM * self.text.startswith(_BOM) + text)
         try:
-            exact = edited.split() == (servers, self.split()[1])
+            exact = edited.split() == (servers, others or self.split()[1])
         except ValueError:
             exact = False
         if not exact:

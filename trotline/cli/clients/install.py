@@ -25,6 +25,7 @@ from trotline.cli.clients.own_entry import (
 )
 from trotline.cli.clients.places import OURS, Place, entry_for, section_of
 from trotline.cli.clients.records import LastWrite, Records
+from trotline.cli.clients.remote import VSCODE_INPUT, Remote, waits_of
 from trotline.gateway.files.origin import recorded_origin
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.part import Folders
@@ -97,8 +98,7 @@ class ClientFile:
             current, text, records = self._current, self.text, self._records
             if self._stored is None and self._lost_servers():
                 raise SettingsError(f"{records.source} is missing. Run --undo to get its servers back.")
-            if (allowed := _allowed_servers(text)) and self._name not in allowed:
-                raise ValueError("its mcp.allowed list would keep Trotline out; add trotline to that first")
+            self._check_allowed()
             theirs, chosen, adopted = self.own_entry, self._chosen(), self._adopted_here()
             notes: list[str] = []
             if adopt:
@@ -121,8 +121,44 @@ class ClientFile:
             records.save(record)
         if theirs is not None:
             notes.insert(0, f"Your own options and variables in the {self._name} entry are kept.")
+        if adopted and os.path.exists(usual := Folders(self._settings.home).server_file):
+            notes.append(f"This entry reads the adopted servers, so the client gets none from {usual}.")
+        return "\n".join([self._done + backup, *notes])
+
+    def write_remote(self, remote: Remote) -> str:
+        with self._editing("Without --write, the entry is printed for you to add"):
+            if self._stored is not None or self._lost_servers():
+                raise SettingsError(
+                    f"the {self._name} entry in {self.path} runs adopted servers, which a remote Trotline "
+                    "would not have. Run --undo first, to give them back to the client."
+                )
+            self._check_allowed()
+            theirs, waits = self.own_entry, waits_of(self._limits)
+            ours = remote.entry(self.place) | waits
+            entry = remote.extending(theirs, ours)
+            text = self.text.with_entry(self._name, entry)
+            after = (text.with_input(VSCODE_INPUT) if remote.needs_input(self.place) else text).text
+            notes = list(remote.notes(self.place, self._limits))
+            if after == self._current:
+                return "\n".join([f"{self.path} already has this entry.", *notes])
+            record, backup = (
+                LastWrite(self._restored(None), after, entry, None, theirs, waits),
+                self._back_up(),
+            )
+            disk.replace(self.path, self._current, after)
+            self._records.save(record)
+        if theirs is not None and entry is ours:
+            notes.insert(0, f"Your own {self._name} entry is replaced, and --undo brings it back.")
+        return "\n".join([self._done + backup, *notes])
+
+    @property
+    def _done(self) -> str:
         done = "Added Trotline to" if self.entry is None else f"Updated the {self._name} entry in"
-        return "\n".join([f"{done} {self.path}. Restart the client.{backup}", *notes])
+        return f"{done} {self.path}. Restart the client."
+
+    def _check_allowed(self) -> None:
+        if (allowed := _allowed_servers(self.text)) and self._name not in allowed:
+            raise ValueError("its mcp.allowed list would keep Trotline out; add trotline to that first")
 
     @property
     def is_only_ours(self) -> bool:

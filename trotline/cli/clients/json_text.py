@@ -52,6 +52,17 @@ def paste(text: str, section: str, lines: str) -> str:
     return text[:at] + added + text[at:]
 
 
+def prepend(text: str, key: str, item: object) -> str:
+    """This puts an item first in a list at the top level of a file that has other members."""
+    plain, step, added = json_comments.as_plain_json(text), _indent(text), json.dumps(item)
+    if span := _member(plain, 0, key):
+        at = span[1] + 1
+        added = f"\n{step * 2}{added}" + "," * bool(plain[at : span[2] - 1].strip())
+    else:
+        at, added = plain.index("{") + 1, f'\n{step}"{key}": [{added}],'
+    return text[:at] + added + text[at:]
+
+
 def cut(text: str, section: str, name: str) -> tuple[str, str]:
     """This returns the text without that server, and its lines with the comments above and beside it."""
     plain, with_commas = json_comments.as_plain_json(text), json_comments.without_comments(text)

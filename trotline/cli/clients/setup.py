@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from trotline.cli.clients.install import ClientFile
 from trotline.cli.clients.own_entry import starts_trotline
 from trotline.cli.clients.places import USER_LEVEL, other_places, place_of
+from trotline.cli.clients.remote import Remote
 from trotline.cli.clients.rules import local_servers
 from trotline.settings.model import Settings, SettingsError
 
@@ -40,6 +41,15 @@ def add_to(
         yield f"Trotline runs in every project, so {main.place.path} needs no entry."
     else:
         yield main.write(for_main, adopt=adopt)
+
+
+def add_remote_to(
+    client: str, remote: Remote, settings: Settings, environment: Mapping[str, str]
+) -> Iterator[str]:
+    yield ClientFile(place_of(client, environment), settings, environment).write_remote(remote)
+    for file in _other_files(client, settings, environment)[0]:
+        if starts_trotline(file.entry):
+            yield f"{file.path} still has a {file.place.name} entry, which starts a Trotline on this machine."
 
 
 def remove_from(client: str, settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:

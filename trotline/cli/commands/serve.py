@@ -11,6 +11,7 @@ import trio
 from trotline.app import App
 from trotline.cli.output import print_note
 from trotline.serving.reloading import Reloader
+from trotline.serving.reporter import Reporter
 from trotline.settings.sources import FIELDS, load_settings
 from trotline.tools.logins import Logins
 from trotline_actors.tasks import open_plain_nursery
@@ -36,6 +37,7 @@ async def run(app: App, options: Namespace) -> None:
         async with open_plain_nursery() as nursery:
             nursery.start_soon(follow_signals)
             await reloader.prepare()
+            nursery.start_soon(Reporter(app).run)
             if app.settings.http:
                 from trotline.serving.http import open_http
 
