@@ -29,6 +29,10 @@ def in_force(path):
     return FileInForce(Settings(home=os.environ["TROTLINE_HOME"], servers=str(path)), VARIABLES)
 
 
+def surroundings():
+    return json.loads(run_cli("call", "notes__surroundings", env={"TROTLINE_CONFIRM": "none"}).stdout)
+
+
 def saved(home):
     return json.loads((home / "servers.json").read_text(encoding="utf-8"))["mcpServers"]
 
@@ -39,7 +43,7 @@ def test_an_added_server_is_tried_kept_as_typed_and_used_with_no_flag(home):
     assert added.returncode == 0 and "tools: echo" in added.stdout
     assert saved(home) == {"notes": {"command": words[0], "args": words[1:], "env": {"MARK": "a=b"}}}
     assert os.name == "nt" or (home / "servers.json").stat().st_mode & 0o777 == 0o600
-    assert json.loads(run_cli("call", "notes__surroundings").stdout)["env"]["MARK"] == "a=b"
+    assert surroundings()["env"]["MARK"] == "a=b"
 
 
 @pytest.mark.parametrize("words", [["child.py"], ["-c", "import child"]], ids=["named", "found by trying"])
@@ -47,7 +51,7 @@ def test_a_server_that_needs_its_folder_works_from_another(tmp_path, words):
     (project := tmp_path / "my project").mkdir()
     shutil.copy(CHILD[-1], project / "child.py")
     assert run_cli("servers", "add", "notes", "--", sys.executable, *words, cwd=project).returncode == 0
-    assert os.path.samefile(json.loads(run_cli("call", "notes__surroundings").stdout)["cwd"], project)
+    assert os.path.samefile(surroundings()["cwd"], project)
 
 
 def test_a_server_that_fails_is_added_and_its_error_is_shown_without_its_key(home):

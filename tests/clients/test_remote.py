@@ -1,4 +1,4 @@
-"""After `trotline config CLIENT --write --url`, a real client signs in with the token from its environment."""
+"""After `trotline config CLIENT --write --url`, a real client sends the token from its environment."""
 
 import pytest
 

@@ -140,7 +140,7 @@ def _save(path: Path, value: msgspec.Struct) -> None:
 def _locked(path: Path, flags: int = 0) -> BinaryIO:
     """The system releases the lock when the file is closed or its holder dies.
 
-    filelock would do, but it imports asyncio, which every gateway would then keep in memory.
+    Commands that look at once must not take each other for the holder, and filelock's lock is exclusive.
     """
     file = open(os.open(path, os.O_RDWR | flags, 0o600), "r+b")  # noqa: SIM115 - the caller closes it
     try:
@@ -151,7 +151,6 @@ def _locked(path: Path, flags: int = 0) -> BinaryIO:
         else:
             import fcntl
 
-            # Two commands that look at once must not take each other for the holder.
             fcntl.flock(file, (fcntl.LOCK_EX if flags else fcntl.LOCK_SH) | fcntl.LOCK_NB)
     except OSError:
         file.close()

@@ -98,8 +98,8 @@ class FileInForce:
         return edited
 
     def _checked(self, before: ServerFile, edited: ConfigText, name: str) -> ServerFile:
-        def others(file: ServerFile) -> dict[str, object]:
-            return {each.name: each for each in file.entries} | file.problems | {name: None}
+        def others(file: ServerFile) -> list[Entry]:
+            return [each for each in file.entries if each.name != name]
 
         if others(after := self._load(edited.text)) != others(before):
             raise ValueError("it is laid out so that the edit would change its other servers")
