@@ -139,6 +139,8 @@ async def test_a_trotline_writes_nothing_until_a_server_is_added_and_then_follow
         assert not (home / "running").exists()
         await command("add", "notes", "--", child["command"], *child["args"])
         await until_reported(home)
+        (notes,) = (await listed())["running"][0]["servers"]
+        assert notes["state"] == "idle" and "echo" in notes["tools"]
         assert await client.text("notes__echo", words="hello") == "hello"
         assert "has applied the change" in (await command("remove", "notes")).stderr
         assert (await listed())["running"][0]["servers"] == []

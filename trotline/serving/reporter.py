@@ -20,7 +20,7 @@ from trotline.tools.monitor import Monitor
 log = logging.getLogger(__name__)
 
 _PAUSE = 0.5
-_LAST_WRITE_SECONDS = 1
+_RECALL_SECONDS = _LAST_WRITE_SECONDS = 1
 
 
 class Reporter:
@@ -61,6 +61,9 @@ class Reporter:
         for name in {each.restart for path, each in requests.items() if path not in self._done}:
             self._restart(name, nursery)
         self._done = set(requests)
+        if requests:  # A server that nobody has needed yet may have its tools in the cache.
+            with trio.move_on_after(_RECALL_SECONDS):
+                await (gateway := self._gateways.local).load(gateway.servers, may_start=False)
         status, children = self._look()
         if requests or status != self._written:
             try:

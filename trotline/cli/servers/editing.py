@@ -1,5 +1,6 @@
 """`trotline servers add` and `trotline servers remove`."""
 
+import logging
 import os
 import re
 import tempfile
@@ -21,6 +22,7 @@ from trotline.data.wording import counted
 from trotline.failures import Failure, InvalidArgument, NeedsKey, NotFound, Timeout
 from trotline.gateway.entry import Entry, ServerFile
 from trotline.gateway.folders import needs_our_folder
+from trotline.gateway.overview import missing_note
 from trotline.settings.model import Settings, SettingsError
 
 _RELOAD_SECONDS = 3
@@ -34,6 +36,7 @@ async def add(app: App, options: Namespace) -> int:
     outcome: list[str] | Failure | None = None
     if not options.no_start:
         print_note(f"Trying {name}…")
+        logging.getLogger("trotline_actors").setLevel(logging.CRITICAL)  # The failure is reported below.
         outcome = await _try(app, entry)
         if server.words and not server.cwd and isinstance(outcome, Failure) and type(outcome) is not Timeout:
             # A launcher may look for its project in the folder, although no word names a path.
@@ -119,7 +122,7 @@ def _has_relative_path(words: list[str], env: dict[str, str]) -> bool:
 
 async def _try(app: App, entry: Entry) -> list[str] | Failure:
     """It is started in another folder, as a client would start it, unless our own paths need this one."""
-    child = use_servers(app, ServerFile((entry,))).named(entry.name)
+    child = (gateway := use_servers(app, ServerFile((entry,)))).named(entry.name)
     ours = filter(None, (app.settings.home, app.settings.cache_path))
     may_leave = all(os.path.isabs(each) or each.startswith("~") for each in ours)
     with (
@@ -131,6 +134,8 @@ async def _try(app: App, entry: Entry) -> list[str] | Failure:
         except Failure as failure:
             return failure
     assert child.listing
+    if child.withheld:
+        print_note(missing_note(gateway))
     return [tool["name"] for tool in child.listing.tools]
 
 
