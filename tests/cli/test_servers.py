@@ -168,7 +168,7 @@ async def test_the_cut_of_a_long_stderr_shows_no_part_of_a_key():
 
 
 def test_only_the_latest_ended_statuses_are_kept_and_never_at_a_live_ones_cost(tmp_path):
-    status = Status(pid=1, http="", server_file="", edit_problems=[], servers=[])
+    status = Status(pid=1, http="", server_file="not UTF-8: \udcff", edit_problems=[], servers=[])
     (live := StatusFolder(tmp_path / "running/live")).write(status)
     for number in range(15):
         (ended := StatusFolder(tmp_path / f"running/{number}")).write(status)

@@ -43,6 +43,8 @@ class Reporter:
                     if self._has_something_to_tell:
                         await self._attend(nursery)
                     await trio.sleep(_PAUSE)
+        except Exception:  # This is its supervisor. Commands then say that this process does not answer.
+            log.exception("the status can no longer be reported")
         finally:
             if self._has_something_to_tell:
                 with trio.move_on_after(_LAST_WRITE_SECONDS, shield=True), suppress(OSError):

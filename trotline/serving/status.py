@@ -16,6 +16,7 @@ import msgspec
 
 from trotline.settings.part import Folders
 from trotline.storage.files import staged
+from trotline_protocol.jsonrpc import encode
 
 _STATUS, _LOCK, _REQUEST = "status.json", "lock", ".request"
 _KEPT_ENDED = 10
@@ -133,7 +134,7 @@ def _prune(root: Path) -> None:
 
 
 def _save(path: Path, value: msgspec.Struct) -> None:
-    with staged(path, msgspec.json.encode(value)) as temporary:
+    with staged(path, encode(value)) as temporary:
         os.replace(temporary, path)
 
 
