@@ -40,20 +40,13 @@ class Reporter:
         try:
             async with trio.open_nursery() as nursery:
                 while True:
-                    if self._has_something_to_tell:
-                        await self._attend(nursery)
+                    await self._attend(nursery)
                     await trio.sleep(_PAUSE)
         except Exception:  # This is its supervisor. Commands then say that this process does not answer.
             log.exception("the status can no longer be reported")
         finally:
-            if self._has_something_to_tell:
-                with trio.move_on_after(_LAST_WRITE_SECONDS, shield=True), suppress(OSError):
-                    await trio.to_thread.run_sync(self._finish, *self._look(), abandon_on_cancel=True)
-
-    @property
-    def _has_something_to_tell(self) -> bool:
-        has_any = self._gateways.has_servers or self._gateways.servers.problems
-        return bool(has_any or self._written or self._app[Monitor].edit_problems.get("servers"))
+            with trio.move_on_after(_LAST_WRITE_SECONDS, shield=True), suppress(OSError):
+                await trio.to_thread.run_sync(self._finish, *self._look(), abandon_on_cancel=True)
 
     async def _attend(self, nursery: trio.Nursery) -> None:
         try:

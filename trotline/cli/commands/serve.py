@@ -10,16 +10,18 @@ import trio
 
 from trotline.app import App
 from trotline.cli.output import print_note
+from trotline.gateway.owners import Gateways
 from trotline.serving.reloading import Reloader
-from trotline.serving.reporter import Reporter
 from trotline.settings.sources import FIELDS, load_settings
 from trotline.tools.logins import Logins
+from trotline.tools.monitor import Monitor
 from trotline_actors.tasks import open_plain_nursery
 from trotline_protocol.connection import serve_connection
 from trotline_transports.stdio import claim_standard_streams, open_stdio
 
 _RELOAD_SIGNALS = [each for each in signal.Signals if each.name == "SIGHUP"]
 """Windows has none."""
+_SERVERS_CHECK = 0.5
 
 
 async def run(app: App, options: Namespace) -> None:
@@ -37,7 +39,7 @@ async def run(app: App, options: Namespace) -> None:
         async with open_plain_nursery() as nursery:
             nursery.start_soon(follow_signals)
             await reloader.prepare()
-            nursery.start_soon(Reporter(app).run)
+            nursery.start_soon(_report_servers, app)
             if app.settings.http:
                 from trotline.serving.http import open_http
 
@@ -49,6 +51,16 @@ async def run(app: App, options: Namespace) -> None:
                 app[Logins].nursery = nursery
                 await _over_stdio(app, stop)
             nursery.cancel_scope.cancel()
+
+
+async def _report_servers(app: App) -> None:
+    """Until there is a server, or a failed edit of their file, nothing is imported or written."""
+    gateways, edit_problems = app[Gateways], app[Monitor].edit_problems
+    while not (gateways.has_servers or gateways.servers.problems or edit_problems.get("servers")):  # noqa: ASYNC110
+        await trio.sleep(_SERVERS_CHECK)
+    from trotline.serving.reporter import Reporter
+
+    await Reporter(app).run()
 
 
 async def _over_stdio(app: App, stop: trio.Event) -> None:
