@@ -133,7 +133,7 @@ class Reloader:
     def _read_servers(self, known_problems: Mapping[str, str]) -> ServerFile:
         self._server_file = self._server_file or server_file_of(self._app.settings)
         _refuse_blank(self._server_file)
-        file = read_servers(self._server_file, self._environment)
+        file = read_servers(self._server_file, self._environment, may_be_empty=True)
         if broken := [f"{name}: {why}" for name, why in file.problems.items() if name not in known_problems]:
             raise SettingsError(f"{self._server_file} has an entry that cannot be used. {'; '.join(broken)}.")
         return identified(file)

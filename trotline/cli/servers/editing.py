@@ -27,7 +27,6 @@ from trotline.settings.model import Settings, SettingsError
 
 _RELOAD_SECONDS = 3
 _NAMES_SHOWN = 20
-_MCP_BROWSERS_FILE = "~/.claude/mcp-browser/config.yaml"
 
 
 async def add(app: App, options: Namespace) -> int:
@@ -45,9 +44,8 @@ async def add(app: App, options: Namespace) -> int:
                 tools := await _try(app, await trio.to_thread.run_sync(file.entry_for, here)), list
             ):
                 server, outcome = here, tools
-    is_first = not await trio.Path(file.path).exists()
     await trio.to_thread.run_sync(file.add, server)
-    notes = await trio.to_thread.run_sync(list, _notes(server, file.path, app.settings, is_first=is_first))
+    notes = await trio.to_thread.run_sync(list, _notes(server, file.path, app.settings))
     notes += await _in_running(app.settings, file.path, name, is_wanted=True)
     error = entry.redact(str(outcome)) if isinstance(outcome, Failure) else None
     if options.json:
@@ -139,7 +137,7 @@ async def _try(app: App, entry: Entry) -> list[str] | Failure:
     return [tool["name"] for tool in child.listing.tools]
 
 
-def _notes(server: NewServer, path: Path, settings: Settings, *, is_first: bool) -> Iterator[str]:
+def _notes(server: NewServer, path: Path, settings: Settings) -> Iterator[str]:
     name = server.name
     if server.cwd:
         yield f"It runs in {server.cwd}."
@@ -147,11 +145,8 @@ def _notes(server: NewServer, path: Path, settings: Settings, *, is_first: bool)
     references = re.findall(r"\$\{(?:env:)?(\w+)", typed) if path.suffix != ".toml" else []
     if variables := ", ".join(dict.fromkeys([*server.passed_on, *references])):
         yield f"Trotline fills in {variables} when it reads the file, so each client must give it the same."
-    if not settings.servers:
-        if others := _other_files(name, path, settings):
-            yield f"An adopted server has this name too. If they differ, commands need {others} for that one."
-        if is_first and os.path.isfile(os.path.expanduser(_MCP_BROWSERS_FILE)):
-            yield f"In Python, MCPBrowser() now reads this file, and no longer {_MCP_BROWSERS_FILE}."
+    if not settings.servers and (others := _other_files(name, path, settings)):
+        yield f"An adopted server has this name too. If they differ, commands need {others} for that one."
     yield from who_gets(name, path, settings, os.environ)
 
 
