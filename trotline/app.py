@@ -158,7 +158,7 @@ async def open_app(
     app = App(settings)
     async with open_tracing() as tracing, open_supervisor() as supervisor:
         app.add(supervisor, AddressGuard(settings.allow_host, settings.allow_private), Changes(), Roots())
-        app.add(Rules(settings.access, settings.listed))
+        app.add(Rules(settings.access, settings.listed, cuts_results=bool(settings.max_result_tokens)))
         _add_stores(app, environment)
         _add_workers(app, long_lived)
         _add_fetching(app)
@@ -325,6 +325,7 @@ def _add_reading(app: App) -> None:
         asker,
         history,
         app[SignIns],
+        app[AllowedFolders],
     )
     app.add(downloader, pdfs, reader, Viewer(workers, app[Browser], pdfs, app[SignIns]))
 

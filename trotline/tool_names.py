@@ -22,30 +22,30 @@ def listed_name(server: str, own_name: str) -> str:
         return full
     digest = f"_{blake2b(full.encode(errors='replace'), digest_size=3).hexdigest()}"
     room = _LONGEST - len(digest)
-    head = _plain(server)[: max(_SHORTEST_SERVER, room - len(own_name) - 2)]
-    return f"{head}__{_plain(own_name)}"[:room] + digest
+    head = plain(server)[: max(_SHORTEST_SERVER, room - len(own_name) - 2)]
+    return f"{head}__{plain(own_name)}"[:room] + digest
 
 
 def spellings(server: str, own_name: str) -> set[str]:
     """Every name that reaches it, apart from the bare one."""
     full = full_name(server, own_name)
     qualified = {f"{each}::{own_name}" for each in (server, server.removeprefix(BUILTIN))}
-    return {full, _plain(full), listed_name(server, own_name), *qualified}
+    return {full, plain(full), listed_name(server, own_name), *qualified}
 
 
 def server_spellings(server: str) -> set[str]:
     short = server.removeprefix(BUILTIN)
-    return {server, short, _plain(short)}
+    return {server, short, plain(short)}
 
 
 def may_belong_to(name: str, server: str) -> bool:
     """Whether one of the spellings could be this, so that only that server's catalogue is needed."""
     short = server.removeprefix(BUILTIN)
-    if name.startswith((f"{server}::", f"{short}::", f"{short}__", f"{_plain(short)}__")):
+    if name.startswith((f"{server}::", f"{short}::", f"{short}__", f"{plain(short)}__")):
         return True
     cut = len(short) > _SHORTEST_SERVER and re.search(r"_[0-9a-f]{6}$", name)
-    return bool(cut) and name.startswith(_plain(short)[:_SHORTEST_SERVER])
+    return bool(cut) and name.startswith(plain(short)[:_SHORTEST_SERVER])
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", text)

@@ -75,8 +75,8 @@ class Changes:
             if uri in listener.uris:
                 listener.tell("notifications/resources/updated", uri)
 
-    def is_watched(self, uri: str, principal: str | None = None) -> bool:
-        return any(uri in listener.uris for listener in self._of(principal))
+    def watchers(self, uri: str, principal: str | None = None) -> set[str]:
+        return {listener.principal for listener in self._of(principal) if uri in listener.uris}
 
     def _of(self, principal: str | None) -> list[Listener]:
         return [listener for listener in self._listeners if principal in (None, listener.principal)]

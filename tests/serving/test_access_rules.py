@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import subprocess
+from functools import partial
 
 import pytest
+import trio
 
 from tests.serving.issuer import Issuer
 from tests.support.accounts import ADA, Club
 from tests.support.app import app
-from tests.support.client import MODERN, eventually, run_cli
+from tests.support.client import MODERN, eventually, run_cli, serve
 from tests.support.gateway import FIXTURES, extended, plain
+from tests.support.gateway import servers as server_flags
 from tests.support.programs import free_port
 from tests.support.team import Team, commands_under, team, tokens
 from trotline.browser.find import has_browser
@@ -19,6 +23,7 @@ from trotline.failures import Blocked, NotAllowed, NotFound
 from trotline.fetch.sign_in import Cookie, SignIn
 from trotline.fetch.urls import parse_url
 from trotline.programs.settings import has_interpreter
+from trotline.settings.model import Rule
 from trotline_protocol import apps
 from trotline_protocol.tasks import extension
 
@@ -245,7 +250,8 @@ async def test_favourites_are_listed_for_all_or_for_one(tmp_path):
         ),
         ({"bob": {"deny": ["desk__crsh"]}}, "Did you mean 'desk__crash'?"),
         ({"bob": {"deny": ["dsk__*"]}}, "'dsk__*' in deny"),
-        ({"bob": {"alow": ["search"]}}, "unknown field `alow`"),
+        ({"bob": {"allow": ["desk"]}}, "Did you mean 'desk__*'?"),
+        ({"bob": {"alow": ["search"]}}, "The rule 'bob' of access in"),
         ({"bob": {"allow": "search"}}, "Expected `array | null`, got `str`"),
     ],
 )
@@ -274,13 +280,75 @@ async def test_a_server_that_is_down_does_not_stop_the_start(tmp_path):
         await running.until_logged("'down__drop' in deny of [access.bob] was not checked")
 
 
-async def test_a_refusal_is_logged(tmp_path, home):
-    env, access = {"TROTLINE_HOME": str(home)}, {"bob": {"allow": ["search"]}}
-    with team(tmp_path, {}, env, tokens=tokens("bob"), access=access) as running:
+async def test_a_pattern_is_checked_once_its_server_comes_up(tmp_path):
+    servers, access = {"late": plain(cwd=str(tmp_path / "later"))}, {"bob": {"deny": ["late__crsh"]}}
+    with team(tmp_path, servers, tokens=tokens("bob"), access=access) as running:
+        await running.until_logged("was not checked")
+        (tmp_path / "later").mkdir()
         async with running.connect("bob") as bob:
-            await bob.request("tools/call", {"name": "cache_stats"})
-    (record,) = json.loads(run_cli("log", "--json").stdout)
-    assert (record["owner"], record["tool"], record["outcome"]) == ("bob", "cache_stats", "not_allowed")
+            await bob.text("late__pid")
+        await running.until_health("access")
+        await running.until_logged("Did you mean 'late__crash'?")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGTERM")
+async def test_the_check_at_the_start_can_be_interrupted(tmp_path, home):
+    servers = {"hung": plain("hang", env={"STARTS": str(starts := tmp_path / "starts")})}
+    files = Team(tmp_path, servers, {"tokens": tokens("bob"), "access": {"bob": {"deny": ["hung__x"]}}})
+    async with trio.open_nursery() as nursery:
+        process = await nursery.start(partial(trio.run_process, files.command, stderr=subprocess.PIPE))
+        await eventually(starts.exists, 60)
+        process.terminate()
+        assert b"".join([chunk async for chunk in process.stderr]) == b""
+
+
+async def test_the_rest_of_a_cut_result_is_within_reach(tmp_path):
+    settings = {"access": {"bob": {"allow": ["it__lines"]}}, "max_result_tokens": 500}
+    with team(tmp_path, {"it": plain()}, tokens=tokens("bob"), **settings) as running:
+        async with running.connect("bob") as bob:
+            tools = (await bob.request("tools/list"))["result"]["tools"]
+            assert [tool["name"] for tool in tools] == ["mcp_read", "it__lines"]
+            note = await bob.text("it__lines", count=300)
+            assert "mcp_read" in note and "mcp_call" not in note
+            assert "of the log" in str(await bob.texts("mcp_read", cursor=note.split()[-1]))
+
+
+async def test_a_cursor_does_not_outlive_the_grant_of_its_folder(tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    (file := folder / "log.txt").write_text("".join(f"Day {n} was calm.\n\n" for n in range(900)))
+    async with app(access={"ada": {"folders": [str(folder)]}}) as services:
+        read = partial(services.catalogue.call, Caller("ada"), "read_url")
+        first = (await read({"url": str(file), "max_tokens": 500}))["content"][0]["text"]
+        rest = {"cursor": re.search(r"Next Cursor: (\S+)", first)[1]}
+        assert "was calm" in (await read(rest))["content"][0]["text"]
+        services.rules.replace({"ada": Rule()}, ())
+        with pytest.raises(NotAllowed):
+            await read(rest)
+
+
+async def test_a_misspelt_favourite_is_reported(tmp_path):
+    async with serve(
+        *server_flags(tmp_path, it=plain()), env={"TROTLINE_LISTED": "it__pd,it__pid"}
+    ) as client:
+        while "it__pid" not in json.dumps(await client.request("tools/list")):
+            pass
+        await eventually(lambda: "'it__pd' in listed matches no tool" in client.stderr())
+        assert "'it__pid'" not in client.stderr()
+
+
+async def test_refusals_and_likely_slips_are_logged(tmp_path, home):
+    rule = {"allow": ["search", "mcp_*", "db__*"], "read_only": True, "folders": [str(tmp_path / "absent")]}
+    settings = {"tokens": tokens("bob", "cy"), "access": {"bob": rule}}
+    with team(tmp_path, {"db": plain()}, {"TROTLINE_HOME": str(home)}, **settings) as running:
+        async with running.connect("bob") as bob:
+            assert "operate a page" not in bob.hello["instructions"]
+            for name in ("cache_stats", "db__pid"):
+                await bob.request("tools/call", {"name": name})
+            assert "no tool that you may use" in str(await bob.texts("mcp_discover", server="db"))
+    for warning in ("'cy' has no access rule", "absent in [access.bob] does not exist", "in read_only_tools"):
+        assert warning in running.server.last_words
+    records = json.loads(run_cli("log", "--json", "--outcome", "not_allowed").stdout)
+    assert [(each["owner"], each["tool"]) for each in records] == [("bob", "cache_stats"), ("bob", "db__pid")]
 
 
 async def test_scopes_and_groups(web, tmp_path):

@@ -10,10 +10,14 @@ import psutil
 import pytest
 import trio
 
+from tests.support.app import app
 from tests.support.client import MODERN, eventually, serve
 from tests.support.gateway import FIXTURES, plain
+from tests.support.gateway import servers as servers_flags
 from tests.support.network import connect, http_client
 from tests.support.team import commands_under, team, tokens
+from trotline.dispatch.call import Caller
+from trotline.gateway.entry import ServerFile
 from trotline_protocol.headers import for_request
 from trotline_protocol.tasks import extension
 
@@ -61,17 +65,82 @@ async def test_the_usual_server_file_is_noticed_over_stdio(home):
         ]
 
 
-async def test_a_subscription_outlives_its_servers_restart(tmp_path):
-    uri = "test://watched-resource"
-    with team(tmp_path, {"it": FIXTURES}, tokens=tokens("ada"), discovery_wait=50) as running:
-        async with running.connect("ada") as ada:
-            assert "result" in await ada.request("resources/subscribe", {"uri": uri})
-            running.servers = {"it": FIXTURES | {"env": {"MODE": "new"}}}
+@pytest.mark.parametrize(("was_shared", "is_shared"), [(False, False), (False, True), (True, False)])
+async def test_subscriptions_outlive_their_servers_restart(tmp_path, was_shared, is_shared):
+    uri, servers = "test://watched-resource", {"it": FIXTURES | {"shared": was_shared}}
+    with team(tmp_path, servers, tokens=tokens("ada", "bob"), discovery_wait=50) as running:
+        async with running.connect("ada", "ws") as ada, running.connect("bob", "ws") as bob:
+            for client in (ada, bob):
+                assert "result" in await client.request("resources/subscribe", {"uri": uri})
+            running.servers = {"it": FIXTURES | {"env": {"MODE": "new"}, "shared": is_shared}}
             running.write()
-            await told(ada)
-            with trio.fail_after(60):
-                while "resources/updated" not in json.dumps(ada.unclaimed):
-                    await ada.result("it__update_resource", uri=uri)
+            for client in (ada, bob):
+                await told(client)
+                with trio.fail_after(60):
+                    while "resources/updated" not in json.dumps(client.unclaimed):
+                        await client.result("it__update_resource", uri=uri)
+        with trio.fail_after(60):
+            while "_go_on_watching" in (await running.get("/metrics", "ada")).text:  # noqa: ASYNC110
+                await trio.sleep(0.2)
+        await running.until_health()
+
+
+async def test_a_denial_stays_while_its_server_cannot_be_removed(tmp_path):
+    servers, access = {"prod": plain(), "test": plain()}, {"bob": {"deny": ["prod__*"]}}
+    with team(tmp_path, servers, tokens=tokens("bob"), access=access) as running:
+        running.servers = {"test": {"args": []}}
+        running.write()
+        await running.until_health("servers")
+        running.settings["access"] = {"bob": {}}
+        running.write()
+        await running.until_health("servers", "settings")
+        async with running.connect("bob") as bob:
+            assert await is_unknown(bob, "prod__pid")
+
+
+@pytest.mark.parametrize("access", [{"ada": {"allow": ["serach"]}}, {"aad": {}}])
+async def test_a_misspelt_rule_does_not_keep_a_removed_token(tmp_path, access):
+    with team(tmp_path, {}, tokens=tokens("ada", "bob")) as running:
+        running.settings = {"tokens": tokens("ada"), "access": access}
+        running.write()
+        await running.until_health("settings")
+        assert [(await running.get("/metrics", token)).status_code for token in ("ada", "bob")] == [200, 401]
+
+
+async def test_a_hung_server_does_not_hold_up_a_revocation(tmp_path):
+    servers = {"hung": plain("hang", env={"STARTS": str(starts := tmp_path / "starts")})}
+    with team(tmp_path, servers, tokens=tokens("ada", "bob")) as running:
+        async with running.connect("bob", "ws") as bob:
+            running.settings["access"] = {"ada": {"deny": ["hung__drop"]}}
+            running.write()
+            await eventually(starts.exists, 60)
+            running.settings["tokens"] = tokens("ada")
+            running.write()
+            await eventually(lambda: bob.socket.closed, 60)
+        assert "was not checked" not in running.server.stderr()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege on Windows")
+async def test_a_file_that_moves_behind_a_link_restarts_nothing(tmp_path):
+    entry = {"command": sys.executable, "args": ["-S", "tests/gateway/plain_child.py"]}
+    with team(tmp_path, {"it": entry}, tokens=tokens("ada"), log_level="info") as running:
+        async with running.connect("ada") as ada:
+            before = await ada.json("it__pid")
+            (moved := tmp_path / "..2027").write_bytes(running.server_file.read_bytes())
+            (link := tmp_path / "link").symlink_to(moved)
+            link.replace(running.server_file)
+            await running.until_logged("reloaded")
+            assert await ada.json("it__pid") == before
+
+
+async def test_a_restart_between_staging_and_adopting_is_kept(tmp_path):
+    async with app(servers=servers_flags(tmp_path, it=plain())[1]) as services:
+        gateways = services.gateways
+        staged = gateways.stage(ServerFile((gateways.local.named("it").entry,)))
+        gateways.restart("it")
+        assert not gateways.adopt(staged)
+        gateways.discard(staged)
+        assert await services.catalogue.call(Caller(), "it__pid", {})
 
 
 @pytest.mark.parametrize("secret", [None, "rotated"])
@@ -101,7 +170,7 @@ async def test_a_removed_token_loses_all_that_it_has_open(tmp_path, secret):
                 state = await bob.request("tasks/get", {"taskId": task}, **as_task)
                 assert state["result"]["status"] == "cancelled"
         else:  # Its rule is left over, which must not keep the token alive.
-            await running.until_health("settings")
+            await running.until_health("access")
             await running.until_logged("the next start will fail: access names 'bob'")
 
 
@@ -137,6 +206,9 @@ async def test_rules_apply_to_open_connections(tmp_path):
     [
         ("config", "tokens = {", "settings", "is not valid TOML"),
         ("config", "", "settings", "is empty"),
+        ("config", "# All gone.\n", "settings", "is empty"),
+        ("server_file", "\n", "servers", "is empty"),
+        ("server_file", json.dumps({"mcpServers": {"renamed": plain()}}), "settings", "'it__pid' in deny"),
         ("config", None, "settings", "Cannot read the settings file"),
         (
             "config",

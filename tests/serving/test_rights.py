@@ -30,6 +30,8 @@ ODD = Item("My Files (work)", "Read a very long name of a file, with commas")
         ("files__*", Item("", "search"), False),
         ("memory__*", Item("builtin:memory", "task_add"), True),
         ("builtin:memory::*", Item("memory", "task_add"), False),
+        ("*files*", Item.resources_of("files"), True),
+        ("db__admin_*", Item("db", "admin.drop"), True),
         ("files__re*", Item.resources_of("files"), False),
         ("files__resources", Item.resources_of("files"), True),
         ("My_Files__work___*", ODD, True),
@@ -68,3 +70,11 @@ def test_who_a_rule_applies_to():
     assert rules.of("").permits(WRITE)
     rules.replace({}, ())
     assert rules.of("cy").permits(WRITE)
+
+
+@pytest.mark.parametrize("pattern", ["onboarding", "onboarding__onboarding"])
+def test_a_tool_with_two_names_is_denied_by_either(pattern):
+    rights = Rights([Rule(deny=(pattern,))])
+    assert not rights.permits(Item("", "onboarding", read_only=False))
+    assert not rights.permits(Item("builtin:onboarding", "onboarding", read_only=False))
+    assert rights.permits(Item("builtin:onboarding", "onboarding_list"))

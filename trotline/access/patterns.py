@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from trotline.tool_names import full_name, may_belong_to, server_spellings, spellings
+from trotline.tool_names import full_name, may_belong_to, plain, server_spellings, spellings
 
 RESOURCES = "resources"
 """A server's resources have this one name, since only the server knows which URIs are the same thing."""
@@ -34,13 +34,15 @@ def matches(pattern: str, item: Item) -> bool:
     """`mcp_*` must not reach a server called `mcp_x`, so a pattern names a server or begins with `*`."""
     if not item.server:
         return fnmatchcase(item.name, pattern)
+    # A name with unusual characters is listed with underscores in their place.
+    names = {item.name, plain(item.name)}
+    if _is_anywhere(pattern):
+        return any(fnmatchcase(full_name(item.server, name), pattern) for name in names)
     if item.is_resources:
-        return any(name in ("*", RESOURCES) for name in _names_in(pattern, item.server))
+        return any(each in ("*", RESOURCES) for each in _names_in(pattern, item.server))
     if pattern in spellings(item.server, item.name):
         return True
-    if _is_anywhere(pattern):
-        return fnmatchcase(full_name(item.server, item.name), pattern)
-    return any(fnmatchcase(item.name, name) for name in _names_in(pattern, item.server))
+    return any(fnmatchcase(name, each) for name in names for each in _names_in(pattern, item.server))
 
 
 def covers(pattern: str, server: str) -> bool:

@@ -6,15 +6,20 @@ from functools import lru_cache
 
 from trotline.access.patterns import Item, covers, matches, may_match, spells_out
 from trotline.settings.model import Rule
+from trotline.tool_names import BUILTIN
 from trotline_actors.baggage import Carried
 
 _REMEMBERED_VERDICTS = 4096
+_ONBOARDING = (Item("", "onboarding", False), Item(f"{BUILTIN}onboarding", "onboarding", False))
+"""These are two names of one tool."""
 
 
 class Rights:
     """Each `allow` adds to the others, and any `deny` wins. A rule with no `allow` limits them all."""
 
-    def __init__(self, rules: Sequence[Rule], listed: Sequence[str] = ()) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], listed: Sequence[str] = (), *, cuts_results: bool = False
+    ) -> None:
         limits = [rule for rule in rules if rule.allow is None]
         grants = [rule for rule in rules if rule.allow is not None] or [Rule(allow=("*",))] * bool(rules)
         only_reads = any(rule.read_only for rule in limits)
@@ -27,6 +32,9 @@ class Rights:
         self.folders = tuple(folder for rule in rules for folder in rule.folders)
         self.metrics = any(rule.metrics for rule in rules)
         self.has_every_tool = ("*", False) in self._allow and not self._deny
+        # The rest of a cut result must be within reach. This tool calls nothing that is not permitted.
+        if cuts_results and self._allow and not self._permits(Item("", "mcp_call")):
+            self._allow.append(("mcp_read", True))
         self.permits = lru_cache(_REMEMBERED_VERDICTS)(self._permits)
 
     def _permits(self, item: Item) -> bool:
@@ -38,7 +46,18 @@ class Rights:
 
     def denies(self, item: Item) -> bool:
         """A slip of letter case must not leave a tool open."""
-        return any(matches(each, item) or matches(each.casefold(), item.folded()) for each in self._deny)
+        same = _ONBOARDING if item._replace(read_only=False) in _ONBOARDING else (item,)
+        return any(
+            matches(pattern, each) or matches(pattern.casefold(), each.folded())
+            for pattern in self._deny
+            for each in same
+        )
+
+    def lacks_hints(self, tools: Sequence[Item]) -> bool:
+        """Whether a server gives nothing only because it marks none of its tools as read-only."""
+        if any(item.read_only or self.permits(item) for item in tools):
+            return False
+        return any(self.permits(item._replace(read_only=True)) for item in tools)
 
     def lists(self, item: Item) -> bool:
         return any(matches(pattern, item) for pattern in self.listed)

@@ -13,7 +13,10 @@ _REMEMBERED_COMBINATIONS = 1024
 
 
 class Rules:
-    def __init__(self, by_name: Mapping[str, Rule], listed: Sequence[str]) -> None:
+    def __init__(
+        self, by_name: Mapping[str, Rule], listed: Sequence[str], *, cuts_results: bool = False
+    ) -> None:
+        self._cuts_results = cuts_results
         self.replace(by_name, listed)
 
     def replace(self, by_name: Mapping[str, Rule], listed: Sequence[str]) -> None:
@@ -21,7 +24,8 @@ class Rules:
 
         @lru_cache(_REMEMBERED_COMBINATIONS)
         def combined(names: frozenset[str]) -> Rights:
-            return Rights([rule for name, rule in by_name.items() if name in names], listed)
+            rules = [rule for name, rule in by_name.items() if name in names]
+            return Rights(rules, listed, cuts_results=self._cuts_results)
 
         self._names, self._combined = frozenset(by_name), combined
         self.unlimited = Rights([Rule(metrics=True)], listed)

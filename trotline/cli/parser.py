@@ -43,7 +43,7 @@ def make_parser() -> ArgumentParser:
     shared = _shared_options()
     parser = ArgumentParser(
         prog="trotline",
-        description="One MCP server that gives an AI agent the web, with no key.",
+        description="One MCP server that gives an AI agent the web, your files and your other servers.",
         parents=[shared],
     )
     parser.add_argument("--version", action="version", version=f"trotline {__version__}")
@@ -244,6 +244,8 @@ def _add_server_actions(servers: ArgumentParser, shared: ArgumentParser) -> None
     add.add_argument("--cwd", metavar="DIR", help="the command's folder (default: this one, if it needs it)")
     add.add_argument("--no-start", action="store_true", help="do not try the server")
     add.set_defaults(words=[])
+    listing = actions.add_parser("list", help="list them, as with no action", parents=[shared])
+    listing.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON, for scripts")
     action("remove", "remove a server from your server file")
     action("restart", "restart a server in every running Trotline, after its calls in flight")
     action("logs", "show what a server last wrote to stderr")

@@ -162,9 +162,17 @@ class Child:
     def take_over(self, old: "Child") -> None:
         self._predecessor_stopped, self._missed = old.stopped, True
         self.history = old.history
-        for uri, aliases in old._watched.items():
-            self._watched[uri] = aliases
+
+    def watches(self) -> list[tuple[str, str, str]]:
+        """Each has an owner who is subscribed, the server's own URI, and the URI that the owner knows."""
+        watchers = partial(self._dependencies.changes.watchers, principal=self._audience)
+        pairs = ((uri, alias) for uri, aliases in self._watched.items() for alias in aliases)
+        return [(owner, uri, alias) for uri, alias in pairs for owner in watchers(alias)]
+
+    def resume_watch(self, uri: str, alias: str) -> None:
+        if uri not in self._watched:
             start_detached(self._dependencies.nursery, self._go_on_watching, uri)
+        self._watched.setdefault(uri, set()).add(alias)
 
     async def request(
         self,
@@ -298,8 +306,8 @@ class Child:
             del self._watched[uri]
 
     def _is_wanted(self, uri: str) -> bool:
-        is_watched, aliases = self._dependencies.changes.is_watched, self._watched.get(uri, ())
-        return not self.is_retired and any(is_watched(each, self._audience) for each in aliases)
+        watchers, aliases = self._dependencies.changes.watchers, self._watched.get(uri, ())
+        return not self.is_retired and any(watchers(each, self._audience) for each in aliases)
 
     def resource_updated(self, uri: str) -> None:
         for alias in self._watched.get(uri, ()):

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 import msgspec
@@ -57,8 +57,9 @@ class _Index:
         self.qualified: dict[str, Offer] = {}
         self.bare: dict[str, list[Offer]] = {}
         for child in children:
-            for definition in getattr(child.listing, kind, ()):
-                item = item_of(child, kind, definition)
+            definitions = getattr(child.listing, kind, ())
+            items = [item_of(child, kind, definition) for definition in definitions]
+            for definition, item in zip(definitions, items, strict=True):
                 if not (rights.has_every_tool or rights.permits(item)):
                     continue
                 offer = Offer(child, definition, listed_name(child.name, definition["name"]), item)
@@ -67,6 +68,14 @@ class _Index:
                 self.bare.setdefault(definition["name"], []).append(offer)
                 for spelling in spellings(child.name, definition["name"]):
                     self.qualified.setdefault(spelling, offer)
+            if kind == "tools" and not child.builtin and rights.lacks_hints(items):
+                _warn_of_hints(child.name)
+
+
+@lru_cache(256)
+def _warn_of_hints(server: str) -> None:
+    step = "List those that are in read_only_tools, in its entry"
+    log.warning("a read_only rule gets no tool of %s, which marks none as read-only. %s", server, step)
 
 
 class Gateway:

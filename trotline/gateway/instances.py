@@ -24,6 +24,7 @@ class _Member(NamedTuple):
 class Instances:
     def __init__(self, entry: Entry, dependencies: ChildDependencies, spawn: Spawner) -> None:
         self.entry = entry
+        self.is_retired = False
         self._dependencies, self._spawn = dependencies, spawn
         self._ref = spawn.shared(entry, lambda: ChildActor(self.children[""]))
         self._family: Family[str] | None = None
@@ -49,6 +50,9 @@ class Instances:
     def take_over(self, old: "Instances") -> None:
         for owner, child in old.children.items():
             self.of(owner).take_over(child)
+            # The entry may have become shared, or ceased to be, so each watcher's instance is found anew.
+            for watcher, uri, alias in child.watches():
+                self.of(watcher).resume_watch(uri, alias)
 
     async def wind_down(self) -> None:
         """Each instance stops once the calls that have chosen it are over."""

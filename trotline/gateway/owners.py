@@ -43,6 +43,11 @@ def identified(file: ServerFile) -> ServerFile:
     return replace(file, entries=tuple(entries))
 
 
+def _is_same(one: Entry, other: Entry) -> bool:
+    """An identity may depend on where the file really is, and Kubernetes moves that at every update."""
+    return replace(one, identity="") == replace(other, identity="")
+
+
 class Gateways:
     def __init__(
         self, file: ServerFile, builtins: Mapping[str, str], dependencies: ChildDependencies, spawn: Spawner
@@ -74,57 +79,65 @@ class Gateways:
         if rights not in known.views:
             if len(known.views) >= _VIEWS_FOR_EACH:
                 known.views.clear()
-            known.views[rights] = self._view(self.servers, owner, rights, known.linked)
+            by_name, problems = self.servers
+            children = [each.of(owner) for name, each in by_name.items() if rights.may_reach(name)]
+            problems = {name: problem for name, problem in problems.items() if rights.knows_of(name)}
+            known.views[rights] = Gateway(children, problems, self._dependencies, rights, known.linked)
         return known.views[rights]
 
     @contextmanager
-    def trial(self, servers: Servers) -> Iterator[Gateway]:
-        """A view of everything, in which only a shared server goes on running afterwards."""
+    def trial(self, servers: Servers) -> Iterator[list[Child]]:
+        """An instance of each server. Only a shared one goes on running afterwards."""
         spare = {
             name: self._new_instances(each.entry)
             for name, each in servers.by_name.items()
             if not each.entry.shared
         }
         try:
-            yield self._view(servers._replace(by_name=servers.by_name | spare), "", EVERYTHING, {})
+            yield [each.of("") for each in (servers.by_name | spare).values()]
         finally:
             for each in spare.values():
-                start_detached(self._dependencies.nursery, self._wind_down, each)
-
-    def _view(self, servers: Servers, owner: str, rights: Rights, linked: dict[str, str]) -> Gateway:
-        children = [each.of(owner) for name, each in servers.by_name.items() if rights.may_reach(name)]
-        problems = {name: problem for name, problem in servers.problems.items() if rights.knows_of(name)}
-        return Gateway(children, problems, self._dependencies, rights, linked)
+                self._retire(each)
 
     def children(self) -> Iterator[Child]:
         """Every owner's instance of every server, whether or not it runs."""
         return (child for each in self.servers.by_name.values() for child in each.children.values())
 
     def stage(self, file: ServerFile) -> Servers:
-        """Pass the result to `adopt` or `discard`. A server whose entry is unchanged stays as it is."""
+        """Pass the result to `adopt`, or else to `discard`. An unchanged server stays as it is."""
         by_name, current = {}, self.servers.by_name
         # The user's servers come first, so one of theirs named `memory` wins any clash with ours.
         for entry in (*file.entries, *(self._builtins if file.with_builtins else ())):
-            is_unchanged = entry.name in current and current[entry.name].entry == entry
+            is_unchanged = entry.name in current and _is_same(current[entry.name].entry, entry)
             by_name[entry.name] = current[entry.name] if is_unchanged else self._new_instances(entry)
         return Servers(by_name, file.problems)
 
-    def adopt(self, servers: Servers) -> None:
-        """New calls go to these servers at once. The calls in flight finish where they are."""
-        before, self.servers = self.servers, servers
-        self._dependencies.pins.in_use(servers.by_name)
+    def adopt(self, servers: Servers) -> bool:
+        """New calls go to these at once, and calls in flight finish where they are. It says if any differ."""
+        before = self.servers
+        # One that was unchanged when it was staged may have been restarted since.
+        by_name = {
+            name: before.by_name[name] if each.is_retired else each for name, each in servers.by_name.items()
+        }
+        self.servers = Servers(by_name, servers.problems)
+        if self.servers == before:
+            self.servers = before
+            return False
+        self._dependencies.pins.in_use(by_name)
         for each in self._owners.values():
             each.views.clear()
         for name, old in before.by_name.items():
-            if (new := servers.by_name.get(name)) is not old:
+            if (new := by_name.get(name)) is not old:
                 if new:
                     new.take_over(old)
-                start_detached(self._dependencies.nursery, self._wind_down, old)
+                self._retire(old)
+        return True
 
     def discard(self, servers: Servers) -> None:
+        """This stops whichever of them are not in use."""
         for name, staged in servers.by_name.items():
             if staged is not self.servers.by_name.get(name):
-                start_detached(self._dependencies.nursery, self._wind_down, staged)
+                self._retire(staged)
 
     def restart(self, server: str) -> None:
         """Every instance stops after its calls in flight, and starts again when it is next needed."""
@@ -151,6 +164,11 @@ class Gateways:
     def _new_instances(self, entry: Entry) -> Instances:
         self._living.add(instances := Instances(entry, self._dependencies, self._spawn))
         return instances
+
+    def _retire(self, instances: Instances) -> None:
+        if not instances.is_retired:
+            instances.is_retired = True
+            start_detached(self._dependencies.nursery, self._wind_down, instances)
 
     async def _wind_down(self, instances: Instances) -> None:
         await instances.wind_down()

@@ -15,7 +15,6 @@ from trotline.fetch.messages import Response
 from trotline.local import files, walking
 from trotline.local.addresses import address_of, full_meanings_of, meanings_of
 from trotline.local.walking import Listing, Place
-from trotline.settings.model import Rule
 from trotline.settings.part import Folders
 from trotline.workers.pool import Workers
 
@@ -24,7 +23,6 @@ log = logging.getLogger(__name__)
 
 class FolderSettings(Folders, frozen=True):
     allow_folder: tuple[str, ...]
-    access: dict[str, Rule]
     config: str
     servers: str
     tls_cert: str
@@ -49,8 +47,7 @@ class AllowedFolders:
         self._own = _absolute(filter(None, own))
         if on_network and settings.allow_folder:
             log.warning("allow_folder does not apply to a network server: set folders under [access.NAME]")
-        granted = _absolute(each for rule in settings.access.values() for each in rule.folders)
-        for folder in {*self._local, *granted}:
+        for folder in self._local:
             if not os.path.isdir(folder):  # Its disk may be plugged in later.
                 log.warning("the allowed folder %s does not exist, or is no folder", folder)
 

@@ -4,7 +4,7 @@ import dataclasses
 import re
 import time
 import zlib
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -22,6 +22,8 @@ from trotline.fetch.login_walls import explaining_logins, of_ended_sign_in
 from trotline.fetch.robots import Robots
 from trotline.fetch.sign_ins import SignIns
 from trotline.fetch.urls import Origin, parse_url, route_in
+from trotline.local.addresses import is_local
+from trotline.local.allowed import AllowedFolders
 from trotline.paging.cursors import MATCHES, PAGE, Cursor, malformed
 from trotline.paging.pager import Pager
 from trotline.ranking.ranker import Ranker
@@ -97,6 +99,7 @@ class Reader:
     asker: Asker
     history: History
     sign_ins: SignIns
+    folders: AllowedFolders
 
     async def signed_in(self, source: Source, owner: str) -> Source:
         """Only an address that the caller chose is read with the owner's sign-in."""
@@ -175,6 +178,9 @@ class Reader:
         page = msgspec.msgpack.decode(await self.pager.resume(PAGE, cursor, owner), type=Page)
         if page.sign_in and not await self.sign_ins.is_current(page.sign_in):
             raise of_ended_sign_in()
+        if owner and is_local(page.url):  # The grant of its folder may have been taken back.
+            with suppress(NotFound):
+                await self.folders.find(owner, page.url)
         is_old = 0 < page.checked_at < time.time() - WORTH_TELLING
         return noting_privacy(replace(page, is_reused=True) if is_old else page)
 

@@ -1,8 +1,8 @@
 """Finds the access rules that match nothing. A misspelt one would leave a tool open, or a person shut out."""
 
-import logging
+import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -11,15 +11,14 @@ from trotline.access.rights import Rights
 from trotline.access.rules import GROUP, SCOPE
 from trotline.failures import Failure
 from trotline.gateway.child import Child
-from trotline.gateway.gateway import Gateway, item_of
+from trotline.gateway.gateway import item_of
 from trotline.settings.model import Rule, Settings
 from trotline.tool_names import listed_name
-from trotline_actors.tasks import fan_out
-
-log = logging.getLogger(__name__)
+from trotline_actors.tasks import fan_out, time_limit
 
 _SCOPE_NAME = re.compile(r"[!#-\[\]-~]+")
 _AT_ONCE = 16
+_LISTING_SECONDS = 20
 
 
 class Key(NamedTuple):
@@ -28,6 +27,20 @@ class Key(NamedTuple):
     name: str
     field: str
     pattern: str = ""
+
+    @property
+    def owner(self) -> "Key":
+        return Key(self.name, "access")
+
+    def __str__(self) -> str:
+        return f"{self.pattern!r} in {self.field} of [access.{self.name}]"
+
+
+class Verdict(NamedTuple):
+    """Each of these is a sentence about one pattern."""
+
+    unmatched: list[str]
+    unchecked: list[str]
 
 
 def keys_of(settings: Settings) -> set[Key]:
@@ -43,7 +56,7 @@ def keys_of(settings: Settings) -> set[Key]:
 
 
 def unmatched_owners(keys: Collection[Key], settings: Settings) -> Iterator[str]:
-    tokens, subject = [*settings.tokens, *["default"] * bool(settings.token)], f"{settings.oauth_issuer}#"
+    tokens, subject = _token_names(settings), f"{settings.oauth_issuer}#"
     for name, field, _ in sorted(key for key in keys if not key.pattern):
         prefixes = (subject, *(SCOPE, GROUP) * (field == "access")) if settings.oauth_issuer else ()
         is_bad_scope = name.startswith(SCOPE) and not _SCOPE_NAME.fullmatch(name.removeprefix(SCOPE))
@@ -52,50 +65,73 @@ def unmatched_owners(keys: Collection[Key], settings: Settings) -> Iterator[str]
             yield f"{field} names {name!r}. Valid values: {', '.join(valid) or 'none'}."
 
 
-async def unmatched_patterns(
-    keys: Collection[Key], own: Collection[Item], gateway: Gateway, *, may_start: bool
-) -> list[str]:
-    """A server is started only if its cached catalogue does not settle the matter."""
-    doubtful, unlistable = sorted(key for key in keys if key.pattern), dict(gateway.problems)
+def gaps(settings: Settings, before: Settings | None) -> Iterator[str]:
+    """These may be meant, so they stop nothing. This reads the disk."""
+    if before and before.access and not settings.access:
+        yield "no access rule is left, so every token may use everything"
+    for name in _token_names(settings) if settings.access else ():
+        if name not in settings.access:
+            yield f"the token {name!r} has no access rule, so it gets nothing"
+    for name, rule in settings.access.items():
+        for folder in (each for each in rule.folders if not os.path.isdir(os.path.expanduser(each))):
+            yield f"the folder {folder} in [access.{name}] does not exist, or is no folder"
+
+
+def _token_names(settings: Settings) -> list[str]:
+    return [*settings.tokens, *["default"] * bool(settings.token)]
+
+
+async def check_patterns(
+    keys: Collection[Key],
+    own: Collection[Item],
+    children: Sequence[Child],
+    others: Sequence[Child],
+    problems: Mapping[str, str],
+    *,
+    may_start: bool,
+) -> Verdict:
+    """One of the `children` is started only if no known catalogue settles the matter.
+
+    The `others` are only looked at. A server may list its tools only for an owner who has logged in.
+    """
+    doubtful, unlistable = sorted(key for key in keys if key.pattern), dict(problems)
 
     async def list_anew(child: Child) -> None:
         try:
             if may_start:
-                await child.refresh(always=True)
-            elif not child.listing:
-                unlistable[child.name] = ""
+                with time_limit(_LISTING_SECONDS, f"the start of {child.name}"):
+                    await child.refresh(always=True)
+            elif not any(each.listing for each in others if each.name == child.name):
+                unlistable[child.name] = "it has not been needed yet"
         except Failure as failure:
             unlistable[child.name] = failure.cause
 
-    with gateway.held():
-        for fetch in (None, _recall, list_anew):
-            wanted = [
-                each
-                for each in gateway.children
-                if any(may_match(key.pattern, each.name) for key in doubtful)
-            ]
-            if fetch:
-                await fan_out(fetch, wanted, limit=_AT_ONCE)
-            items = [*own, *_items(gateway)]
-            doubtful = [key for key in doubtful if not _is_matched(key, items)]
-    found = []
-    for name, field, pattern in doubtful:
-        where = f"{pattern!r} in {field} of [access.{name}]"
-        if not (server := next((each for each in unlistable if may_match(pattern, each)), None)):
-            found.append(f"{where} matches no tool.{_hint(pattern, items)}")
-        elif may_start:
-            log.warning(
-                "%s was not checked, since %s cannot be listed: %s", where, server, unlistable[server]
+    for fetch in (None, _recall, list_anew):
+        if fetch:
+            wanted = [each for each in children if any(may_match(key.pattern, each.name) for key in doubtful)]
+            await fan_out(fetch, wanted, limit=_AT_ONCE)
+        items = {*own, *_items([*children, *others])}
+        doubtful = [key for key in doubtful if not _is_matched(key, items)]
+    if doubtful:  # Any server's catalogue may hold what was meant.
+        await fan_out(_recall, children, limit=_AT_ONCE)
+        items = {*own, *_items([*children, *others])}
+    verdict = Verdict([], [])
+    for key in doubtful:
+        if server := next((each for each in unlistable if may_match(key.pattern, each)), None):
+            verdict.unchecked.append(
+                f"{key} was not checked, since {server} cannot be listed: {unlistable[server]}"
             )
-    return found
+        else:
+            verdict.unmatched.append(f"{key} matches no tool.{_hint(key.pattern, items)}")
+    return verdict
 
 
 async def _recall(child: Child) -> None:
     await child.load(may_start=child.builtin)
 
 
-def _items(gateway: Gateway) -> Iterator[Item]:
-    for child in gateway.children:
+def _items(children: Iterable[Child]) -> Iterator[Item]:
+    for child in children:
         yield Item.resources_of(child.name)
         yield from (item_of(child, "tools", tool) for tool in child.offered.tools)
         yield from (item_of(child, "prompts", prompt) for prompt in child.offered.prompts)
@@ -109,6 +145,10 @@ def _is_matched(key: Key, items: Collection[Item]) -> bool:
 
 
 def _hint(pattern: str, items: Collection[Item]) -> str:
-    names = {listed_name(item.server, item.name) if item.server else item.name: item.name for item in items}
-    close = [name for name, bare in names.items() if bare == pattern] or get_close_matches(pattern, names, 1)
+    names = {
+        listed_name(item.server, item.name) if item.server else item.name: item.name for item in sorted(items)
+    }
+    close = [name for name, bare in names.items() if pattern in (bare, name.replace("__", "_"))]
+    close += [f"{item.server}__*" for item in items if pattern.rstrip("*_") == item.server]
+    close = close or get_close_matches(pattern, names, 1)
     return f" Did you mean {close[0]!r}?" if close else ""

@@ -10,7 +10,7 @@ _PAUSE = 0.5
 _SETTLE = 0.1
 """A file must stay the same for this long, so that one which is half written is not read."""
 
-_Stamp = tuple[int, int, int] | None
+_Stamp = tuple[int, ...] | None
 
 
 async def watch_files(paths: Sequence[Path], read_at: float, on_change: Callable[[], None]) -> None:
@@ -37,4 +37,4 @@ def _stamp(path: Path) -> _Stamp:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

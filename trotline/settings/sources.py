@@ -127,14 +127,23 @@ def _convert(name: str, raw: object, origin: str) -> Any:
         value = _BOOLEAN_WORDS.get(value.lower(), value.lower())
     elif isinstance(value, str) and value.lower() in _choices(field):
         value = value.lower()
+    if name == "access" and isinstance(value, dict):
+        return {owner: _rule(owner, table, origin) for owner, table in value.items()}
     try:
         return msgspec.convert(value, field.type, strict=False)
-    except msgspec.ValidationError as error:
-        if name == "access" and isinstance(value, dict):  # Its message names a key or a type, and no value.
-            keys = ", ".join(Rule.__struct_fields__)
-            raise SettingsError(f"{origin} is not valid: {error}. A rule's keys are {keys}.") from None
+    except msgspec.ValidationError:
         # The value is left out: it may be a secret in the wrong place.
         raise SettingsError(f"{origin} is not valid. Valid values: {describe_values(field.type)}.") from None
+
+
+def _rule(owner: str, table: object, origin: str) -> Rule:
+    try:
+        return msgspec.convert(table, Rule, strict=False)
+    except msgspec.ValidationError as error:  # Its message names a key or a type, and no value.
+        keys = ", ".join(Rule.__struct_fields__)
+        raise SettingsError(
+            f"The rule {owner!r} of {origin} is not valid: {error}. A rule's keys are {keys}."
+        ) from None
 
 
 def _expand(path: str, origin: str) -> Path:

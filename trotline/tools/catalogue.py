@@ -111,7 +111,7 @@ class Catalogue:
         may_be_app: bool = False,
     ) -> Json:
         """With `uncut`, `max_result_tokens` does not apply. Nor does it to a result that an app reads."""
-        child = None
+        child = unresolved = None
         try:
             if may_be_app and (offer := await self._app_calls.find(self.gateway_of(caller), caller, name)):
                 target = target_of(self._logins, self.gateway_of(caller), offer)
@@ -127,13 +127,15 @@ class Catalogue:
                         caller, self.gateway_of(caller), refusal, again
                     )
         except (Failure, RpcError) as error:  # The attempt is still logged.
-            target, only_reads = Target(name[:200], {}, partial(_refuse, error)), False
+            target, only_reads, unresolved = self._failed(caller, name, error), False, error
         try:
             with child or nullcontext():
                 return await self._dispatcher.run(
                     ToolCall(caller, target, arguments, max_tokens, unlisted, only_reads, filter, uncut)
                 )
         except Forbidden:
+            if unresolved:
+                raise unresolved from None
             await (gateway := self.gateway_of(caller)).load()
             raise self._unknown(gateway, "tools", name) from None
 
@@ -167,6 +169,15 @@ class Catalogue:
     async def call_tool(self, name: str, arguments: Json) -> Json:
         caller = self._caller
         return await self.call(caller, name, arguments, may_be_app=renders_apps(caller))
+
+    def _failed(self, caller: Caller, name: str, error: Failure | RpcError) -> Target:
+        """A tool that the rules hide goes on to the access step, so that the log says why it did not run."""
+        rights, refuse = self.gateway_of(caller).rights, partial(_refuse, error)
+        if isinstance(error, RpcError) and not rights.has_every_tool:
+            hidden = self._gateways.of(caller.owner).loaded(name)
+            if hidden and not rights.permits(hidden.item):
+                return Target(hidden.name, {"name": hidden.name}, refuse, hidden.child.name, item=hidden.item)
+        return Target(name[:200], {}, refuse)
 
     def _own_target(self, tool: Tool[Context]) -> Target:
         run, has_budget = partial(self._run_own, tool), "max_tokens" in tool.signature.properties

@@ -76,7 +76,10 @@ async def mcp_discover(
     elif server:
         root = await _survey_server(catalogue, caller, server)
         unused = ignored(arguments, ["limit"], "There is no query")
-        notes = " ".join([_caveats(catalogue, caller, root), *unused]).strip()
+        caveats = _caveats(catalogue, caller, root) or "It has no tool that you may use." * (
+            not root["tools"]
+        )
+        notes = " ".join([caveats, *unused]).strip()
         instructions = instructions_for(root["tools"], root["servers"], max_tokens // 4)
         write = signatures_within if arguments.signatures and root["tools"] else outlines_within
         texts = await workers.run(write, root["tools"], notes, max_tokens - estimate_tokens(instructions))

@@ -27,7 +27,7 @@ class Monitor(msgspec.Struct, frozen=True):
     cache: Cache
     settings: CacheDescription
     edit_problems: dict[str, str] = {}
-    """This says why the latest edit of `settings` or `servers` was not applied, if it was not."""
+    """This says what is wrong with the latest edit of the `settings`, `servers` or `access`, if anything."""
 
     def actors(self, gateway: Gateway | None = None) -> list[Snapshot]:
         """With a caller's `gateway`, it leaves out the servers that the caller may not know of."""

@@ -1,11 +1,12 @@
 """What a caller is told up front: the server's instructions, and the tools that are listed."""
 
+import logging
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import trio
 
-from trotline.access.patterns import Item, may_match
+from trotline.access.patterns import Item, matches, may_match
 from trotline.access.rights import Rights
 from trotline.gateway.apps import Apps
 from trotline.gateway.gateway import Gateway, Offer
@@ -17,6 +18,8 @@ from trotline.settings.part import Part
 from trotline.tool_names import BUILTIN
 from trotline_protocol.jsonrpc import Json
 
+log = logging.getLogger(__name__)
+
 _SERVER_NAME_TOKENS = 70
 _INSTRUCTION_TOKENS = 120
 _SHELLS = (f"{BUILTIN}screen", f"{BUILTIN}tmux")
@@ -26,6 +29,8 @@ _WEB = (
     "Use this server for the live web: to search it or one whole site, to read pages, documents, social "
     "posts and video transcripts, to operate a page, and for answers with citations. "
 )
+_WEB_TOOLS = ("search", "read_url", "search_site", "browse", "ai_search")
+_SOME_WEB = "Use this server for the live web. "
 _UNLISTED = "mcp_discover finds unlisted tools, and mcp_call runs them. "
 _ALSO = "It also has the tools of the user's servers: {}."
 _DISCOVER, _CALL, _READ = (Item("", name) for name in ("mcp_discover", "mcp_call", "mcp_read"))
@@ -49,7 +54,7 @@ class ToolList:
         """The rights must permit the item."""
         if self._usual is None or rights.lists(item):
             return True
-        if not _can_discover(rights):  # It has no other way to learn of the tool.
+        if not _can_discover(rights, read_only=item.read_only):  # It has no other way to reach the tool.
             return item.server not in self.hidden
         if item == _READ:
             return not rights.permits(_CALL) or (
@@ -62,7 +67,8 @@ class ToolList:
 
     def instructions(self, gateway: Gateway) -> str:
         rights = gateway.rights
-        text = _WEB * any(rights.permits(Item("", name)) for name in ("search", "read_url"))
+        web = [rights.permits(Item("", name)) for name in _WEB_TOOLS]
+        text = _WEB if all(web) else _SOME_WEB * any(web)
         text += _UNLISTED * (rights.permits(_DISCOVER) and rights.permits(_CALL))
         names = [child.name for child in gateway.known if not child.builtin]
         room = _INSTRUCTION_TOKENS - estimate_tokens(text + _ALSO.format(" and 1000 more")) - 2
@@ -85,6 +91,12 @@ class ToolList:
             ]
         tools = tools if self._usual is None else [*map(_shortened, tools)]
         offers = await self._listed_offers(gateway)
+        if gateway.rights.has_every_tool:
+            items = [*(item for item, _ in own), *(offer.item for offer in offers)]
+            for pattern in gateway.rights.listed:
+                is_waiting = any(may_match(pattern, server) for server in gateway.missing())
+                if not (is_waiting or any(matches(pattern, item) for item in items)):
+                    _warn_once(pattern)
         if apps:
             shown = apps()
             offered = [*map(shown.listed, offers), *shown.definitions()]
@@ -133,8 +145,14 @@ class ToolList:
         return text + await trio.to_thread.run_sync(make)
 
 
-def _can_discover(rights: Rights) -> bool:
-    return rights.permits(_DISCOVER) and (rights.permits(_CALL) or rights.permits(_READ))
+def _can_discover(rights: Rights, *, read_only: bool = False) -> bool:
+    """Whether the caller can both find and call an unlisted tool of this kind."""
+    return rights.permits(_DISCOVER) and (rights.permits(_CALL) or (read_only and rights.permits(_READ)))
+
+
+@lru_cache(256)
+def _warn_once(pattern: str) -> None:
+    log.warning("%r in listed matches no tool", pattern)
 
 
 def _shortened(tool: Json) -> Json:

@@ -201,7 +201,7 @@ class Application:
         identity = await self._admit(request.stream, request.headers)
         request.principal, request.roles = identity.principal, identity.roles
         if request.path in self._options.pages and not self._options.may_read_pages(identity):
-            raise Refusal(403, "No access rule lets this token read that")
+            raise Refusal(403, "This token needs an access rule with metrics = true")
         if not (methods := self._routes.get(request.path)):
             raise Refusal(
                 404,

@@ -11,6 +11,7 @@ import trio
 from trotline.app import App
 from trotline.cli.output import print_note
 from trotline.gateway.owners import Gateways
+from trotline.serving.edits import Edits
 from trotline.serving.reloading import Reloader
 from trotline.settings.sources import FIELDS, load_settings
 from trotline.tools.logins import Logins
@@ -26,19 +27,25 @@ _SERVERS_CHECK = 0.5
 
 async def run(app: App, options: Namespace) -> None:
     flags = {name: value for name, value in vars(options).items() if name in FIELDS}
-    reloader, stop = Reloader(app, partial(load_settings, flags, os.environ), os.environ), trio.Event()
+    reloader = Reloader(app, Edits(app.settings, partial(load_settings, flags, os.environ), os.environ))
+    preparing, stop = trio.CancelScope(), trio.Event()
 
     async def follow_signals() -> None:
         async for number in signals:
             if number in _RELOAD_SIGNALS:
                 reloader.ask_for_reload()
             else:
+                preparing.cancel()
                 stop.set()
 
     with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *_RELOAD_SIGNALS) as signals:
         async with open_plain_nursery() as nursery:
             nursery.start_soon(follow_signals)
-            await reloader.prepare()
+            with preparing:
+                await reloader.prepare()
+            if stop.is_set():
+                nursery.cancel_scope.cancel()
+                return
             nursery.start_soon(_report_servers, app)
             if app.settings.http:
                 from trotline.serving.http import open_http

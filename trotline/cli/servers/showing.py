@@ -66,7 +66,8 @@ async def show_logs(app: App, name: str, *, as_json: bool) -> int:
         print_json([_process_json(each, name, with_stderr=True) for each in shown])
         return 0
     if not any(each.is_running for each in shown):
-        print_note(f"No running Trotline has {name}.")
+        step = "" if shown else f" `trotline doctor {name}` starts it, and shows its stderr if it fails."
+        print_note(f"No running Trotline has {name}.{step}")
     for trotline in shown:
         for instance in trotline.instances(name):
             whose = f"{_title(instance)} in {trotline.label}{_caveat(trotline)}"
@@ -94,7 +95,7 @@ async def restart(app: App, name: str, *, as_json: bool) -> int:
         print_text("\n\n".join("\n".join(_describe(each, each.instances(name))) for each in answers))
     if silent := [each.label for each in answers if not each.has_answered]:
         print_note(f"{name} may not have restarted in {' and '.join(silent)}.")
-    elif "idle" in states:
+    elif "idle" in states and "failed" not in states:
         print_note("An idle server starts when it is next needed.")
     return int(bool(silent or states & {"failed", "unusable"}))
 
