@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, suppress
+from functools import partial
+from typing import Any
 
 import trio
 
@@ -68,21 +70,32 @@ class Programs:
         environment = self.environment | own | {reaper.MARK: mark}
         environment |= safe_search(environment)
         located = await trio.to_thread.run_sync(locate, command, environment["PATH"], cwd)
-        await self._tell_reaper(None)
-        process = await _spawn(located, environment, cwd, subprocess.PIPE)
-        try:
-            await self._tell_reaper(process.pid)
+        if sys.platform == "win32":
+            running = _in_job(located, environment, cwd)
+        else:
+            running = self._under_reaper(located, environment, cwd)
+        async with running as process:
             yield process
-        finally:
-            with trio.move_on_after(5, shield=True):
-                await _stop(process, mark)
-                await self._tell_reaper(-process.pid)
 
     async def aclose(self) -> None:
         if self._reaper and self._reaper.stdin:
             with trio.move_on_after(2, shield=True):
                 await self._reaper.stdin.aclose()
                 await self._reaper.wait()
+
+    @asynccontextmanager
+    async def _under_reaper(
+        self, command: list[str], environment: dict[str, str], cwd: str
+    ) -> AsyncIterator[trio.Process]:
+        await self._tell_reaper(None)
+        process = await _spawn(command, environment, cwd, subprocess.PIPE)
+        try:
+            await self._tell_reaper(process.pid)
+            yield process
+        finally:
+            with trio.move_on_after(5, shield=True):
+                await _stop(process, partial(reaper.end, [process.pid], environment[reaper.MARK]))
+                await self._tell_reaper(-process.pid)
 
     async def _tell_reaper(self, pid: int | None) -> None:
         async with self._telling:
@@ -94,7 +107,36 @@ class Programs:
                     await self._reaper.stdin.send_all(b"%d\n" % pid)
 
 
-async def _spawn(command: list[str], environment: dict[str, str], cwd: str, output: int) -> trio.Process:
+if sys.platform == "win32":
+
+    @asynccontextmanager
+    async def _in_job(
+        command: list[str], environment: dict[str, str], cwd: str
+    ) -> AsyncIterator[trio.Process]:
+        from trotline.workers.job_objects import SUSPENDED, job_of
+
+        options = {"creationflags": DETACHED["creationflags"] | SUSPENDED}
+        process = await _spawn(command, environment, cwd, subprocess.PIPE, options)
+        with ExitStack() as job:
+            try:
+                try:
+                    await trio.to_thread.run_sync(job.enter_context, job_of(process.pid))
+                except OSError as error:
+                    cause = f"Windows refused a job object for {command[0]} ({error.strerror})"
+                    raise Unavailable(cause, "Try again, and please report it") from None
+                yield process
+            finally:
+                with trio.move_on_after(5, shield=True):
+                    await _stop(process, job.close)
+
+
+async def _spawn(
+    command: list[str],
+    environment: dict[str, str],
+    cwd: str,
+    output: int,
+    options: Mapping[str, Any] = DETACHED,
+) -> trio.Process:
     try:
         process: trio.Process = await trio.lowlevel.open_process(
             command,
@@ -103,7 +145,7 @@ async def _spawn(command: list[str], environment: dict[str, str], cwd: str, outp
             stderr=output,
             env=environment,
             cwd=cwd or None,
-            **DETACHED,
+            **options,
         )
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
@@ -111,7 +153,7 @@ async def _spawn(command: list[str], environment: dict[str, str], cwd: str, outp
     return process
 
 
-async def _stop(process: trio.Process, mark: str) -> None:
+async def _stop(process: trio.Process, end_family: Callable[[], None]) -> None:
     """Close its input, ask, insist."""
     assert process.stdin and process.stdout and process.stderr
     await process.stdin.aclose()
@@ -122,10 +164,8 @@ async def _stop(process: trio.Process, mark: str) -> None:
             os.killpg(process.pid, signal.SIGTERM)
         with trio.move_on_after(_GRACE):
             await process.wait()
-    # On Windows a family is found through its living leader, and a dead one's pid is soon another's.
-    leaders = [process.pid] if sys.platform != "win32" or process.returncode is None else []
-    await trio.to_thread.run_sync(reaper.end, leaders, mark, limiter=trio.CapacityLimiter(1))
-    process.kill()  # taskkill may have failed
+    await trio.to_thread.run_sync(end_family, limiter=trio.CapacityLimiter(1))
+    process.kill()  # It may never have joined its job.
     await process.wait()
     await process.stdout.aclose()
     await process.stderr.aclose()

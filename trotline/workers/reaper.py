@@ -1,6 +1,7 @@
 """Ends whole families of processes. As a program, it waits for its parent to die and then ends them all.
 
 It imports only the standard library, and little of that, since it stays in memory beside the server.
+Windows has job objects instead.
 """
 
 import os
@@ -16,20 +17,11 @@ _SESSION_KEEPERS = (b"screen", b"tmux")
 
 def end(leaders: Collection[int], mark: str) -> None:
     """Kill the leaders' groups, and every process whose mark starts with `mark`."""
-    if sys.platform == "win32":
-        import subprocess
-
-        # Given only its name, Windows would look for it in the current folder first.
-        taskkill = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
-        for leader in leaders:
-            command = [taskkill, "/T", "/F", "/PID", str(leader)]
-            subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-    else:
-        for leader in leaders:
-            _kill(-leader)
-        for _ in range(10):  # one may fork while we look
-            if not [_kill(pid) for pid in _marked(mark)]:
-                break
+    for leader in leaders:
+        _kill(-leader)
+    for _ in range(10):  # one may fork while we look
+        if not [_kill(pid) for pid in _marked(mark)]:
+            break
 
 
 def _kill(pid: int) -> int:
