@@ -1,6 +1,9 @@
 """Printing for people and for scripts."""
 
+import errno
+import os
 import re
+import stat
 import sys
 
 import msgspec
@@ -17,8 +20,14 @@ def inert(text: str) -> str:
 
 def print_text(text: str) -> None:
     """Always UTF-8, whatever the locale."""
-    sys.stdout.buffer.write(f"{inert(text)}\n".encode(errors="replace"))
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(f"{inert(text)}\n".encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Windows reports a pipe whose reader has gone as an invalid argument.
+        if error.errno == errno.EINVAL and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode):
+            raise BrokenPipeError from error
+        raise
 
 
 def print_json(value: object) -> None:

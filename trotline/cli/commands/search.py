@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from trotline.app import App
 from trotline.cli.caller import command_line
-from trotline.cli.output import inert, print_json, print_note
+from trotline.cli.output import inert, print_json, print_note, print_text
 from trotline.search.serp import Serp
 from trotline.tools.catalogue import Catalogue
 from trotline.tools.searching import search
@@ -24,9 +24,13 @@ def _show(serp: Serp) -> None:
     from rich.text import Text
 
     console, metadata = Console(soft_wrap=True), serp.search_metadata
+
+    def show(text: str, style: str = "") -> None:
+        console.print(Text(inert(text), style)) if console.is_terminal else print_text(text)
+
     for hit in serp.organic_results:
-        console.print(Text(inert(f"{hit.position}. {hit.title}"), "bold"))
-        console.print(Text(inert(f"   {hit.link}"), "cyan"))
+        show(f"{hit.position}. {hit.title}", "bold")
+        show(f"   {hit.link}", "cyan")
         facts = (
             hit.source,
             hit.channel,
@@ -40,7 +44,7 @@ def _show(serp: Serp) -> None:
             hit.image,
             hit.snippet,
         )
-        console.print(Text(inert(f"   {' · '.join(filter(None, facts))}\n")))
+        show(f"   {' · '.join(filter(None, facts))}\n")
     for skipped in metadata.skipped_engines:
         print_note(f"Skipped {skipped.route}: {skipped.reason}")
     for note in metadata.notes:
