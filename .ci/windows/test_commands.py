@@ -65,7 +65,7 @@ def test_a_model_finds_a_passage_by_its_meaning(user):
 
 
 def test_the_usual_settings_file_is_read_as_notepad_saves_it(user):
-    del user.env["TROTLINE_HOME"]
+    del user.env["WIN_PD_OVERRIDE_LOCAL_APPDATA"]
     (config := Path(os.environ["LOCALAPPDATA"], "trotline/config.toml")).parent.mkdir(exist_ok=True)
     note = user.write("Notes/note.md", WORDS)
     config.write_text(f"allow_folder = ['{note.parent}']\n", "utf-8-sig")
@@ -76,9 +76,8 @@ def test_the_usual_settings_file_is_read_as_notepad_saves_it(user):
 
 
 def test_a_sign_in_is_kept_in_the_credential_manager(user, site):
-    assert "in the keyring" in user.run(
-        "login", site, "--header", "Authorization", stdin="Bearer open-sesame\r\n"
-    )
+    said = user.run("login", site, "--header", "Authorization", stdin="Bearer open-sesame\r\n")
+    assert "in the keyring" in said
     [file] = user.home.rglob("sign-ins/*.json")
     [item] = json.loads(file.read_bytes())["keyring_items"]
     assert type(keyring.get_keyring()).__name__ == "WinVaultKeyring"
@@ -102,7 +101,8 @@ def test_an_entry_is_written_works_and_is_undone(user):
         assert set(servers) == names and after.count(b"\n") == after.count(b"\r\n")
         with user.serve(command=[servers["trotline"]["command"], *servers["trotline"]["args"]]) as client:
             assert WORDS in client.call("read_url", url=str(note))
-            client.call("mcp_call", name="kid__echo", fails="kid" in names)
+            if action == "--adopt":
+                assert WORDS in client.call("mcp_call", name="kid__echo", arguments={"words": WORDS})
             client.close()
         user.run("config", "claude-desktop", "--undo")
         assert file.read_bytes() == before

@@ -61,4 +61,4 @@ def test_a_team_is_served_by_rules_that_a_saved_file_changes(user, site):
             assert call("bob-secret", "read_url", url=site) is None
 
         taken = user.run("serve", "--http", address[0].removeprefix("http://"), "--config", config, status=2)
-        assert "cannot listen" in taken
+        assert "Cannot listen" in taken

@@ -46,8 +46,8 @@ class User:
             "USERPROFILE": str(home),
             "APPDATA": str(home / "AppData/Roaming"),
             "LOCALAPPDATA": str(home / "AppData/Local"),
-            # The usual folders come from the system, not from those variables, so all users would share them.
-            "TROTLINE_HOME": str(home / "AppData/Local/trotline"),
+            # Without this, platformdirs asks the system, and every job would get the same folder.
+            "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(home / "AppData/Local"),
             "TROTLINE_ALLOW_HOST": "127.0.0.1",
             "TROTLINE_MODEL_DOWNLOAD": "false",
             "TROTLINE_BROWSER_PATH": "none",
