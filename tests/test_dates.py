@@ -1,6 +1,6 @@
 import pytest
 
-from trotline.dates import iso_date
+from trotline.dates import from_unix_time, iso_date
 
 
 @pytest.mark.parametrize(
@@ -21,3 +21,7 @@ from trotline.dates import iso_date
 )
 def test_only_a_certain_date_is_rewritten(written, iso):
     assert iso_date(written) == iso
+
+
+def test_a_unix_time_may_be_before_1970():
+    assert from_unix_time(-14182940).isoformat() == "1969-07-20T20:17:40+00:00"

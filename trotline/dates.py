@@ -2,13 +2,18 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 DATE = (
     r"\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?(?:st|nd|rd|th)? [A-Za-z]{3,9}\.?,? \d{4}"
     r"|[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
 )
 """Finds a day, a month and a year together, in running text."""
+
+
+def from_unix_time(seconds: float) -> datetime:
+    """`datetime.fromtimestamp` refuses times before 1970 on Windows."""
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
 
 
 def readings(text: str, *, day_first: tuple[bool, ...] = (True, False)) -> set[date]:

@@ -118,7 +118,7 @@ def test_without_ocr_the_scans_are_named_with_the_way_to_add_it(monkeypatch):
     assert SENTENCE.format(1, 1) in document.markdown
     [warning] = document.warnings
     assert "page 2 (scanned)" in warning and "trotline[ocr]" in warning
-    with pytest.raises(UnsupportedType, match=r"scanned images.*pip install"):
+    with pytest.raises(UnsupportedType, match=r"scanned images.*uv tool install"):
         unread = extract(scan("No sailings"), "", "https://example.com/", Options())
         parts.with_part(unread, opening.read_part(scan("No sailings"), [1], {}))
 

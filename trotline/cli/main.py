@@ -8,7 +8,6 @@ from importlib import import_module
 import trio
 
 from trotline.app import open_app
-from trotline.cli.adopted import servers_for_commands
 from trotline.cli.logs import log_to_stderr
 from trotline.cli.parser import parse_command_line
 from trotline.failures import Failure
@@ -30,6 +29,8 @@ def main() -> None:
     async def run(settings: Settings) -> int | None:
         servers = ServerFile() if options.command == "servers" else None
         if options.command in _USE_SERVERS + _NAME_A_SERVER and not settings.servers:
+            from trotline.cli.adopted import servers_for_commands
+
             servers = servers_for_commands(settings, os.environ, by_file=options.command in _NAME_A_SERVER)
         async with open_app(settings, os.environ, servers, long_lived=options.command == "serve") as app:
             status: int | None = await command.run(app, options)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 from urllib.parse import urlencode
 
@@ -101,6 +100,8 @@ def post_form(url: str, form: Fields, *, headers: Mapping[str, str] | None = Non
 
 
 def parse_http_date(text: str) -> float | None:
+    from email.utils import mktime_tz, parsedate_tz
+
     try:
         parts = parsedate_tz(text)
         return float(mktime_tz(parts)) if parts else None

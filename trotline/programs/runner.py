@@ -37,7 +37,7 @@ class Runner(msgspec.Struct, frozen=True):
     ) -> Json:
         """A tool's result, uncut."""
         if not has_interpreter():
-            step = 'Install the extra trotline[code]: in its clone, run `pip install ".[code]"`'
+            step = 'Install the extra trotline[code]: in its clone, run `uv tool install ".[code]"`'
             raise Unavailable("programs need an interpreter that is not installed", step)
         if caller.in_program:
             raise NotAllowed("a program cannot run another", "Put its code in this one")

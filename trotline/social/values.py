@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from trotline.dates import from_unix_time
 from trotline.fetch.messages import Response, parse_http_date
 from trotline.routes.route import SHAPE_ERRORS
 from trotline.social.model import Post
@@ -22,13 +23,13 @@ def utc(value: object) -> str:
     """Turns Unix seconds, ISO 8601 or an HTTP-like date into `2026-01-31T09:05:00Z`, or else into nothing."""
     try:
         if isinstance(value, int | float) or (isinstance(value, str) and value.isdecimal()):
-            moment = datetime.fromtimestamp(float(value), UTC) if float(value) else None
+            moment = from_unix_time(float(value)) if float(value) else None
         elif isinstance(value, str) and value[:4].isdecimal():
             moment = datetime.fromisoformat(value)
             moment = moment.astimezone(UTC) if moment.tzinfo else moment
         else:
             seconds = parse_http_date(value) if isinstance(value, str) else None
-            moment = datetime.fromtimestamp(seconds, UTC) if seconds else None
+            moment = from_unix_time(seconds) if seconds else None
     except (ValueError, OverflowError, OSError):
         return ""
     return f"{moment.replace(tzinfo=None).isoformat(timespec='seconds')}Z" if moment else ""

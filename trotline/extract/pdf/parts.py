@@ -14,10 +14,7 @@ from trotline.extract.document import Document, Flaw, Pages
 from trotline.failures import UnsupportedType
 
 PART_PAGES = 24
-_ADD_OCR = (
-    "For OCR install the extra trotline[ocr]: in its clone, "
-    'run `pip install ".[ocr]"` or `uv sync --extra ocr`'
-)
+_ADD_OCR = 'For OCR install the extra trotline[ocr]: in its clone, run `uv tool install ".[ocr]"`'
 NEED_OCR: dict[Flaw, str] = {
     "scanned": "scanned",
     "outlined": "drawn as curves",

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from trotline.dates import from_unix_time
 from trotline.fetch.messages import parse_http_date
 from trotline.search.model import DAYS, Query
 
@@ -29,7 +30,7 @@ def day_of(date: str | None) -> str:
     if not date or re.match(r"\d{4}-\d\d-\d\d", date):
         return (date or "")[:10]
     moment = parse_http_date(date)
-    return date if moment is None else datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d")
+    return date if moment is None else from_unix_time(moment).strftime("%Y-%m-%d")
 
 
 def included_hosts(query: Query) -> list[str] | None:

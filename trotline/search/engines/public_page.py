@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from selectolax.lexbor import LexborHTMLParser
 
+from trotline.dates import from_unix_time
 from trotline.fetch.messages import Response
 from trotline.search.markup import parse_html
 from trotline.search.model import Hit, Results, SearchRoute
@@ -58,7 +59,7 @@ def dated_hit(title: str, link: str, text: str) -> Hit | None:
 
 
 def day_of(seconds: float | None) -> str:
-    return datetime.fromtimestamp(seconds, UTC).date().isoformat() if seconds else ""
+    return from_unix_time(seconds).date().isoformat() if seconds else ""
 
 
 def _iso_date(text: str) -> str:
