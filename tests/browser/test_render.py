@@ -4,6 +4,7 @@ import gzip
 import os
 import socket
 import sys
+import threading
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,7 +16,9 @@ import trio
 from tests.support.app import app
 from tests.support.client import eventually
 from tests.support.web import Web
+from trotline.browser.context import Context
 from trotline.browser.find import find_browser
+from trotline.browser.render import Render
 from trotline.extract.document import Options
 from trotline.extract.html.page import extract_html
 from trotline.failures import (
@@ -306,3 +309,40 @@ async def test_the_browser_is_cancelled_killed_restarted_and_stopped_when_idle(w
         main, _, folder = browser_under(os.getpid())
         family = [main, *main.children(recursive=True)]
         await eventually(lambda: gone(family, folder))
+
+
+@needs_chromium
+async def test_a_page_that_moves_on_once_it_has_been_read_stops_nothing(web, monkeypatch):
+    later, replies = web.serve("/later", PROSE), []
+
+    async def move_on(context, tab):
+        replies.append(await context.tabs[0].top.call("Page.navigate", url=later))
+
+    monkeypatch.setattr(Context, "renew_sign_ins", move_on)
+    async with open_browser(web) as browser:
+        assert "bulges" in (await browser.render(web.serve("/page", PROSE))).text
+    assert [each.get("errorText") for each in replies] == ["net::ERR_ABORTED"]
+
+
+@needs_chromium
+@pytest.mark.parametrize("hook", ["answered", "opened"])
+async def test_an_error_in_following_one_page_spares_the_others(web, monkeypatch, caplog, hook):
+    released, usual, texts = threading.Event(), getattr(Render, hook), []
+    held = web.serve("/held", lambda visit: released.wait(60) and visit.reply(PROSE))
+
+    def faulty(render, *arguments):
+        if "/odd" in str(render._opening.url):
+            raise KeyError("unforeseen")
+        usual(render, *arguments)
+
+    async def read_held():
+        texts.append((await browser.render(held)).text)
+
+    monkeypatch.setattr(Render, hook, faulty)
+    async with open_browser(web) as browser, trio.open_nursery() as nursery:
+        nursery.start_soon(read_held)
+        await eventually(lambda: web.seen("/held"), 30)
+        with pytest.raises(Unavailable, match="the page crashed"):
+            await browser.render(web.serve("/odd", PROSE))
+        released.set()
+    assert "bulges" in texts[0] and "unforeseen" in caplog.text

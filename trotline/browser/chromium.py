@@ -61,13 +61,13 @@ class Chromium:
     def _hear(self, event: str, fields: Fields) -> None:
         if event == "Target.attachedToTarget":
             if context := self._contexts.get(fields["targetInfo"].get("browserContextId", "")):
-                context.adopt(fields)
+                context.supervise(context.adopt, fields)
             return
         for context in [*self._contexts.values()]:
             if event == "Target.detachedFromTarget":
-                context.drop(fields["sessionId"])
+                context.supervise(context.drop, fields["sessionId"])
             elif event.startswith("Browser.download"):
-                context.watcher.hear_download(fields)
+                context.supervise(context.watcher.hear_download, fields)
 
 
 async def _fail_on_crash(context: Context) -> None:

@@ -1,7 +1,8 @@
 """A browser context, which shares no cookies or storage with any other, and the tabs in it."""
 
 import json
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -16,6 +17,8 @@ from trotline.browser.traffic import Asked
 from trotline.failures import Failure
 from trotline.fetch.sign_in import SignedIn, SignIn
 from trotline.fetch.urls import Origin
+
+log = logging.getLogger(__name__)
 
 _MOST_TARGETS = 500
 _HAS_FRAMES = ("page", "iframe")
@@ -116,6 +119,14 @@ class Context:
     def failure_of(self, url: str, error: str) -> Failure:
         return failure_of(self.gate, url, error)
 
+    def supervise(self, listener: Callable[..., None], *arguments: object) -> None:
+        """One task hears every context, so an error here must end this one and not the browser."""
+        try:
+            listener(*arguments)
+        except Exception:
+            log.exception("following a page failed")
+            self.crashed.set()
+
     def adopt(self, fields: Fields, tab: Tab | None = None, parent: Target | None = None) -> None:
         """The browser has made a tab, or a frame or a worker in one, which waits for our word to run."""
         about = fields["targetInfo"]
@@ -130,7 +141,7 @@ class Context:
         tab = tab or self.tabs[-1]
         if len(tab.targets) < _MOST_TARGETS:
             tab.targets[target.session] = target
-            self.devtools.listeners[target.session] = partial(self._hear, tab, target)
+            self.devtools.listeners[target.session] = partial(self.supervise, self._hear, tab, target)
             self._prepare(target)
         if is_new:
             self.watcher.opened(tab)

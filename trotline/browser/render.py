@@ -73,6 +73,7 @@ class Render(Watcher):
         ]
         self.overrides = dict([NO_CACHE] * opening.fresh)
         self._gave_up = False
+        self._is_over = False
         self._redirects = 0
         self._asked_at = time.time()
         self._document: Response | None = None
@@ -104,11 +105,14 @@ class Render(Watcher):
         await self._network.cooldowns.wait_for(self._opening.url.origin)
         async with chromium.context(self.gate, self) as context:
             async with open_plain_nursery() as self._nursery:
-                self.tab = await context.new_tab()
-                if self._opening.signed:
-                    await context.sign_in(self._opening.signed, self.tab)
-                self._nursery.start_soon(self._unblock, last_moment)
-                yield self.tab
+                try:
+                    self.tab = await context.new_tab()
+                    if self._opening.signed:
+                        await context.sign_in(self._opening.signed, self.tab)
+                    self._nursery.start_soon(self._unblock, last_moment)
+                    yield self.tab
+                finally:
+                    self._is_over = True
                 self._nursery.cancel_scope.cancel()
             await self._leave(context)
 
@@ -145,6 +149,9 @@ class Render(Watcher):
     def takes(self, tab: Tab, target: Target, paused: Fields) -> bool:
         kind = paused["resourceType"]
         if kind == "Document" and paused["frameId"] == tab.top.id:
+            if self._is_over:  # The page lives on for a moment, with nobody left to vet where it goes.
+                pausing.refuse(target, paused)
+                return True
             if not has_response(paused):
                 self.documents_asked, self._asked_at = self.documents_asked + 1, time.time()
             elif "responseStatusCode" in paused:
