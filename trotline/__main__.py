@@ -16,7 +16,8 @@ def main() -> None:
     from trotline.cli.main import main as run_command
 
     gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
+    # With so many young objects, the usual last threshold would let old garbage pile up for ten minutes.
+    gc.set_threshold(_YOUNG_OBJECTS, 10, 1)
     gc.enable()
     run_command()
 

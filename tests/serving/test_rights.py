@@ -1,10 +1,15 @@
 """What a pattern matches, and how rules combine."""
 
+import gc
+import weakref
+
 import pytest
 
+from tests.support.app import app
 from trotline.access.patterns import Item, matches
 from trotline.access.rights import Rights
 from trotline.access.rules import Rules
+from trotline.dispatch.call import Caller
 from trotline.settings.model import Rule
 from trotline.tool_names import listed_name
 
@@ -78,3 +83,16 @@ def test_a_tool_with_two_names_is_denied_by_either(pattern):
     assert not rights.permits(Item("", "onboarding", read_only=False))
     assert not rights.permits(Item("builtin:onboarding", "onboarding", read_only=False))
     assert rights.permits(Item("builtin:onboarding", "onboarding_list"))
+
+
+async def test_rights_that_an_edit_replaced_are_not_kept():
+    async with app() as services:
+        rules, caller = services.rules, Caller(owner="ann")
+        catalogue = services.catalogue.acting_for(caller, None)
+        rules.replace({"ann": Rule(allow=("search",))}, ())
+        first = weakref.ref(rules.of("ann"))
+        for _ in range(20):  # An owner's gateways keep a few.
+            assert [tool["name"] for tool in await catalogue.list_tools()] == ["search"]
+            rules.replace({"ann": Rule(allow=("search",))}, ())
+        gc.collect()
+        assert first() is None

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from copy import copy
-from functools import lru_cache, partial
+from functools import partial
 from typing import Self
+from weakref import WeakKeyDictionary
 
 from trotline.access.patterns import Item
 from trotline.access.rights import Rights
@@ -37,7 +38,6 @@ from trotline_protocol.service import DeclaredService, unknown
 
 _ONLY_CALL_OTHERS = ("mcp_call", "run_code")
 """A read-only owner may have these, since each call that they make is checked in its turn."""
-_REMEMBERED_RIGHTS = 256
 _LOCAL_USER = Caller()
 
 
@@ -55,7 +55,7 @@ class Catalogue:
         self._gateways, self._rules, self._list = services[Gateways], services[Rules], services[ToolList]
         self._settings, self._dispatcher = services[CatalogueSettings], services[Dispatcher]
         self._logins = services[Logins]
-        self._own_for = lru_cache(_REMEMBERED_RIGHTS)(self._permitted_own)
+        self._permitted = WeakKeyDictionary[Rights, DeclaredService[Context]]()
         self._app_calls = AppCalls(self._list, {name: _item_of(tool) for name, tool in self.tools.items()})
         self._targets: dict[str, Target] = {}
         self._given_caller: Caller | None = None
@@ -83,9 +83,11 @@ class Catalogue:
     def _own(self) -> DeclaredService[Context]:
         return self._own_for(self._gateway.rights)
 
-    def _permitted_own(self, rights: Rights) -> DeclaredService[Context]:
-        permitted = (each for item, each in self._declared if rights.permits(item))
-        return DeclaredService(Context(self._services, Caller()), permitted)
+    def _own_for(self, rights: Rights) -> DeclaredService[Context]:
+        if (own := self._permitted.get(rights)) is None:
+            permitted = (each for item, each in self._declared if rights.permits(item))
+            own = self._permitted[rights] = DeclaredService(Context(self._services, Caller()), permitted)
+        return own
 
     def instructions(self) -> str:
         return self._list.instructions(self._gateway)
