@@ -171,6 +171,9 @@ def test_a_kill_excuses_only_what_needed_that_part_just_then(capsys):
 def test_a_soak_that_left_out_a_fault_fails(capsys):
     del (soaked := flawless()).ledger.faults["killed: redis"]
     assert missed(soaked, capsys) == ["kinds of fault that never happened"]
+
+
+def test_a_soak_that_exported_no_trace_fails(capsys):
     assert missed(replace(flawless(), trace_exports=0), capsys) == ["exports of traces"]
 
 

@@ -55,7 +55,7 @@ async def open_files() -> AsyncIterator[Files]:
     application, sent = web.Application(), Counter[str]()
     application.router.add_get("/forms/{mark}", _form)
     application.router.add_post("/forms/{mark}", receive)
-    application.router.add_get("/never", lambda _: asyncio.Event().wait())
+    application.router.add_get("/never", _never)
     application.router.add_get(r"/{state}/{mark:mk\d+}.{suffix}", _document)
     application.router.add_get(r"/sites/{state}/{pages}/{mark}/{page:\w*}", _page)
     await (runner := web.AppRunner(application, access_log=None, handler_cancellation=True)).setup()
@@ -75,6 +75,10 @@ async def _document(request: web.Request) -> web.Response:
     if state == "broken":  # A PDF that is only cut can be repaired.
         body = body[:9] + body[:8:-1] if suffix == "pdf" else body[: len(body) // 2]
     return web.Response(body=body, content_type="application/octet-stream")
+
+
+async def _never(_: web.Request) -> web.Response:
+    return await asyncio.Future()
 
 
 async def _form(request: web.Request) -> web.Response:
