@@ -20,7 +20,7 @@ DOCS = Path(__file__).parent
 
 _GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _USUAL_VALUES = re.compile(
-    r"text.*|true, false|a number (above 0|from 0 up)|a whole number from (1 to 1000000|(0|1|1024) up)"
+    r"text.*|true, false|a number above 0|a whole number from (1 to 1000000|(0|1|1024) up)"
 )
 """The page's introduction covers these, so a row does not repeat them."""
 _NUMBER = re.compile(r"^a (whole )?number from ")

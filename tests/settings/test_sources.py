@@ -28,7 +28,6 @@ def test_settings_as_people_type_and_save_them(tmp_path):
         ({"TROTLINE_TOOLS": "some"}, "", "TROTLINE_TOOLS is not valid. Valid values: all, core, sparse"),
         ({"TROTLINE_TOOL": "all"}, "", "Unknown setting TROTLINE_TOOL .* Did you mean TROTLINE_TOOLS"),
         ({"SEARXNG_URL": "localhost"}, "", "SEARXNG_URL is not valid.*http://localhost:8080"),
-        ({}, "call_timeout = -1", "Valid values: a number from 0 up"),
         ({}, "workers = 0", "workers in .* is not valid. Valid values: a whole number from 1"),
         ({}, "wokers = 2", "Did you mean workers"),
         ({}, r'home = "C:\Users\me"', "not valid TOML.*line 1"),

@@ -64,8 +64,6 @@ def describe_values(annotation: object) -> str:
             return "true, false"
         case inspect.IntType():
             return f"a whole number from {info.ge}" + (f" to {info.le}" if info.le else " up")
-        case inspect.FloatType(ge=0):
-            return "a number from 0 up"
         case inspect.FloatType():
             return f"a number from {info.ge:g} to {info.le:g}" if info.ge else "a number above 0"
         case inspect.VarTupleType():
