@@ -61,8 +61,19 @@ async def test_a_name_may_track_on_most_paths_and_name_the_page_on_one(web):
         web.serve(f"/deep/{n}", story(100 + n, links))
     web.serve("/view", lambda visit: visit.reply(story(visit.seen.query["ref"])))
     answer = await crawl(web.base)
-    assert counts(answer) == (44, 44, True) and len(fetched(web)) < 100
-    assert "Taken for copies" in answer["notes"][0]
+    assert counts(answer) == (44, 44, False) and len(fetched(web)) < 100
+    assert "probably copies" in answer["notes"][0]
+
+
+async def test_a_site_is_not_complete_while_a_page_may_hide_among_unread_values(web):
+    def serve(visit):
+        visit.reply(story(7) if visit.seen.query["job"] == "150" else page("This job has gone"))
+
+    web.serve("/", page("Front", links=[f"/view?job={n}" for n in range(200)]))
+    web.serve("/view", serve)
+    answer = await crawl(web.base)
+    assert "/view?job=150" not in paths(answer) and not answer["complete"]
+    assert "/view?job=" in answer["notes"][0] and "read_url" in answer["notes"][0]
 
 
 async def test_a_first_page_under_two_names_says_nothing_of_the_later_ones(web):

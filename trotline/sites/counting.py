@@ -53,7 +53,8 @@ class Counts(NamedTuple):
     @property
     def complete(self) -> bool:
         is_in_part = self.doubtful or any(why in IN_PART for _, why in self.problems)
-        may_be_more = self.listings or self.lost_listings or self.is_full
+        is_sampled = ("left", "sampled") in self.problems
+        may_be_more = self.listings or self.lost_listings or self.is_full or is_sampled
         return self.known == self.indexed and not (is_in_part or may_be_more)
 
 

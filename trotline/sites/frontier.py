@@ -208,7 +208,7 @@ def add_leads(
         _add(file, scope, lead, source.depth + 1, problem=lead.caution)
     leads = [each for each in leads if not each.caution]
     paths = json.dumps([lead.path for lead in leads])
-    query = """SELECT value, iif(state = 'left', problem IN ('alike', 'unsure', 'file'),
+    query = """SELECT value, iif(state = 'left', problem IN ('alike', 'sampled', 'unsure', 'file'),
                                  title != '' OR state != 'new')
                FROM json_each(?) CROSS JOIN pages ON host = ? AND pages.path = value"""
     settled = dict(file.rows(query, paths, scope.host))

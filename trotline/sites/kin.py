@@ -3,7 +3,8 @@
 Kin are the addresses that differ only in parameters that seem to change nothing, or those in one part of a
 site that are named like one kind of picture or download. The rest are `left` unless one of the few proves
 to be a page of its own. Unless a session's token is all that sets them apart, those with parameters are
-`unsure` until the rest of the site is read, and it shows what kind of parameter that is.
+`unsure` until the rest of the site is read, and it shows what kind of parameter that is. If they are then
+still left, they are `sampled`: any one of them may be a page, so the site is not complete.
 """
 
 import math
@@ -60,7 +61,7 @@ def review(file: Transaction, scope: Scope, page: int) -> None:
     """A visit to the page may have shown that more of its kin must be read."""
     query = """SELECT id, path FROM pages INDEXED BY pages_by_kin
                WHERE host = ? AND kin = (SELECT coalesce(kin, path) FROM pages WHERE id = ?)
-               AND state = 'left' AND problem IN ('alike', 'unsure', 'file') LIMIT 1"""
+               AND state = 'left' AND problem IN ('alike', 'sampled', 'unsure', 'file') LIMIT 1"""
     while (row := file.row(query, scope.host, page)) and place(file, scope, *row):
         pass
 
@@ -76,12 +77,11 @@ def settle(file: Transaction, scope: Scope) -> None:
     ):
         kept = split_query(kin or "")[1]
         fields = split_query(path)[1].items()
-        if any(
-            name not in kept and not parameters.is_token(each) and is_choice(name) for name, each in fields
-        ):
+        names = [name for name, each in fields if name not in kept and not parameters.is_token(each)]
+        if any(map(is_choice, names)):
             file.execute("UPDATE pages SET state = 'new', problem = '', due = 0 WHERE id = ?", page)
         else:
-            file.execute("UPDATE pages SET problem = 'alike' WHERE id = ?", page)
+            file.execute("UPDATE pages SET problem = ? WHERE id = ?", "sampled" if names else "alike", page)
 
 
 def read_near(file: Transaction, scope: Scope, path: str, pages: Sequence[int]) -> list[Sample]:
@@ -124,7 +124,7 @@ def _doubt(file: Transaction, scope: Scope, name: str, field: str) -> None:
     """This value has changed a page, so what was taken for a copy in spite of it is settled again."""
     if not file.row("SELECT 1 FROM parameters WHERE host = ? AND name = ? AND matters = 0", scope.host, name):
         return
-    alike = "host = ?1 AND state = 'left' AND problem = 'alike'"
+    alike = "host = ?1 AND state = 'left' AND problem IN ('alike', 'sampled')"
     file.execute(
         f"""UPDATE pages SET problem = 'unsure' WHERE {alike} AND instr(path, ?2)
             AND EXISTS (SELECT 1 FROM pages WHERE {alike} AND instr(path || '&', ?3))""",
@@ -133,7 +133,7 @@ def _doubt(file: Transaction, scope: Scope, name: str, field: str) -> None:
 
 
 def _regroup(file: Transaction, scope: Scope, name: str, start: str, end: str) -> None:
-    query = """SELECT id, path, state = 'new' OR problem IN ('alike', 'unsure') FROM pages
+    query = """SELECT id, path, state = 'new' OR problem IN ('alike', 'sampled', 'unsure') FROM pages
                WHERE host = ? AND path >= ? AND path < ? AND (instr(path, ?) OR instr(path, ?)) ORDER BY id"""
     rows = file.rows(query, scope.host, start, end, f"?{name}", f"&{name}")
     for page, path, is_unread in rows:

@@ -31,7 +31,9 @@ _PRESUMED = {
     ("left", "action"): "Not followed while signed in, as they may change something: {}, such as {}. "
     "read_url reads any that is only a page.",
     ("left", "sign-out"): "Not followed, as they sign out: {}, such as {}.",
-    ("left", "alike"): "Taken for copies, as their parameter changed nothing in others: {}, such as {}.",
+    ("left", "sampled"): "Not read, as their parameter changed nothing in the others that were: {}, "
+    "such as {}. They are probably copies, and a later call leaves them too. read_url reads any of them.",
+    ("left", "alike"): "Taken for copies, as only a session's token sets them apart: {}, such as {}.",
     ("left", "file"): "Taken for pictures or downloads, as others like them were: {}, such as {}.",
 }
 
