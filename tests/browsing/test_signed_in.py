@@ -129,6 +129,19 @@ async def test_a_header_goes_only_with_the_sites_own_requests(web, tmp_path):
         assert not any(each.headers.keys() & {"authorization", "cookie"} for each in other.requests)
 
 
+async def test_no_start_of_a_secret_is_left_where_a_name_is_cut(web):
+    url = Club(web).page(
+        "/",
+        f"""<button id="{"a" * 30}{{session}}" style="padding: 1em"></button>
+        <button aria-label="{"b" * 290}{{session}}">Go</button>
+        <input placeholder="{"c" * 290}{{session}}">""",
+    )
+    async with agent(web) as me:
+        await sign_in(me, url)
+        text = await me.open(url)
+    assert ADA[:8] not in text and all(f"{each * 20}[key]" in text for each in "abc")
+
+
 async def test_a_secret_is_in_no_failure_picture_or_download(web):
     club = Club(web)
     club.page("/file", "session {session}", content_type="text/plain", content_disposition="attachment")

@@ -13,7 +13,7 @@ from trotline.browsing.controls import quoted
 from trotline.browsing.elements import GROUP, Element, Point
 from trotline.browsing.eyes import Eyes
 from trotline.browsing.hands import Hands, drop_point
-from trotline.browsing.journal import shortened
+from trotline.browsing.journal import whole_words
 from trotline.browsing.keys import Chord, chord_of
 from trotline.browsing.looking import comparable
 from trotline.browsing.roles import CHECKED
@@ -292,9 +292,9 @@ class Action:
 
 def _no_option(element: Element, label: str, options: list[str]) -> NotFound:
     near = [each for each in options if comparable(label) in comparable(each)] if label else []
-    listing = "; ".join(shortened(each, 100) for each in near or options)
+    listing = "; ".join(whole_words(each, 100) for each in near or options)
     step = (
-        f"Its options{' with those words' * bool(near)} are {quoted(shortened(listing, _LONGEST_LISTING))}"
+        f"Its options{' with those words' * bool(near)} are {quoted(whole_words(listing, _LONGEST_LISTING))}"
         if options
         else "See what it shows"
     )

@@ -9,7 +9,7 @@ from trotline.browser.tab import Loaded, Tab
 from trotline.browsing import scripts
 from trotline.browsing.choosing import LOOK_AGAIN
 from trotline.browsing.controls import Control, Place, quoted
-from trotline.browsing.journal import shortened
+from trotline.browsing.journal import whole_words
 from trotline.browsing.looking import Holder
 from trotline.failures import Failure, InvalidArgument, NotFound
 
@@ -81,7 +81,7 @@ class Element:
         if problem == "gone":
             return NotFound(f"{self.control} has gone from the page", LOOK_AGAIN)
         if cover:
-            name, words = (shortened(each, 80) for each in cover)
+            name, words = (whole_words(each, 80) for each in cover)
             what = quoted(name) + f", which says {quoted(words)}" * bool(words)
             return InvalidArgument(f"{self.control} is covered by {what}", "Close or answer that first")
         cause, step = _PROBLEMS[problem]

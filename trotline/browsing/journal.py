@@ -48,10 +48,10 @@ class Journal:
 
 def cited(words: str, most: int = _LONGEST) -> str:
     """A page chose these words."""
-    return without_refs(shortened(words, most))
+    return without_refs(whole_words(words, most))
 
 
-def shortened(words: str, most: int) -> str:
+def whole_words(words: str, most: int) -> str:
     """It never ends inside a word, since part of a secret could not be masked."""
     line = one_line(words[: 10 * most])
     return line if max(len(line), len(words) // 10) <= most else _LAST_WORD.sub("", line[:most]) + "…"

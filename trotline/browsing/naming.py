@@ -137,6 +137,7 @@ def without_icons(text: str) -> str:
 
 
 def shortened(text: str, longest: int = _LONGEST_UNSEEN) -> str:
+    """It may end inside a long word, since secrets are masked before the tree is built."""
     if len(text := one_line(text)) <= longest:
         return text
     return f"{text[: longest + 1].rpartition(' ')[0] or text[:longest]}…"
