@@ -1,5 +1,6 @@
 """MCP Apps: how a client declares the extension, and what a tool's `_meta` says of its app."""
 
+from trotline_protocol.extensions import declared
 from trotline_protocol.jsonrpc import Json
 
 NAME = "io.modelcontextprotocol/ui"
@@ -12,9 +13,7 @@ _FLAT_URI = "ui/resourceUri"
 
 def declared_in(capabilities: Json) -> Json:
     """This extension's entry among a client's, or nothing."""
-    extensions = capabilities.get("extensions")
-    is_declared = isinstance(extensions, dict) and extensions.get(NAME) is not None
-    return {NAME: capabilities["extensions"][NAME]} if is_declared else {}
+    return {} if (settings := declared(NAME, capabilities)) is None else {NAME: settings}
 
 
 def page_of(tool: Json) -> str:

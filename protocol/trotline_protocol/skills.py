@@ -1,5 +1,6 @@
 """The skills extension's names, and how a server declares it."""
 
+from trotline_protocol.extensions import declared
 from trotline_protocol.jsonrpc import Json
 
 NAME = "io.modelcontextprotocol/skills"
@@ -9,6 +10,5 @@ LIST, GET, READ_DIRECTORY = METHODS = ("skills/list", "skills/get", "resources/d
 
 def settings_in(capabilities: Json) -> Json | None:
     """It is None unless the server has declared the extension."""
-    extensions = capabilities.get("extensions")
-    settings = extensions.get(NAME) if isinstance(extensions, dict) else None
+    settings = declared(NAME, capabilities)
     return settings if isinstance(settings, dict) else None

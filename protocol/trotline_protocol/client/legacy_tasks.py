@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 import trio
@@ -15,7 +16,7 @@ from trotline_protocol.call import Call
 from trotline_protocol.client.link import Link, PendingRequest, SessionExpired, Shrink, Silent
 from trotline_protocol.client.peer import OnNotice, Peer
 from trotline_protocol.client.roots import RootsRelay
-from trotline_protocol.client.tasks import CANCEL_SECONDS, LEAST_INTERVAL, MAX_FAILED_POLLS
+from trotline_protocol.client.tasks import CANCEL_SECONDS, poll
 from trotline_protocol.jsonrpc import INTERNAL_ERROR, Envelope, Json, RequestId, RpcError
 
 _RELATED = "io.modelcontextprotocol/related-task"
@@ -95,21 +96,17 @@ class TaskPeer(Peer):
     ) -> Json:
         """A task that needs input sends its questions only while its result is being asked for."""
         named, said = {"taskId": task.task_id}, ""
+        get = partial(self.request, "tasks/get", named, {}, timeout)
 
         async def poll_while(*statuses: str) -> None:
             nonlocal task, said
-            failed_polls = 0
             while task.status in statuses:
                 if task.status_message and task.status_message != said:
                     report_progress(said := task.status_message)
-                await trio.sleep(max((task.poll_interval or 1000) / 1000, LEAST_INTERVAL))
                 try:
-                    task, failed_polls = self._task_in(await self.request("tasks/get", named, {}, timeout)), 0
+                    task = self._task_in(await poll(get, task.poll_interval or 1000))
                 except Silent:
                     if not stand_in.questions:
-                        raise
-                except Unavailable:  # the work goes on without us, so a lost connection need not end it
-                    if (failed_polls := failed_polls + 1) == MAX_FAILED_POLLS:
                         raise
 
         async def poll_to_the_end() -> None:

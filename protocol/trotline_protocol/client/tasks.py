@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 import trio
@@ -15,9 +16,9 @@ from trotline_protocol.tasks import extension
 
 Send = Callable[[str, Json], Awaitable[Json]]
 
-LEAST_INTERVAL = 0.05
 CANCEL_SECONDS = 1.0
-MAX_FAILED_POLLS = 5
+_LEAST_INTERVAL = 0.05
+_MAX_FAILED_POLLS = 5
 
 
 class _Error(msgspec.Struct):
@@ -36,6 +37,18 @@ class _Task(msgspec.Struct, rename="camel"):
     error: _Error | None = None
 
 
+async def poll(ask: Callable[[], Awaitable[Json]], interval_ms: float, *, at_once: bool = False) -> Json:
+    """The work goes on without us, so a lost connection need not end it."""
+    interval = max(interval_ms / 1000, _LEAST_INTERVAL)
+    if not at_once:
+        await trio.sleep(interval)
+    for _ in range(_MAX_FAILED_POLLS - 1):
+        with suppress(Unavailable):
+            return await ask()
+        await trio.sleep(interval)
+    return await ask()
+
+
 async def follow_task(server: str, created: Json, send: Send, call: Call | None) -> Json:
     """If this ends before the task does, the task is cancelled."""
     try:
@@ -51,22 +64,15 @@ async def follow_task(server: str, created: Json, send: Send, call: Call | None)
 
 
 async def _until_finished(server: str, task: _Task, send: Send, call: Call | None) -> _Task:
-    named, said, failed_polls = {"taskId": task.task_id}, "", 0
+    named, said = {"taskId": task.task_id}, ""
     answered: set[str] = set()
-    pause = task.status == "working"  # any other status has details, which only a poll gives
+    at_once = task.status != "working"  # Any other status has details, which only a poll gives.
     try:
         while True:
             if task.status_message not in ("", said):
                 report_progress(said := task.status_message)
-            if pause:
-                await trio.sleep(max(task.poll_interval_ms / 1000, LEAST_INTERVAL))
-            pause = True
-            try:
-                task, failed_polls = msgspec.convert(await send(extension.GET, named), _Task), 0
-            except Unavailable:  # the work goes on without us, so a lost connection need not end it
-                if (failed_polls := failed_polls + 1) == MAX_FAILED_POLLS:
-                    raise
-                continue
+            state = await poll(partial(send, extension.GET, named), task.poll_interval_ms, at_once=at_once)
+            task, at_once = msgspec.convert(state, _Task), False
             if task.status in ("completed", "failed", "cancelled"):
                 return task
             if questions := {key: each for key, each in task.input_requests.items() if key not in answered}:

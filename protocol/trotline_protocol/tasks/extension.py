@@ -1,5 +1,6 @@
 """The extension's names, and how a client declares it."""
 
+from trotline_protocol.extensions import declared
 from trotline_protocol.jsonrpc import Json, RpcError
 from trotline_protocol.revisions import MISSING_CAPABILITY
 
@@ -9,7 +10,7 @@ GET, UPDATE, CANCEL = METHODS = ("tasks/get", "tasks/update", "tasks/cancel")
 
 
 def is_declared(capabilities: Json) -> bool:
-    return isinstance(extensions := capabilities.get("extensions"), dict) and extensions.get(NAME) is not None
+    return declared(NAME, capabilities) is not None
 
 
 def require(capabilities: Json) -> None:
