@@ -85,6 +85,58 @@ async def test_subscriptions_outlive_their_servers_restart(tmp_path, was_shared,
         await running.until_health()
 
 
+def updates(client):
+    return json.dumps(client.unclaimed).count("resources/updated")
+
+
+async def subscribe(client, uri):
+    if client.revision != MODERN:
+        assert "result" in await client.request("resources/subscribe", {"uri": uri})
+        return
+    wanted = {"resourceSubscriptions": [uri], "toolsListChanged": True}
+    await client.start("subscriptions/listen", {"notifications": wanted})
+    assert uri in str(await client.next(lambda message: "acknowledged" in message.get("method", "")))
+
+
+async def update_until_heard(client, tool, uri):
+    before = updates(client)
+    with trio.fail_after(60):
+        while updates(client) < before + 3:
+            await client.result(tool, uri=uri)
+
+
+@pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
+async def test_a_subscription_that_a_new_rule_forbids_gets_no_more_notices(tmp_path, revision):
+    uri, servers = "test://watched-resource", {"it": FIXTURES | {"shared": True}}
+    with team(tmp_path, servers, tokens=tokens("ada", "bob"), discovery_wait=50) as running:
+        async with (
+            running.connect("ada", "ws") as ada,
+            running.connect("bob", "ws", revision=revision) as bob,
+        ):
+            for client in (ada, bob):
+                await subscribe(client, uri)
+            await update_until_heard(bob, "it__update_resource", uri)
+            running.settings["access"] = {"ada": {}, "bob": {"deny": ["it__*"]}}
+            running.write()
+            await told(bob)
+            before = updates(bob)
+            await update_until_heard(ada, "it__update_resource", uri)
+            await bob.request("tools/list")
+            assert updates(bob) == before
+
+
+async def test_a_subscriber_does_not_hear_of_a_forbidden_servers_resource_with_the_same_uri(tmp_path):
+    uri, servers = "test://watched-resource", dict.fromkeys(("a", "b"), FIXTURES | {"shared": True})
+    access = {"ada": {"allow": ["a__*"]}, "bob": {"allow": ["b__*"]}}
+    with team(tmp_path, servers, tokens=tokens("ada", "bob"), access=access, discovery_wait=50) as running:
+        async with running.connect("ada", "ws") as ada, running.connect("bob", "ws") as bob:
+            for client in (ada, bob):
+                await subscribe(client, uri)
+            await update_until_heard(ada, "a__update_resource", uri)
+            await bob.request("tools/list")
+            assert not updates(bob)
+
+
 async def test_a_denial_stays_while_its_server_cannot_be_removed(tmp_path):
     servers, access = {"prod": plain(), "test": plain()}, {"bob": {"deny": ["prod__*"]}}
     with team(tmp_path, servers, tokens=tokens("bob"), access=access) as running:

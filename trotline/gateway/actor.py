@@ -256,4 +256,4 @@ class ChildActor(Actor):
             self._notices += 1
             self._noticed.set()
         elif method == "notifications/resources/updated" and isinstance(uri := params.get("uri"), str):
-            self._child.resource_updated(uri)
+            self._child.subscriptions.announce(uri)

@@ -5,8 +5,8 @@ import math
 import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 import trio
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from trotline import __version__
 from trotline.cache.cache import Cache, Namespace
-from trotline.failures import Busy, Failure, InvalidArgument, NotAllowed, Timeout
+from trotline.failures import Failure, InvalidArgument, NotAllowed, Timeout
 from trotline.fetch.guard import AddressGuard
 from trotline.gateway.entry import Entry
 from trotline.gateway.folders import names_its_folders
@@ -22,13 +22,12 @@ from trotline.gateway.history import History
 from trotline.gateway.identity import digest
 from trotline.gateway.links import Stderr, open_link
 from trotline.gateway.listing import Listing, with_apps_apart
-from trotline.gateway.messages import Forward, Refresh, Watch
+from trotline.gateway.messages import Address, Forward, Refresh
 from trotline.gateway.pins import INSTRUCTIONS, Pins
+from trotline.gateway.subscriptions import Subscriptions
 from trotline.settings.part import Folders, Part
 from trotline.tool_names import BUILTIN
 from trotline.workers.programs import Programs
-from trotline_actors.actor import Message, Reply
-from trotline_actors.tasks import detach, start_detached
 from trotline_protocol.admission import Admission
 from trotline_protocol.call import Call
 from trotline_protocol.changes import Changes
@@ -50,7 +49,6 @@ _LISTING_LIFETIME = 7 * 86400
 _RECHECK_RUNNING = 30.0
 _RECHECK_STOPPED = 3600.0
 """A stopped server must be started to list its tools, so it is asked far less often."""
-_MAX_WATCHED = 100
 _STARTS_AT_ONCE = 8
 _START_SLOT_SECONDS = 1.0
 _HANDOVER_SECONDS = 2.0
@@ -92,10 +90,6 @@ class ChildDependencies(msgspec.Struct):
     starts: trio.Semaphore = msgspec.field(default_factory=lambda: trio.Semaphore(_STARTS_AT_ONCE))
 
 
-class Address(Protocol):
-    async def ask(self, message: Message[Reply], *, timeout: float | None = None) -> Reply: ...
-
-
 class Child:
     def __init__(self, entry: Entry, dependencies: ChildDependencies, actor: Address) -> None:
         settings = dependencies.settings
@@ -128,13 +122,14 @@ class Child:
         self._checked_at = -math.inf
         self._called_since_check = False
         self._dependencies = dependencies
-        self._audience = None if entry.shared else entry.owner
+        self.audience = None if entry.shared else entry.owner
+        """This owner hears of its changes, or everybody does if it is None."""
         self._is_pinned = (settings.pin_tools or dependencies.is_command) and not self.builtin
         self._recalled = self.builtin
         self._missed = False
         self._changing = trio.Lock()
         """The lock sees that an older catalogue never replaces a newer one."""
-        self._watched: dict[str, set[str]] = {}
+        self.subscriptions = Subscriptions(self, actor, dependencies.changes, dependencies.nursery)
         self._worth_waiting_until = math.inf
         self._actor = actor
         self.stopped = trio.Event()
@@ -162,17 +157,6 @@ class Child:
     def take_over(self, old: "Child") -> None:
         self._predecessor_stopped, self._missed = old.stopped, True
         self.history = old.history
-
-    def watches(self) -> list[tuple[str, str, str]]:
-        """Each has an owner who is subscribed, the server's own URI, and the URI that the owner knows."""
-        watchers = partial(self._dependencies.changes.watchers, principal=self._audience)
-        pairs = ((uri, alias) for uri, aliases in self._watched.items() for alias in aliases)
-        return [(owner, uri, alias) for uri, alias in pairs for owner in watchers(alias)]
-
-    def resume_watch(self, uri: str, alias: str) -> None:
-        if uri not in self._watched:
-            start_detached(self._dependencies.nursery, self._go_on_watching, uri)
-        self._watched.setdefault(uri, set()).add(alias)
 
     async def request(
         self,
@@ -261,57 +245,6 @@ class Child:
         self._checked_at, self._called_since_check, self.is_unconfirmed = trio.current_time(), False, True
         with suppress(Failure):  # a start goes on without us
             await self._actor.ask(Refresh(self.ready), timeout=max(0.05, wait))
-
-    async def watch(self, uri: str, alias: str) -> None:
-        """Announce the resource's changes under `alias`, for as long as any client wants them."""
-        if uri not in self._watched:
-            await self.refresh()
-        if uri in self._watched:
-            self._watched[uri].add(alias)
-        elif len(self._watched) >= _MAX_WATCHED:
-            raise Busy(f"{_MAX_WATCHED} resources of {self.name} are being watched", "Unsubscribe from some")
-        else:
-            self._watched[uri] = {alias}
-            await self._dependencies.nursery.start(self._keep_watching, uri)
-
-    async def _keep_watching(self, uri: str, task_status: trio.TaskStatus[None]) -> None:
-        await detach()
-        begun = False
-
-        def begin() -> None:
-            nonlocal begun
-            begun = True
-            task_status.started()
-
-        try:
-            if error := await self._actor.ask(Watch(uri, begin, partial(self._is_wanted, uri))):
-                raise error
-        except (Failure, RpcError):
-            if not begun:
-                raise
-        finally:
-            if not begun:
-                del self._watched[uri]
-        await trio.sleep(1)
-        await self._go_on_watching(uri)
-
-    async def _go_on_watching(self, uri: str) -> None:
-        """Asking again is what restarts a child that has crashed."""
-        try:
-            while self._is_wanted(uri):
-                with suppress(Failure):
-                    await self._actor.ask(Watch(uri, lambda: None, partial(self._is_wanted, uri)))
-                await trio.sleep(1)
-        finally:
-            del self._watched[uri]
-
-    def _is_wanted(self, uri: str) -> bool:
-        watchers, aliases = self._dependencies.changes.watchers, self._watched.get(uri, ())
-        return not self.is_retired and any(watchers(each, self._audience) for each in aliases)
-
-    def resource_updated(self, uri: str) -> None:
-        for alias in self._watched.get(uri, ()):
-            self._dependencies.changes.resource_updated(alias, self._audience)
 
     def open_link(self, entry: Entry) -> AbstractAsyncContextManager[Link]:
         dependencies = self._dependencies
@@ -427,7 +360,7 @@ class Child:
         for kind, names in fields.items():
             differs = any(getattr(before or Listing(), name) != getattr(after, name) for name in names)
             if (before or self._missed) and (differs or kind in announced):
-                dependencies.changes.list_changed(kind, self._audience)
+                dependencies.changes.list_changed(kind, self.audience)
 
     @property
     def _identity(self) -> object:

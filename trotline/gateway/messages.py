@@ -1,8 +1,9 @@
 """What a child's actor is asked."""
 
 from collections.abc import Awaitable, Callable
+from typing import Protocol
 
-from trotline_actors.actor import Message
+from trotline_actors.actor import Message, Reply
 from trotline_protocol.call import Call
 from trotline_protocol.jsonrpc import Json, RpcError
 
@@ -33,3 +34,7 @@ class Watch(Message[RpcError | None], frozen=True):
     uri: str
     begun: Callable[[], None]
     wanted: Callable[[], bool]
+
+
+class Address(Protocol):
+    async def ask(self, message: Message[Reply], *, timeout: float | None = None) -> Reply: ...

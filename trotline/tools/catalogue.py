@@ -32,6 +32,7 @@ from trotline.tools.logins import Logins, mcp_login
 from trotline.tools.skills import Skills
 from trotline.tools.tool_list import ToolList
 from trotline_protocol.call import current_call
+from trotline_protocol.changes import Permit
 from trotline_protocol.declarations import Tool
 from trotline_protocol.jsonrpc import METHOD_NOT_FOUND, Json, RpcError
 from trotline_protocol.service import DeclaredService, unknown
@@ -140,6 +141,13 @@ class Catalogue:
                 raise unresolved from None
             await (gateway := self.gateway_of(caller)).load()
             raise self._unknown(gateway, "tools", name) from None
+
+    async def definition(self, name: str) -> Json:
+        """It is the tool as it is now, since a cached catalogue may be a week old."""
+        if name in self._own.tools:
+            return self.tools[name].definition
+        await (await self._offer(self._gateway, "tools", name)).child.refresh()
+        return (await self._offer(self._gateway, "tools", name)).listed
 
     def overview(self, caller: Caller = _LOCAL_USER) -> Json:
         """The root of a JSONPath, from the catalogues that are loaded."""
@@ -258,19 +266,20 @@ class Catalogue:
 
         return await Skills(self._gateway, relay).answer(method, params, page_size)
 
-    async def subscribe(self, uri: str) -> None:
+    async def subscribe(self, uri: str) -> Permit | None:
         if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
             await self._own.subscribe(uri)
-            return
+            return lambda server: not server
         child, own_uri = found
+        item, owner, roles = Item.resources_of(child.name), self._caller.owner, self._caller.roles
 
         async def watch(call: ToolCall) -> Json:
-            await child.watch(own_uri, uri)
+            await child.subscriptions.add(own_uri, uri)
             return {}
 
-        await self._dispatch_method(
-            child, Item.resources_of(child.name), "resources/subscribe", {"uri": own_uri}, watch
-        )
+        await self._dispatch_method(child, item, "resources/subscribe", {"uri": own_uri}, watch)
+        # A server that this owner may not use can have a resource with the same URI.
+        return lambda server: server == item.server and self._rules.of(owner, roles).permits(item)
 
     async def complete(self, ref: Json, argument: str, value: str) -> Sequence[str]:
         name = str(ref.get("name"))

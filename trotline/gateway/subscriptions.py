@@ -1,0 +1,98 @@
+"""Keeps a child subscribed to its resources, while any client wants their changes and may have them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Protocol
+
+import trio
+
+from trotline.failures import Busy, Failure
+from trotline.gateway.messages import Address, Watch
+from trotline_actors.tasks import detach, start_detached
+from trotline_protocol.changes import Changes
+from trotline_protocol.jsonrpc import RpcError
+
+_MAX_WATCHED = 100
+
+
+class _Source(Protocol):
+    name: str
+    audience: str | None
+    is_retired: bool
+
+    async def refresh(self) -> None: ...
+
+
+class Subscriptions:
+    def __init__(self, child: _Source, actor: Address, changes: Changes, nursery: trio.Nursery) -> None:
+        self._child, self._actor, self._changes, self._nursery = child, actor, changes, nursery
+        self._aliases: dict[str, set[str]] = {}
+        """For each of the server's own URIs, these are the ones that clients know."""
+
+    def held(self) -> list[tuple[str, str, str]]:
+        """Each has an owner who is subscribed, the server's own URI, and the URI that the owner knows."""
+        pairs = ((uri, alias) for uri, aliases in self._aliases.items() for alias in aliases)
+        return [(owner, uri, alias) for uri, alias in pairs for owner in self._watchers(alias)]
+
+    async def add(self, uri: str, alias: str) -> None:
+        """The resource's changes are announced under `alias`."""
+        if uri not in self._aliases:
+            await self._child.refresh()
+        if uri in self._aliases:
+            self._aliases[uri].add(alias)
+        elif len(self._aliases) >= _MAX_WATCHED:
+            cause = f"{_MAX_WATCHED} resources of {self._child.name} are being watched"
+            raise Busy(cause, "Unsubscribe from some")
+        else:
+            self._aliases[uri] = {alias}
+            await self._nursery.start(self._keep_watching, uri)
+
+    def resume(self, uri: str, alias: str) -> None:
+        if uri not in self._aliases:
+            start_detached(self._nursery, self._go_on_watching, uri)
+        self._aliases.setdefault(uri, set()).add(alias)
+
+    def announce(self, uri: str) -> None:
+        for alias in self._aliases.get(uri, ()):
+            self._changes.resource_updated(alias, self._child.audience, self._child.name)
+
+    async def _keep_watching(self, uri: str, task_status: trio.TaskStatus[None]) -> None:
+        await detach()
+        begun = False
+
+        def begin() -> None:
+            nonlocal begun
+            begun = True
+            task_status.started()
+
+        try:
+            if error := await self._watch(uri, begin):
+                raise error
+        except (Failure, RpcError):
+            if not begun:
+                raise
+        finally:
+            if not begun:
+                del self._aliases[uri]
+        await trio.sleep(1)
+        await self._go_on_watching(uri)
+
+    async def _go_on_watching(self, uri: str) -> None:
+        """Asking again is what restarts a child that has crashed."""
+        try:
+            while self._is_wanted(uri):
+                with suppress(Failure):
+                    await self._watch(uri, lambda: None)
+                await trio.sleep(1)
+        finally:
+            del self._aliases[uri]
+
+    async def _watch(self, uri: str, begun: Callable[[], None]) -> RpcError | None:
+        return await self._actor.ask(Watch(uri, begun, partial(self._is_wanted, uri)))
+
+    def _is_wanted(self, uri: str) -> bool:
+        return not self._child.is_retired and any(map(self._watchers, self._aliases.get(uri, ())))
+
+    def _watchers(self, alias: str) -> set[str]:
+        return self._changes.watchers(alias, self._child.audience, self._child.name)
