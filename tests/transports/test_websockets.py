@@ -49,3 +49,20 @@ async def test_a_message_of_endless_empty_fragments_ends_the_connection(monkeypa
         unfinished = b"\x01" + text_frame(b"")[1:]
         await stream.send_all(unfinished + (b"\x00" + unfinished[1:]) * 2000)
         assert await read_until(stream) == b""
+
+
+async def test_whole_messages_do_not_wait_for_an_unfinished_one_behind_them():
+    *whole, last = (text_frame(json.dumps(PING | {"id": f"n{n}"}).encode()) for n in range(200))
+    async with (
+        open_network_server(make_server(), NetworkOptions(keep_alive=600)) as (_, port),
+        await dial(SimpleNamespace(port=port), request_bytes("GET /ws", UPGRADE)) as stream,
+    ):
+        await read_until(stream, b"\r\n\r\n")
+        await stream.send_all(b"".join(whole) + last[:9])
+        replies = b""
+        with trio.fail_after(60):
+            while replies.count(b'"result":{}}') < len(whole):
+                replies += await stream.receive_some()
+        assert all(replies.count(b'"n%d"' % n) == 1 for n in range(len(whole)))
+        await stream.send_all(last[9:])
+        assert b'"n199"' in await read_until(stream, b"}}")

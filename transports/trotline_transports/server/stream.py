@@ -24,6 +24,8 @@ class ClientStream(trio.abc.Stream):
         self._serving = trio.CancelScope()
         self._until_lost = trio.CancelScope()
         self._lost = False
+        self._until_read = trio.CancelScope()
+        self._is_reading = False
         self._requests = 0
         self._unread = b""
         self._gathered: bytearray | None = None
@@ -55,6 +57,13 @@ class ClientStream(trio.abc.Stream):
             self._until_lost.cancel()
         return self._until_lost
 
+    def until_next_read(self) -> trio.CancelScope:
+        """The scope is cancelled once the library has used all that it has read, and asks for more."""
+        self._until_read = trio.CancelScope()
+        if self._is_reading:
+            self._until_read.cancel()
+        return self._until_read
+
     def upgrade(self, head: bytes = b"") -> None:
         """Stop serving HTTP, so that a WebSocket can follow. `head` is the request, if it has been read."""
         self.wants_upgrade = True
@@ -76,9 +85,11 @@ class ClientStream(trio.abc.Stream):
     async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
         await trio.lowlevel.checkpoint_if_cancelled()  # what was put back is for the WebSocket
         data: bytes | bytearray = self._unread
-        self._unread = b""
+        self._unread, self._is_reading = b"", True
+        self._until_read.cancel()
         with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
             data = data or await self._stream.receive_some(max_bytes)
+        self._is_reading = False
         self.allowance -= len(data)
         if self.allowance < 0:
             self.abort()

@@ -22,6 +22,14 @@ class _ServerFrames(WebSocketFrames):
         self._stream = stream
 
     async def receive(self) -> Sequence[Frame]:
+        """The library hands over one message a turn. Those of one read go on together, to share writes."""
+        if frames := [*await self._next()]:
+            with self._stream.until_next_read():
+                while more := await self._next():
+                    frames += more
+        return frames
+
+    async def _next(self) -> Sequence[Frame]:
         """The library's limit misses empty fragments, and it keeps them all. So raw bytes are limited too."""
         self._stream.allowance = 4 * self._max_frame + _BYTES_FOR_PINGS  # a character takes up to four
         return await super().receive()
