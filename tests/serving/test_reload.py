@@ -10,6 +10,7 @@ import psutil
 import pytest
 import trio
 
+from tests.browser.test_render import needs_chromium
 from tests.support.app import app
 from tests.support.client import MODERN, eventually, serve
 from tests.support.gateway import FIXTURES, plain
@@ -224,6 +225,23 @@ async def test_a_removed_token_loses_all_that_it_has_open(tmp_path, secret):
         else:  # Its rule is left over, which must not keep the token alive.
             await running.until_health("access")
             await running.until_logged("the next start will fail: access names 'bob'")
+
+
+@needs_chromium
+async def test_a_replaced_token_loses_its_open_pages(tmp_path, web):
+    web.serve("/", "<button>Stay</button>")
+    settings = {"tokens": tokens("ada", "bob"), "allow_host": [f"127.0.0.1:{web.server_port}"]}
+    with team(tmp_path, {}, **settings) as running:
+        async with running.connect("ada", "ws") as ada, running.connect("bob", "ws") as bob:
+            for client in (ada, bob):
+                assert "Stay" in await client.text("browse", url=web.base, session="desk", timeout=90)
+            running.settings["tokens"] = tokens("ada") | {"bob": "rotated"}
+            running.write()
+            await eventually(lambda: bob.socket.closed)
+            assert "Stay" in await ada.text("browse", session="desk")
+        async with running.connect("rotated") as bob:
+            answer = await bob.request("tools/call", {"name": "browse", "arguments": {"session": "desk"}})
+            assert "the token that opened it was withdrawn" in str(answer)
 
 
 async def test_with_its_last_token_removed_the_server_admits_nobody(tmp_path):

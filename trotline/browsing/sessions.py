@@ -67,7 +67,7 @@ class Sessions:
                 failure, record.lost = _lost(record.lost or ended.cause), ""
         finally:
             record.calls -= 1
-            if not (record.is_open or record.calls) and self._records.get(key) is record:
+            if not record.is_living and self._records.get(key) is record:
                 self._end(key, record.lost)
         if record.is_open:  # It may have stopped for idleness just as the call came.
             lost, record.lost = lost or record.lost, ""
@@ -75,11 +75,16 @@ class Sessions:
             shown.lines.insert(0, f"The earlier page and its cookies were lost, since {lost}.")
         return Result(shown, failure, progress)
 
+    def revoke(self, owner: str) -> None:
+        """A page must not go on running, or be signed in, for a token that has gone."""
+        for key in [key for key, each in self._records.items() if key.owner == owner and each.is_living]:
+            self._end(key, "the token that opened it was withdrawn")
+
     def _admit(self, key: Key, *, has_url: bool) -> tuple[Record, str]:
         """Gives the session's record, and why its last page was lost if nobody has been told."""
         record = self._records.get(key, Record(key.owner))
         lost, record.lost = record.lost, ""
-        if not (record.is_open or record.calls):
+        if not record.is_living:
             if not has_url:
                 raise (
                     _lost(f"{lost}. No step ran") if lost else InvalidArgument("no page is open", "Pass url")
@@ -110,12 +115,12 @@ class Sessions:
 
     def _make_room(self, owner: str) -> None:
         """An owner's new session may take the place of its own oldest, but never of another owner's."""
-        for key in [key for key, each in self._records.items() if not (each.is_open or each.calls)]:
+        for key in [key for key, each in self._records.items() if not each.is_living]:
             if key in self._actors:
                 self._end(key, self._records[key].lost)
             if len(self._records) > _MOST_RECORDS:
                 del self._records[key]
-        living = [key for key, each in self._records.items() if each.is_open or each.calls]
+        living = [key for key, each in self._records.items() if each.is_living]
         own = [key for key in living if key.owner == owner]
         if len(living) >= self._most or len(own) >= self._most_each:
             if not (idle := [key for key in own if not self._records[key].calls]):

@@ -33,6 +33,10 @@ class Record:
     tickets: list[Ticket] = field(default_factory=list)
     """The session holds these sign-ins."""
 
+    @property
+    def is_living(self) -> bool:
+        return self.is_open or bool(self.calls)
+
 
 @dataclass
 class Progress:

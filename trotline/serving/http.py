@@ -24,6 +24,7 @@ from trotline.serving.monitoring import health, metrics
 from trotline.serving.tokens import own_token, tokens_of
 from trotline.settings.model import Settings, SettingsError
 from trotline.settings.part import Folders
+from trotline.tools.browsing import LaterOperator
 from trotline.tools.logins import CALLBACK_PATH, LOGIN_PATH, Logins
 from trotline_actors.tasks import open_plain_nursery
 from trotline_protocol.tasks.runner import Tasks
@@ -72,6 +73,8 @@ async def open_http(app: App) -> AsyncIterator[Callable[[Settings], None]]:
         for owner in application.configure(with_access(settings)):
             app[Tasks].cancel_all(owner)
             app[Gateways].forget(owner)
+            if operator := app[LaterOperator].made:
+                operator.sessions.revoke(owner)
 
     own, token_file = dict[str, str](), None
     if not (tokens_of(settings) or oauth or _is_open(settings, host)):

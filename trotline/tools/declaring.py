@@ -7,7 +7,7 @@ It may ask for the `Caller`, a service that `app.py` provides, or a `Part` of th
 """
 
 from collections.abc import Awaitable, Callable, Mapping
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from trotline.dispatch.call import Caller
@@ -42,11 +42,14 @@ class Later(Generic[Service]):
     """Subclass this for a large service, which is then imported and put together on first use."""
 
     def __init__(self, module: str, make: Callable[[], Service]) -> None:
-        self._module, self._make = module, cache(make)
+        self._module, self._make = module, make
+        self.made: Service | None = None
 
     async def get(self) -> Service:
         await preload(self._module)
-        return self._make()
+        if self.made is None:
+            self.made = self._make()
+        return self.made
 
 
 class Context(NamedTuple):
