@@ -1,7 +1,5 @@
 """Change notices. A notice that is already waiting is not queued again, so none need ever be dropped."""
 
-from collections.abc import Callable
-
 import trio
 
 from trotline_actors.tasks import start_detached
@@ -11,9 +9,6 @@ from trotline_protocol.outlet import Outlet
 LISTS = ("tools", "prompts", "resources")
 
 _MAX_SUBSCRIPTIONS = 1000
-
-Permit = Callable[[str], bool]
-"""Says whether a subscriber may hear from this source. It is asked at each notice, since rights change."""
 
 
 class Listener:
@@ -29,23 +24,19 @@ class Listener:
     ) -> None:
         self.lists = lists
         self.principal = principal
-        self.uris: dict[str, Permit | None] = {}
+        self.uris: set[str] = set()
         self._outlet = outlet
         self._nursery = nursery
         self._meta = {"_meta": meta} if meta else {}
         self._pending: dict[tuple[str, str], None] = {}
         self._sending: trio.CancelScope | None = None
 
-    def reserve(self, uri: str) -> None:
-        """It hears nothing of the resource until the service has agreed."""
+    def watch(self, uri: str) -> None:
         if len(self.uris) >= _MAX_SUBSCRIPTIONS or len(uri) > 8192:
             raise RpcError(
                 INVALID_PARAMS, f"Invalid params: at most {_MAX_SUBSCRIPTIONS} URIs of 8 KB can be watched"
             )
-        self.uris.setdefault(uri, lambda _: False)
-
-    def hears(self, uri: str, source: str) -> bool:
-        return uri in self.uris and ((permit := self.uris[uri]) is None or permit(source))
+        self.uris.add(uri)
 
     def tell(self, method: str, uri: str = "") -> None:
         self._pending[method, uri] = None
@@ -79,13 +70,13 @@ class Changes:
             if kind in listener.lists:
                 listener.tell(f"notifications/{kind}/list_changed")
 
-    def resource_updated(self, uri: str, principal: str | None = None, source: str = "") -> None:
+    def resource_updated(self, uri: str, principal: str | None = None) -> None:
         for listener in self._of(principal):
-            if listener.hears(uri, source):
+            if uri in listener.uris:
                 listener.tell("notifications/resources/updated", uri)
 
-    def watchers(self, uri: str, principal: str | None = None, source: str = "") -> set[str]:
-        return {listener.principal for listener in self._of(principal) if listener.hears(uri, source)}
+    def watchers(self, uri: str, principal: str | None = None) -> set[str]:
+        return {listener.principal for listener in self._of(principal) if uri in listener.uris}
 
     def _of(self, principal: str | None) -> list[Listener]:
         return [listener for listener in self._listeners if principal in (None, listener.principal)]

@@ -1,7 +1,5 @@
 """How a client asks for change notices: by `resources/subscribe`, or by `subscriptions/listen`."""
 
-from contextlib import suppress
-
 import msgspec
 import trio
 
@@ -30,16 +28,14 @@ class _Listen(msgspec.Struct):
 async def set_subscription(call: Call, service: Service, listener: Listener) -> Json:
     uri = parse_params(call.request.params, ResourceParams).uri
     if call.request.method == "resources/unsubscribe":
-        listener.uris.pop(uri, None)
+        listener.uris.discard(uri)
         return {}
-    listener.reserve(uri)
+    listener.watch(uri)
     try:
-        permit = await service.subscribe(uri)
+        await service.subscribe(uri)
     except BaseException:
-        listener.uris.pop(uri, None)
+        listener.uris.discard(uri)
         raise
-    if uri in listener.uris:  # The client may have unsubscribed meanwhile.
-        listener.uris[uri] = permit
     return {}
 
 
@@ -48,18 +44,21 @@ async def listen(call: Call, service: Service, changes: Changes) -> Json:
     wanted = parse_params(call.request.params, _Listen).notifications
     lists = tuple(kind for kind in LISTS if getattr(wanted, f"{kind}_list_changed"))
     meta = {SUBSCRIPTION_KEY: call.request.id}
-    permits = {}
+    uris = []
     for uri in dict.fromkeys(wanted.resource_subscriptions[:1000]):
-        with suppress(Failure, RpcError):  # The acknowledgement leaves out what is not honoured.
-            permits[uri] = await service.subscribe(uri)
+        try:
+            await service.subscribe(uri)
+        except (Failure, RpcError):
+            continue  # the acknowledgement leaves out what is not honoured
+        uris.append(uri)
     honoured: Json = {f"{kind}ListChanged": True for kind in lists} | (
-        {"resourceSubscriptions": list(permits)} if permits else {}
+        {"resourceSubscriptions": uris} if uris else {}
     )
     acknowledgement = {"_meta": meta, "notifications": honoured}
     await call.outlet.relay(encode_notification("notifications/subscriptions/acknowledged", acknowledgement))
     async with trio.open_nursery() as nursery:
         listener = Listener(call.outlet, nursery, lists, call.request.principal, meta)
-        listener.uris.update(permits)
+        listener.uris.update(uris)
         changes.add(listener)
         try:
             await trio.sleep_forever()

@@ -65,14 +65,15 @@ async def test_a_name_may_track_on_most_paths_and_name_the_page_on_one(web):
     assert "probably copies" in answer["notes"][0]
 
 
-async def test_a_site_is_not_complete_while_a_page_may_hide_among_unread_values(web):
+@pytest.mark.parametrize("shape", ["{}", "5f0c9a7e3b1d{:012x}", "Senior-Engineer-{}"])
+async def test_a_site_is_not_complete_while_a_page_may_hide_among_unread_values(shape, web):
     def serve(visit):
-        visit.reply(story(7) if visit.seen.query["job"] == "150" else page("This job has gone"))
+        visit.reply(story(7) if visit.seen.query["job"] == shape.format(150) else page("This job has gone"))
 
-    web.serve("/", page("Front", links=[f"/view?job={n}" for n in range(200)]))
+    web.serve("/", page("Front", links=[f"/view?job={shape.format(n)}" for n in range(200)]))
     web.serve("/view", serve)
     answer = await crawl(web.base)
-    assert "/view?job=150" not in paths(answer) and not answer["complete"]
+    assert f"/view?job={shape.format(150)}" not in paths(answer) and not answer["complete"]
     assert "/view?job=" in answer["notes"][0] and "read_url" in answer["notes"][0]
 
 

@@ -28,7 +28,7 @@ def of_all(sites: Mapping[str, Coverage], unsearched: Mapping[str, str]) -> Cove
     if unsearched:
         notes.append(f"Not searched: {_some([f'{site} ({why})' for site, why in unsearched.items()])}.")
     if lacking := [site for site, each in sites.items() if not each.complete]:
-        notes.append(f"Incomplete: {_some(lacking)}. Pass one as url to read more, and to see what it lacks.")
+        notes.append(f"Incomplete: {_some(lacking)}. Pass one as url to go on, and to see what it lacks.")
     return Coverage(
         sum(each.indexed for each in parts),
         sum(each.known for each in parts),

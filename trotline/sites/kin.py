@@ -2,9 +2,9 @@
 
 Kin are the addresses that differ only in parameters that seem to change nothing, or those in one part of a
 site that are named like one kind of picture or download. The rest are `left` unless one of the few proves
-to be a page of its own. Unless a session's token is all that sets them apart, those with parameters are
-`unsure` until the rest of the site is read, and it shows what kind of parameter that is. If they are then
-still left, they are `sampled`: any one of them may be a page, so the site is not complete.
+to be a page of its own. Unless a token that changes nothing on several paths is all that sets them apart,
+those with parameters are `unsure` until the rest of the site is read, and it shows what kind of parameter
+that is. What is left then, but for a session's copies, is `sampled`, and keeps the site from being complete.
 """
 
 import math
@@ -72,12 +72,14 @@ def settle(file: Transaction, scope: Scope) -> None:
     if file.row(f"SELECT 1 {source}", "new", *scope.values):
         return
     is_choice = cache(partial(parameters.is_choice, file, scope))
+    is_passed_on = cache(partial(parameters.is_passed_on, file, scope))
     for page, path, kin in file.rows(
         f"SELECT id, path, kin {source} AND problem = 'unsure'", "left", *scope.values
     ):
         kept = split_query(kin or "")[1]
         fields = split_query(path)[1].items()
-        names = [name for name, each in fields if name not in kept and not parameters.is_token(each)]
+        dropped = {name: each for name, each in fields if name not in kept}
+        names = [name for name in dropped if not (parameters.is_token(dropped[name]) and is_passed_on(name))]
         if any(map(is_choice, names)):
             file.execute("UPDATE pages SET state = 'new', problem = '', due = 0 WHERE id = ?", page)
         else:
@@ -157,7 +159,8 @@ def _kin_of(file: Transaction, scope: Scope, path: str) -> _Kin | None:
     key = f"{bare}?{rest}" if rest else bare
     unsure = (name for name in fields if verdicts[name] == Verdict.IDLE_HERE)
     tried = min((parameters.values_tried(file, scope, bare, name) for name in unsure), default=None)
-    is_session = all(parameters.is_token(fields[name]) for name in fields if verdicts[name] != Verdict.COUNTS)
+    are_tokens = all(parameters.is_token(fields[name]) for name in fields if verdicts[name] != Verdict.COUNTS)
+    is_session = are_tokens and Verdict.IDLE_HERE not in idle
     return _Kin(key, "alike" if is_session else "unsure", 1 + (Verdict.IDLE_ELSEWHERE in idle), tried)
 
 

@@ -49,16 +49,26 @@ def is_choice(file: Transaction, scope: Scope, name: str) -> bool:
     Samples say nothing of such a parameter. It has few values, where a tracker has about one for each page,
     or one of its values has changed a page and is used on others too.
     """
-    query = "SELECT path FROM pages WHERE host = ? AND (instr(path, ?) OR instr(path, ?))"
     places = defaultdict[str, set[str]](set)
-    for (path,) in file.rows(query, scope.host, f"?{name}", f"&{name}"):
-        bare, fields = split_query(path)
-        if name in fields:
-            places[fields[name]].add(bare)
+    for path, field in _uses(file, scope, name):
+        places[field].add(split_query(path)[0])
     if len(places) <= max(_VALUES_OF_A_CHOICE, len(set[str]().union(*places.values())) // 2):
         return True
     query = "SELECT field FROM parameters WHERE host = ? AND name = ? AND matters = 1"
     return any(len(places[field]) > 1 for (field,) in file.rows(query, scope.host, name))
+
+
+def is_passed_on(file: Transaction, scope: Scope, name: str) -> bool:
+    """A session's token is on all the links of a page, where an id of the same shape is on one."""
+    fields = [field for _, field in _uses(file, scope, name)]
+    return len(fields) >= 2 * len(set(fields))
+
+
+def _uses(file: Transaction, scope: Scope, name: str) -> list[tuple[str, str]]:
+    """Gives each known path that has the parameter, with its field there."""
+    query = "SELECT path FROM pages WHERE host = ? AND (instr(path, ?) OR instr(path, ?))"
+    paths = (path for (path,) in file.rows(query, scope.host, f"?{name}", f"&{name}"))
+    return [(path, field) for path in paths if (field := split_query(path)[1].get(name))]
 
 
 def verdict_on(file: Transaction, scope: Scope, bare: str, name: str) -> Verdict:
