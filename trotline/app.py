@@ -157,8 +157,9 @@ async def open_app(
         check_names(settings.disabled_routes, [*search_routes(), *social_routes()])
     app = App(settings)
     async with open_tracing() as tracing, open_supervisor() as supervisor:
-        app.add(supervisor, AddressGuard(settings.allow_host, settings.allow_private), Changes(), Roots())
-        app.add(Rules(settings.access, settings.listed, cuts_results=bool(settings.max_result_tokens)))
+        app.add(supervisor, AddressGuard(settings.allow_host, settings.allow_private), Roots())
+        rules = Rules(settings.access, settings.listed, cuts_results=bool(settings.max_result_tokens))
+        app.add(rules, Changes(rules.permit_resources))
         _add_stores(app, environment)
         _add_workers(app, long_lived)
         _add_fetching(app)

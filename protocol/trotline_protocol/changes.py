@@ -1,5 +1,7 @@
 """Change notices. A notice that is already waiting is not queued again, so none need ever be dropped."""
 
+from collections.abc import Callable
+
 import trio
 
 from trotline_actors.tasks import start_detached
@@ -9,6 +11,9 @@ from trotline_protocol.outlet import Outlet
 LISTS = ("tools", "prompts", "resources")
 
 _MAX_SUBSCRIPTIONS = 1000
+
+MayHear = Callable[[str, frozenset[str], str], bool]
+"""Says whether a principal with these roles may know of changes to this source's resources."""
 
 
 class Listener:
@@ -24,12 +29,14 @@ class Listener:
     ) -> None:
         self.lists = lists
         self.principal = principal
+        self.roles: frozenset[str] = frozenset()
         self.uris: set[str] = set()
         self._outlet = outlet
         self._nursery = nursery
         self._meta = {"_meta": meta} if meta else {}
         self._pending: dict[tuple[str, str], None] = {}
         self._sending: trio.CancelScope | None = None
+        self._is_held = False
 
     def watch(self, uri: str) -> None:
         if len(self.uris) >= _MAX_SUBSCRIPTIONS or len(uri) > 8192:
@@ -40,7 +47,18 @@ class Listener:
 
     def tell(self, method: str, uri: str = "") -> None:
         self._pending[method, uri] = None
-        if self._sending is None:
+        self._start_sending()
+
+    def hold(self) -> None:
+        """Notices wait until `release`."""
+        self._is_held = True
+
+    def release(self) -> None:
+        self._is_held = False
+        self._start_sending()
+
+    def _start_sending(self) -> None:
+        if self._pending and self._sending is None and not self._is_held:
             self._sending = trio.CancelScope()
             start_detached(self._nursery, self._send_pending, self._sending)
 
@@ -62,21 +80,26 @@ class Listener:
 class Changes:
     """Where a service announces that something has changed, to one principal or else to all."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_hear: MayHear = lambda *_: True) -> None:
+        """`may_hear` is asked at each notice, since a subscription outlasts the rights that it began with."""
         self._listeners: set[Listener] = set()
+        self._may_hear = may_hear
 
     def list_changed(self, kind: str, principal: str | None = None) -> None:
         for listener in self._of(principal):
             if kind in listener.lists:
                 listener.tell(f"notifications/{kind}/list_changed")
 
-    def resource_updated(self, uri: str, principal: str | None = None) -> None:
-        for listener in self._of(principal):
-            if uri in listener.uris:
-                listener.tell("notifications/resources/updated", uri)
+    def resource_updated(self, uri: str, principal: str | None = None, source: str = "") -> None:
+        for listener in self.hearers(uri, principal, source):
+            listener.tell("notifications/resources/updated", uri)
 
-    def watchers(self, uri: str, principal: str | None = None) -> set[str]:
-        return {listener.principal for listener in self._of(principal) if uri in listener.uris}
+    def subscribers(self, uri: str, principal: str | None) -> list[Listener]:
+        return [listener for listener in self._of(principal) if uri in listener.uris]
+
+    def hearers(self, uri: str, principal: str | None, source: str) -> list[Listener]:
+        subscribers = self.subscribers(uri, principal)
+        return [each for each in subscribers if self._may_hear(each.principal, each.roles, source)]
 
     def _of(self, principal: str | None) -> list[Listener]:
         return [listener for listener in self._listeners if principal in (None, listener.principal)]

@@ -25,7 +25,7 @@ from trotline_protocol.jsonrpc import (
 from trotline_protocol.outlet import BatchOutlet, Outlet
 from trotline_protocol.rounds import Questions
 from trotline_protocol.server import Server
-from trotline_protocol.subscriptions import LISTEN, set_subscription
+from trotline_protocol.subscriptions import LISTEN, SUBSCRIBE, UNSUBSCRIBE, note_interest, set_subscription
 from trotline_protocol.trace_context import continue_trace
 
 Vet = Callable[[str, Json, Json], None]
@@ -51,8 +51,6 @@ class Session:
         self._name = f"session {next(_NUMBERS)}" if lasts else ""
         self._standing = standing
         self.principal = principal
-        self.roles: frozenset[str] = frozenset()
-        """A transport sets these before each frame, since a session may outlast the token that opened it."""
         self.negotiated: str | None = None
         self._server = server
         self._nursery = nursery
@@ -65,6 +63,15 @@ class Session:
         self._held_by_batches = 0
         self._questions = Questions()
         self._listener = Listener(standing, nursery, LISTS, principal)
+
+    @property
+    def roles(self) -> frozenset[str]:
+        """A transport sets these before each frame, since a session may outlast the token that opened it."""
+        return self._listener.roles
+
+    @roles.setter
+    def roles(self, roles: frozenset[str]) -> None:
+        self._listener.roles = roles
 
     @property
     def idle(self) -> bool:
@@ -193,6 +200,9 @@ class Session:
         if cause := server.admission.refusal(self.principal, len(self._calls) + self._held_by_batches):
             outlet.put(server.refuse(request, Busy(cause, "Wait for some to finish, or raise max_in_flight")))
             return None
+        if request.method in (SUBSCRIBE, UNSUBSCRIBE) and request.revision != revisions.MODERN:
+            note_interest(request, self._listener)
+            server.changes.add(self._listener)
         if parked := server.parking.claim(request):
             parked.attach(request, outlet, self)
         self._calls[request.id] = parked or Call(request, outlet, self)
@@ -226,9 +236,8 @@ class Session:
             if request.method == "logging/setLevel":
                 self._log_level = checked_log_level(request.params.get("level"))
                 return {}
-            if request.method in ("resources/subscribe", "resources/unsubscribe"):
-                self._server.changes.add(self._listener)
-                return await set_subscription(call, self._server.service, self._listener)
+            if request.method in (SUBSCRIBE, UNSUBSCRIBE):
+                return await set_subscription(request, self._server.service, self._listener)
         return await self._server.handle(call)
 
     def _notice(self, method: str, params: Raw) -> None:

@@ -1,10 +1,13 @@
 """How a client asks for change notices: by `resources/subscribe`, or by `subscriptions/listen`."""
 
+from contextlib import suppress
+
 import msgspec
 import trio
 
 from trotline_actors.failure import Failure
-from trotline_protocol.call import Call
+from trotline_actors.tasks import open_plain_nursery
+from trotline_protocol.call import Call, Request
 from trotline_protocol.changes import LISTS, Changes, Listener
 from trotline_protocol.jsonrpc import Json, RpcError, encode_notification
 from trotline_protocol.methods import ResourceParams, parse_params
@@ -12,6 +15,7 @@ from trotline_protocol.revisions import SUBSCRIPTION_KEY
 from trotline_protocol.service import Service
 
 LISTEN = "subscriptions/listen"
+SUBSCRIBE, UNSUBSCRIBE = "resources/subscribe", "resources/unsubscribe"
 
 
 class _Filter(msgspec.Struct, rename="camel"):
@@ -25,17 +29,18 @@ class _Listen(msgspec.Struct):
     notifications: _Filter
 
 
-async def set_subscription(call: Call, service: Service, listener: Listener) -> Json:
-    uri = parse_params(call.request.params, ResourceParams).uri
-    if call.request.method == "resources/unsubscribe":
+def note_interest(request: Request, listener: Listener) -> None:
+    """This is done as a request arrives, since requests' tasks start in any order."""
+    uri = parse_params(request.params, ResourceParams).uri
+    if request.method == SUBSCRIBE:
+        listener.watch(uri)
+    else:
         listener.uris.discard(uri)
-        return {}
-    listener.watch(uri)
-    try:
-        await service.subscribe(uri)
-    except BaseException:
-        listener.uris.discard(uri)
-        raise
+
+
+async def set_subscription(request: Request, service: Service, listener: Listener) -> Json:
+    if request.method == SUBSCRIBE:
+        await _subscribe(parse_params(request.params, ResourceParams).uri, service, listener)
     return {}
 
 
@@ -43,25 +48,32 @@ async def listen(call: Call, service: Service, changes: Changes) -> Json:
     """Runs until it is cancelled."""
     wanted = parse_params(call.request.params, _Listen).notifications
     lists = tuple(kind for kind in LISTS if getattr(wanted, f"{kind}_list_changed"))
-    meta = {SUBSCRIPTION_KEY: call.request.id}
-    uris = []
-    for uri in dict.fromkeys(wanted.resource_subscriptions[:1000]):
-        try:
-            await service.subscribe(uri)
-        except (Failure, RpcError):
-            continue  # the acknowledgement leaves out what is not honoured
-        uris.append(uri)
-    honoured: Json = {f"{kind}ListChanged": True for kind in lists} | (
-        {"resourceSubscriptions": uris} if uris else {}
-    )
-    acknowledgement = {"_meta": meta, "notifications": honoured}
-    await call.outlet.relay(encode_notification("notifications/subscriptions/acknowledged", acknowledgement))
-    async with trio.open_nursery() as nursery:
+    meta, uris = {SUBSCRIPTION_KEY: call.request.id}, [*dict.fromkeys(wanted.resource_subscriptions[:1000])]
+    async with open_plain_nursery() as nursery:
         listener = Listener(call.outlet, nursery, lists, call.request.principal, meta)
-        listener.uris.update(uris)
+        listener.roles, listener.uris = call.request.roles, set(uris)
+        # It must count as a subscriber while a slow one is set up, but the acknowledgement comes first.
+        listener.hold()
         changes.add(listener)
         try:
+            for uri in uris:
+                with suppress(Failure, RpcError):  # The acknowledgement leaves out what is not honoured.
+                    await _subscribe(uri, service, listener)
+            honoured: Json = {f"{kind}ListChanged": True for kind in lists}
+            if listener.uris:
+                honoured["resourceSubscriptions"] = [uri for uri in uris if uri in listener.uris]
+            params = {"_meta": meta, "notifications": honoured}
+            await call.outlet.relay(encode_notification("notifications/subscriptions/acknowledged", params))
+            listener.release()
             await trio.sleep_forever()
         finally:
             changes.remove(listener)
     raise AssertionError("unreachable")
+
+
+async def _subscribe(uri: str, service: Service, listener: Listener) -> None:
+    try:
+        await service.subscribe(uri)
+    except BaseException:
+        listener.uris.discard(uri)
+        raise

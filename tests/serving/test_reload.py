@@ -107,7 +107,7 @@ async def update_until_heard(client, tool, uri):
 
 
 @pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
-async def test_a_subscription_that_a_new_rule_forbids_gets_no_more_notices(tmp_path, revision):
+async def test_a_subscription_is_silent_while_a_rule_forbids_it(tmp_path, revision):
     uri, servers = "test://watched-resource", {"it": FIXTURES | {"shared": True}}
     with team(tmp_path, servers, tokens=tokens("ada", "bob"), discovery_wait=50) as running:
         async with (
@@ -124,6 +124,10 @@ async def test_a_subscription_that_a_new_rule_forbids_gets_no_more_notices(tmp_p
             await update_until_heard(ada, "it__update_resource", uri)
             await bob.request("tools/list")
             assert updates(bob) == before
+            running.settings["access"] = {"ada": {}, "bob": {}}
+            running.write()
+            await told(bob)
+            await update_until_heard(bob, "it__update_resource", uri)
 
 
 async def test_a_subscriber_does_not_hear_of_a_forbidden_servers_resource_with_the_same_uri(tmp_path):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from trotline.access.patterns import Item
 from trotline.access.rights import Rights
 from trotline.settings.model import Rule
 
@@ -34,6 +35,9 @@ class Rules:
     def of(self, owner: str, roles: frozenset[str] = frozenset()) -> Rights:
         """No rule applies to the user at this machine, who has no name."""
         return self._combined(self.matching(owner, roles)) if owner and self._names else self.unlimited
+
+    def permit_resources(self, owner: str, roles: frozenset[str], server: str) -> bool:
+        return self.of(owner, roles).permits(Item.resources_of(server))
 
     def matching(self, owner: str, roles: frozenset[str]) -> frozenset[str]:
         return self._names & (roles | {owner})

@@ -33,7 +33,7 @@ class Subscriptions:
     def held(self) -> list[tuple[str, str, str]]:
         """Each has an owner who is subscribed, the server's own URI, and the URI that the owner knows."""
         pairs = ((uri, alias) for uri, aliases in self._aliases.items() for alias in aliases)
-        return [(owner, uri, alias) for uri, alias in pairs for owner in self._watchers(alias)]
+        return [(owner, uri, alias) for uri, alias in pairs for owner in self._owners(alias)]
 
     async def add(self, uri: str, alias: str) -> None:
         """The resource's changes are announced under `alias`."""
@@ -79,11 +79,12 @@ class Subscriptions:
         await self._go_on_watching(uri)
 
     async def _go_on_watching(self, uri: str) -> None:
-        """Asking again is what restarts a child that has crashed."""
+        """Asking again is what restarts a child that has crashed, and resumes once a denial is lifted."""
         try:
-            while self._is_wanted(uri):
-                with suppress(Failure):
-                    await self._watch(uri, lambda: None)
+            while not self._child.is_retired and any(map(self._owners, self._aliases[uri])):
+                if self._is_wanted(uri):
+                    with suppress(Failure):
+                        await self._watch(uri, lambda: None)
                 await trio.sleep(1)
         finally:
             del self._aliases[uri]
@@ -92,7 +93,9 @@ class Subscriptions:
         return await self._actor.ask(Watch(uri, begun, partial(self._is_wanted, uri)))
 
     def _is_wanted(self, uri: str) -> bool:
-        return not self._child.is_retired and any(map(self._watchers, self._aliases.get(uri, ())))
+        child, aliases = self._child, self._aliases.get(uri, ())
+        is_heard = any(self._changes.hearers(each, child.audience, child.name) for each in aliases)
+        return is_heard and not child.is_retired
 
-    def _watchers(self, alias: str) -> set[str]:
-        return self._changes.watchers(alias, self._child.audience, self._child.name)
+    def _owners(self, alias: str) -> set[str]:
+        return {each.principal for each in self._changes.subscribers(alias, self._child.audience)}

@@ -32,7 +32,6 @@ from trotline.tools.logins import Logins, mcp_login
 from trotline.tools.skills import Skills
 from trotline.tools.tool_list import ToolList
 from trotline_protocol.call import current_call
-from trotline_protocol.changes import Permit
 from trotline_protocol.declarations import Tool
 from trotline_protocol.jsonrpc import METHOD_NOT_FOUND, Json, RpcError
 from trotline_protocol.service import DeclaredService, unknown
@@ -266,20 +265,19 @@ class Catalogue:
 
         return await Skills(self._gateway, relay).answer(method, params, page_size)
 
-    async def subscribe(self, uri: str) -> Permit | None:
+    async def subscribe(self, uri: str) -> None:
         if uri in self._own.uris or not (found := await Resources(self._gateway).find(uri)):
             await self._own.subscribe(uri)
-            return lambda server: not server
+            return
         child, own_uri = found
-        item, owner, roles = Item.resources_of(child.name), self._caller.owner, self._caller.roles
 
         async def watch(call: ToolCall) -> Json:
             await child.subscriptions.add(own_uri, uri)
             return {}
 
-        await self._dispatch_method(child, item, "resources/subscribe", {"uri": own_uri}, watch)
-        # A server that this owner may not use can have a resource with the same URI.
-        return lambda server: server == item.server and self._rules.of(owner, roles).permits(item)
+        await self._dispatch_method(
+            child, Item.resources_of(child.name), "resources/subscribe", {"uri": own_uri}, watch
+        )
 
     async def complete(self, ref: Json, argument: str, value: str) -> Sequence[str]:
         name = str(ref.get("name"))
