@@ -71,7 +71,7 @@ def accuracy(report: Report, parts: list[str]) -> None:
                 right = [is_right(each, question) for each in answer["results"]]
                 first.append(right[:1] == [True])
                 five.append(any(right))
-                late += "in time" in str(answer.get("notes"))
+                late += any(sign in str(answer.get("notes")).lower() for sign in ("in time", "ask again"))
             report.at_least(f"{language}: the right passage first, of {size}", mean(first), TARGETS[language])
             print(f"{language}: among the results {mean(five):.3f}; {median(seconds):.2f} s; {late} late")
 

@@ -171,6 +171,15 @@ async def test_a_site_is_searched_by_passage_and_never_with_another_models_vecto
                 assert word in found["results"][0]["text"] and "notes" not in found
 
 
+async def test_a_site_search_says_when_the_sentence_model_was_late(web, monkeypatch):
+    web.serve("/", PAGE)
+    async with app(with_model(rerank=False), allow_private=True) as services:
+        for seconds in (0, 100):
+            monkeypatch.setattr("trotline.sites.finding._MODEL_SECONDS", seconds)
+            found = await ask(services, url=web.base, query="tides")
+            assert found["results"] and ("keywords alone" in str(found.get("notes"))) == (not seconds)
+
+
 async def test_ai_search_loads_both_models_while_it_searches(web):
     """Otherwise the first answer of a server may be judged without the cross-encoder."""
     env = own_engine(web, {"gone": lambda visit: visit.reply("", 404)}) | with_model()
