@@ -115,8 +115,8 @@ def plain_fts5(pages: list[dict]):
     return search
 
 
-def paths(server: Driver, url: str, question: str) -> list[str]:
-    results = server.call("search_site", url=url, query=question)["structuredContent"]["results"]
+def paths(server: Driver, url: str, question: str, **options: int) -> list[str]:
+    results = server.call("search_site", url=url, query=question, **options)["structuredContent"]["results"]
     return [each["url"].removeprefix(url).partition("#")[0] for each in results]
 
 
@@ -212,8 +212,9 @@ def large(web: Web, pages: list[dict], questions: list[dict], report: Report) ->
             home = stack.enter_context(tempfile.TemporaryDirectory())
             trio.run(write_copies, home, web.base, read, copies)
             server = stack.enter_context(drive(SERVE, KEYWORDS_ONLY | {"TROTLINE_HOME": home}))
+            # The call must not fetch, or its time would be a crawl's.
             searches[f"{copies * len(read):,} pages"] = lambda question, server=server: [
-                path[2:] for path in paths(server, web.base, question)
+                path[2:] for path in paths(server, web.base, question, max_pages=0)
             ]
         usual, tenfold = compare(searches, questions).values()
     report.at_most("a query on ten times the site, over one on the site", tenfold[2] / usual[2], 3)
