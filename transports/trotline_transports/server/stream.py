@@ -8,6 +8,8 @@ import trio
 
 _MAX_HEAD = 1 << 16
 _PIECE = 1 << 16
+_LEAST_READ = 1 << 15
+"""A backlog is taken in before new work starts, or the work would keep refusals waiting in the socket."""
 _LINGER_SECONDS = 2
 
 
@@ -58,7 +60,7 @@ class ClientStream(trio.abc.Stream):
         return self._until_lost
 
     def until_next_read(self) -> trio.CancelScope:
-        """The scope is cancelled once the library has used all that it has read, and asks for more."""
+        """The scope is cancelled once the library has had all that came from the socket, and wants more."""
         self._until_read = trio.CancelScope()
         if self._is_reading:
             self._until_read.cancel()
@@ -67,7 +69,7 @@ class ClientStream(trio.abc.Stream):
     def upgrade(self, head: bytes = b"") -> None:
         """Stop serving HTTP, so that a WebSocket can follow. `head` is the request, if it has been read."""
         self.wants_upgrade = True
-        self._unread += head
+        self._unread = head + self._unread
         self._serving.cancel()
 
     def abort(self) -> None:
@@ -83,13 +85,12 @@ class ClientStream(trio.abc.Stream):
         return self._unread.partition(b"\r\n\r\n")[0]
 
     async def receive_some(self, max_bytes: int | None = None) -> bytes | bytearray:
-        await trio.lowlevel.checkpoint_if_cancelled()  # what was put back is for the WebSocket
-        data: bytes | bytearray = self._unread
-        self._unread, self._is_reading = b"", True
-        self._until_read.cancel()
-        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
-            data = data or await self._stream.receive_some(max_bytes)
-        self._is_reading = False
+        if self._unread:
+            await trio.lowlevel.checkpoint()  # What was put back is for the WebSocket.
+        else:
+            await self._read(max(max_bytes or 0, _LEAST_READ))
+        data = self._unread[:max_bytes]
+        self._unread = self._unread[len(data) :]
         self.allowance -= len(data)
         if self.allowance < 0:
             self.abort()
@@ -99,6 +100,14 @@ class ClientStream(trio.abc.Stream):
         elif not self._requests:  # a head that came with the last request has only hypercorn's idle limit
             self._serving.deadline = min(self._serving.deadline, trio.current_time() + self._timeout)
         return data
+
+    async def _read(self, max_bytes: int) -> None:
+        self._is_reading = True
+        self._until_read.cancel()
+        with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+            data = await self._stream.receive_some(max_bytes)
+            self._unread += data
+        self._is_reading = False
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
         if self._gathered is not None:

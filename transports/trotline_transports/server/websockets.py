@@ -14,8 +14,6 @@ from trotline_transports.websocket import SUBPROTOCOL, WebSocketFrames
 
 _GOING_AWAY = 1001
 _BYTES_FOR_PINGS = 1 << 20
-_READ_BYTES = 1 << 15
-"""A backlog is read whole before new work starts, or the work would keep refusals waiting in the socket."""
 
 
 class _ServerFrames(WebSocketFrames):
@@ -45,9 +43,7 @@ async def accept(
     stream: ClientStream, options: NetworkOptions, serve: Callable[[Connection], Awaitable[None]]
 ) -> None:
     async with trio.open_nursery() as nursery:
-        request = await wrap_server_stream(
-            nursery, stream, max_message_size=options.max_message, receive_buffer_size=_READ_BYTES
-        )
+        request = await wrap_server_stream(nursery, stream, max_message_size=options.max_message)
         subprotocol = SUBPROTOCOL if SUBPROTOCOL in request.proposed_subprotocols else None
         socket = await request.accept(subprotocol=subprotocol)
         nursery.start_soon(_keep_alive, socket, options, nursery.cancel_scope)
