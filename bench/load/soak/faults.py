@@ -105,7 +105,7 @@ class Faults:
         async with asyncio.TaskGroup() as group:
             work = None
             while monotonic() < deadline:
-                victims = [each for each, its in self._rig.descendants().items() if its == role]
+                victims = [each for each, its in self._rig.family.members().items() if its == role]
                 if work is None or work.done():
                     work = group.create_task(self._traffic.send(make_work(self._mix)))
                 await asyncio.sleep(chance.uniform(0, within if victims else max(within, 0.1)))

@@ -59,7 +59,7 @@ async def read_metrics(rig: Rig) -> dict[str, float]:
 
 
 async def measure(rig: Rig) -> Holdings:
-    server, roles = psutil.Process(rig.server.process.pid), rig.descendants()
+    server = psutil.Process(rig.server.process.pid)
     ports = Counter(each.raddr.port for each in server.net_connections("tcp") if each.raddr)
     pooled = sum(ports[port] for port in (rig.redis.port, rig.files.port, rig.collector.port, *rig.web.ports))
     descriptors = server.num_handles() if psutil.WINDOWS else server.num_fds()
@@ -70,11 +70,11 @@ async def measure(rig: Rig) -> Holdings:
     asks = sum(sum(_by_label(metrics, name).values()) for name in ("actor_queued", "actor_in_flight"))
     return Holdings(
         megabytes=megabytes([server]),
-        family_megabytes=megabytes(roles),
+        family_megabytes=megabytes(rig.family.members()),
         descriptors=descriptors - pooled,
         pooled=pooled,
         redis_in_use=bool(metrics["cache_store_up"]),
-        processes=Counter(roles.values()) + Counter(orphan=len(rig.seen - roles.keys())),
+        processes=rig.family.census(),
         tasks=tasks,
         spare_workers=spare_workers,
         busy=asks + metrics["requests_in_flight"] + metrics["sessions"] + metrics["connections"] - 1,

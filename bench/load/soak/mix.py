@@ -93,9 +93,7 @@ class Mix:
         if kind == "denied":
             return Request(kind, mark, mark, _call(DENIED), expects="unknown_tool")
         if kind == "sql":
-            sql = f"SELECT '{mark} has ' || SUM(metres) AS total FROM t1"
-            params = _call("read_url", url=self._files.table(), sql=sql)
-            return Request(kind, mark, f"{mark} has 9", params, needs=("worker",))
+            return self.sql()
         if kind in CONVERSATIONS:
             return _conversation(kind, mark)
         if kind in SITES:
@@ -143,6 +141,14 @@ class Mix:
         params = _call("browse", url=self._files.form(mark), session=mark, steps=steps)
         needs = ("worker", "browser", "renderer")
         return Request("session", mark, f"Sent {mark}", params, needs=needs, fault=_named("page", fault))
+
+    def sql(self, steps: int = 1) -> Request:
+        """It counts to `steps` as well, which keeps its worker busy."""
+        mark = make_mark(next(self._numbers))
+        counting = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {steps})"
+        sql = f"{counting} SELECT '{mark} has ' || SUM(metres) AS total FROM t1 WHERE (SELECT MAX(i) FROM n)"
+        params = _call("read_url", url=self._files.table(), sql=sql)
+        return Request("sql", mark, f"{mark} has 9", params, needs=("worker",))
 
     def program(self, fault: str = "", seconds: float = 0) -> Request:
         """It calls a child, and prints what it makes of the answer."""

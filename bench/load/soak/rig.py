@@ -1,20 +1,18 @@
 """The server under soak, and what it stands on: Redis, three children, a collector and the loopback web."""
 
-import os
 import secrets
 import shutil
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
-
-import psutil
 
 from bench.load.origins import Origins, open_origins
 from bench.load.soak.collector import Collector, open_collector
+from bench.load.soak.family import Family
 from bench.load.soak.files import Files, open_files
 from bench.load.target import as_variables
 from tests.support.client import TROTLINE
@@ -33,6 +31,8 @@ CACHE_BYTES = 2 << 20
 """Small, so that the warm-up can fill it."""
 CHILDREN = ("legacy", "modern")
 RECORDER = "recorder"
+WORKERS = 2
+"""In each pool."""
 INTERPRETERS = 2
 SESSIONS = 24
 DENIED = "legacy__crash"
@@ -42,7 +42,7 @@ _SETTINGS = {
     "cache_type": "redis",
     "cache_memory_bytes": CACHE_BYTES,
     "per_host_requests": PER_HOST,
-    "workers": 2,
+    "workers": WORKERS,
     "session_idle": 3,  # the sessions of clients that vanished must end before we measure
     "browser_sessions": SESSIONS,
     "browse_idle": 1,
@@ -52,20 +52,6 @@ _SETTINGS = {
 }
 _PATIENT_SECONDS = 60
 _DEADLINES = ("route_timeout", "search_timeout", "read_timeout", "parse_timeout", "site_timeout")
-_ROLES = {
-    " pydantic_monty": "interpreter's worker",
-    "trotline.workers.child": "worker",
-    f"{os.sep}monty": "interpreter",
-    "recorder.py": RECORDER,
-    "plain_child.py": "legacy",
-    "tests.conformance_server": "modern",
-    "reaper.py": "reaper",
-    "--type=renderer": "renderer",
-    "--type=": "browser's helper",
-    "/bin/sh -c": "browser's shell",
-    "--remote-debugging-pipe": "browser",
-}
-"""The first that a command line holds."""
 
 
 @dataclass
@@ -78,17 +64,7 @@ class Rig:
     journal: Path
     team: Team
     collector: Collector
-    seen: set[psutil.Process] = field(default_factory=set)
-    """Every descendant so far that may still be alive."""
-
-    def descendants(self) -> dict[psutil.Process, str]:
-        """With their roles."""
-        roles = {}
-        for process in psutil.Process(self.server.process.pid).children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                roles[process] = _role(process)
-        self.seen = {*roles, *filter(_is_alive, self.seen)}
-        return roles
+    family: Family
 
     def edit(self, child: str) -> None:
         """It saves both files, with a new entry for the child, another guest's token and a rule for that."""
@@ -153,21 +129,10 @@ async def open_rig(*, patient: bool) -> AsyncIterator[Rig]:
             settings |= dict.fromkeys(_DEADLINES if patient else (), _PATIENT_SECONDS)
             tracing = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{collector.port}"}
             with listening([*program, *team.arguments], as_variables(settings) | tracing) as server:
-                yield Rig(server, redis, web, files, tokens, journal, team, collector)
+                yield Rig(
+                    server, redis, web, files, tokens, journal, team, collector, Family(server.process.pid)
+                )
 
 
 def _script(name: str) -> list[str]:
     return [sys.executable, "-P", str(Path(__file__).with_name(f"{name}.py"))]
-
-
-def _role(process: psutil.Process) -> str:
-    if process.status() == psutil.STATUS_ZOMBIE:
-        return "zombie"
-    command = " ".join(process.cmdline())
-    return next((role for sign, role in _ROLES.items() if sign in command), "other")
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False

@@ -3,7 +3,9 @@
 import argparse
 import asyncio
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from time import monotonic
 
 import psutil
@@ -11,8 +13,17 @@ import psutil
 from bench.load.soak.faults import ROUND_SECONDS, Faults
 from bench.load.soak.holdings import Holdings, growth, measure, megabytes
 from bench.load.soak.ledger import Ledger
-from bench.load.soak.mix import SHARES, Mix
-from bench.load.soak.rig import CACHE_BYTES, HOSTS, INTERPRETERS, PER_HOST, Rig, missing_program, open_rig
+from bench.load.soak.mix import SHARES, Mix, Request
+from bench.load.soak.rig import (
+    CACHE_BYTES,
+    HOSTS,
+    INTERPRETERS,
+    PER_HOST,
+    WORKERS,
+    Rig,
+    missing_program,
+    open_rig,
+)
 from bench.load.soak.traffic import Traffic, open_traffic
 from bench.load.soak.verdict import Sample, Soaked, judge
 
@@ -22,6 +33,8 @@ _SETTLE_SECONDS = 25
 """Less than it takes an idle actor to stop, which would hide what it had leaked."""
 _PROGRESS_SECONDS = 10
 _TRIES = 20
+_POOLS = 2
+"""One parses, and one runs SQL."""
 
 
 @dataclass(frozen=True)
@@ -89,12 +102,15 @@ class _Soak:
     async def _start_everything(self, traffic: Traffic) -> None:
         await asyncio.gather(*(traffic.send(self._extras.make(kind)) for kind in SHARES))
         await self._read_from_every_host(traffic)
-        for _ in range(_TRIES):  # programs share an interpreter unless they overlap
-            await asyncio.gather(
-                *(traffic.send(self._extras.program(seconds=0.2)) for _ in range(INTERPRETERS))
-            )
-            if list(self._rig.descendants().values()).count("interpreter") >= INTERPRETERS:
-                break
+        await self._fill(traffic, "interpreter", INTERPRETERS, partial(self._extras.program, seconds=0.2))
+        await self._fill(traffic, "worker", _POOLS * WORKERS, partial(self._extras.sql, steps=200_000))
+
+    async def _fill(self, traffic: Traffic, role: str, size: int, make_work: Callable[[], Request]) -> None:
+        """A pool grows only when jobs overlap, and growth after the baseline would look like a leak."""
+        for _ in range(_TRIES):
+            await asyncio.gather(*(traffic.send(make_work()) for _ in range(size)))
+            if self._rig.family.census()[role] >= size:
+                return
 
     async def _read_from_every_host(self, traffic: Traffic) -> None:
         reads = [self._extras.read("read", host, 0.05) for host in range(HOSTS) for _ in range(PER_HOST)]
@@ -119,7 +135,7 @@ class _Soak:
         began, before = monotonic(), ledger.sent
         while True:
             await asyncio.sleep(_PROGRESS_SECONDS)
-            own, family = megabytes([server]), megabytes(self._rig.descendants())
+            own, family = megabytes([server]), megabytes(self._rig.family.members())
             self.samples.append(sample := Sample(monotonic() - began, ledger.sent - before, own, family))
             _say(
                 f"{sample.seconds:.0f} s: {sample.requests} requests, {ledger.faults.total()} faults, "
