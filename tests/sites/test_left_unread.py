@@ -170,6 +170,22 @@ async def test_a_language_that_links_pass_on_is_followed_through_untranslated_pa
     assert counts(await crawl(web.base)) == (12, 12, True)
 
 
+async def test_a_site_is_not_complete_while_a_page_may_hide_among_files(web, home):
+    files = [f"/docs/{word(n)}.js" for n in range(100)]
+    web.serve("/docs/*", "let a = 1", content_type="text/javascript")
+    web.serve("/docs/", page("Front", links=[*files, web.serve("/docs/zNode.js", story(1)), "p0"]))
+    for n in range(20):
+        web.serve(f"/docs/p{n}", story(10 + n, [f"p{n + 1}"] * (n < 19)))
+    async with app(allow_private=True, site_timeout=200) as services:
+        answer = await ask(services, url=f"{web.base}/docs/", max_pages=45)
+        assert counts(answer) == (21, 21, False) and "Not checked yet" in answer["notes"][0]
+        assert counts(await ask(services, url=f"{web.base}/docs/")) == (22, 22, True)
+        assert {len(web.seen(place)) for place in files} == {1}
+        change_index(home, "UPDATE pages SET due = 1, asked_at = state = 'read'")
+        await ask(services, url=f"{web.base}/docs/", max_pages=22)
+    assert {len(web.seen(place)) for place in files} == {1} and len(web.seen("/docs/p19")) == 2
+
+
 def serve_feed(web, place, posts):
     entries = (f'<entry><link href="{web.serve(f"/blog/{n}", story(n))}"/></entry>' for n in range(posts))
     web.serve(place, f"<feed>{''.join(entries)}</feed>", content_type="application/atom+xml")

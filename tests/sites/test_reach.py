@@ -103,7 +103,7 @@ async def test_pages_named_like_files_are_read_and_files_are_not(web):
         web.serve(name, story(n))
     answer = await crawl(web.base)
     assert counts(answer) == (13, 13, True) and paths(answer) == ["/", *names]
-    assert len(fetched(web)) < 40 and "pictures or downloads" in answer["notes"][0]
+    assert max(map(fetched(web).index, names)) < 40 and "notes" not in answer
 
 
 @pytest.mark.parametrize(
@@ -169,13 +169,22 @@ async def test_filters_that_deal_out_the_same_lines_end(web):
     assert not (await crawl(web.base))["complete"] and len(fetched(web)) < 300
 
 
-async def test_endless_copies_end_and_leave_nothing_unread(web):
+async def test_a_page_that_answers_in_every_folder_leaves_nothing_unread(web):
+    web.serve("/*", story(1, ["more/"]))
+    answer = await crawl(web.base)
+    assert counts(answer) == (1, 1, True) and len(fetched(web)) < 10
+    assert f"{web.base}/more/more/" in answer["notes"][0]
+
+
+async def test_a_run_of_copies_ends_and_the_answer_says_that_more_may_follow(web):
     def serve(visit):
         n = int(visit.seen.query.get("page", 0))
-        visit.reply(story(min(n, 5), [f"/?page={n + 1}", "more/"]))
+        visit.reply(story(n if n == 40 else min(n, 5), [f"/?page={n + 1}", "more/"]))
 
     web.serve("/*", serve)
-    assert counts(await crawl(web.base)) == (6, 6, True) and len(fetched(web)) < 20
+    answer = await crawl(web.base)
+    assert (answer["pages_indexed"], answer["complete"]) == (6, False) and len(fetched(web)) < 20
+    assert "Any number of pages may lie beyond" in answer["notes"][0]
 
 
 async def test_endless_redirects_end(web):

@@ -11,6 +11,8 @@ from trotline.sites.unstored import Held
 from trotline.storage.database import Transaction
 
 DOUBTFUL = ("read", "doubtful")
+UNCHECKED = ("left", "file")
+"""These seem to be pictures or downloads, but have not been asked for yet."""
 IN_PART = ("cut", "unfinished")
 """An indexed page has such a problem if it is too long or cannot be read whole, or if time ran out."""
 _MOST_NAMED = 8
@@ -53,7 +55,7 @@ class Counts(NamedTuple):
     @property
     def complete(self) -> bool:
         is_in_part = self.doubtful or any(why in IN_PART for _, why in self.problems)
-        is_sampled = ("left", "sampled") in self.problems
+        is_sampled = ("left", "sampled") in self.problems or UNCHECKED in self.problems
         may_be_more = self.listings or self.lost_listings or self.is_full or is_sampled
         return self.known == self.indexed and not (is_in_part or may_be_more)
 
@@ -99,7 +101,7 @@ def count(file: Transaction, scope: Scope, held: Mapping[str, Held]) -> Counts:
         listings=listings,
         failed_listings=failed,
         is_full=is_full,
-        due=sum(due.values()) + unsure,
+        due=sum(due.values()) + unsure + problems.get(UNCHECKED, 0),
         unstored=len(times),
         checked_at=min([*times, *(file.row(oldest, *scope.values) or ())], default=None),
         doubtful=file.row(f"SELECT count(*) {doubtful}", *scope.values)[0],

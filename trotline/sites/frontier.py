@@ -208,9 +208,8 @@ def add_leads(
         _add(file, scope, lead, source.depth + 1, problem=lead.caution)
     leads = [each for each in leads if not each.caution]
     paths = json.dumps([lead.path for lead in leads])
-    query = """SELECT value, iif(state = 'left', problem IN ('alike', 'sampled', 'unsure', 'file'),
-                                 title != '' OR state != 'new')
-               FROM json_each(?) CROSS JOIN pages ON host = ? AND pages.path = value"""
+    query = f"""SELECT value, iif(state = 'left', {kin.IS_SPARED}, title != '' OR state != 'new')
+                FROM json_each(?) CROSS JOIN pages ON host = ? AND pages.path = value"""
     settled = dict(file.rows(query, paths, scope.host))
     unknown = [lead.path for lead in leads if lead.path not in settled and scope.site.holds(lead.path)]
     novelty = novelty_with_links(file, scope, source.path, leads, novelty)
@@ -230,16 +229,19 @@ def add_leads(
 
 
 def _why_left(file: Transaction, scope: Scope, source: str, path: str, novelty: Novelty) -> str:
-    """Where a page only repeats another, so would those that it leads to.
+    """A copy's links lead to more copies if they only repeat its folder or carry a new session.
 
-    That does not follow if it passes its parameter on to another real page, as a language is passed on.
+    Other links may not: a run of items that have gone may end, and a language is passed on to real pages.
     """
     if novelty != Novelty.NONE:
         return "trap"
+    if parameters.has_token(path):
+        return "repeat"
     bare, fields = split_query(path)
     other = fields and bare != split_query(source)[0] and find(file, scope, bare)
-    is_real = other and other.state in ("new", "read", "unstored")
-    return "unsure" if is_real and not parameters.has_token(path) else "repeat"
+    if other and other.state in ("new", "read", "unstored"):
+        return "unsure"
+    return "repeat" if traps.loops(path, novelty) else "trap"
 
 
 def _variants(file: Transaction, scope: Scope, path: str) -> int:
@@ -356,7 +358,8 @@ def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]
     """Mostly those that match the words best, and some near the top, whose links describe many others.
 
     Hubs that are due come first, since they show what was added. After the new pages come the others that are
-    due, with the longest wait first, so that each gets its turn. None is claimed.
+    due, with the longest wait first, so that each gets its turn. What seems to be a picture or a download
+    comes last. None is claimed.
     """
     free = f"{scope.where} AND NOT EXISTS (SELECT 1 FROM claims WHERE host = pages.host AND address = path)"
     found, most = dict[int, Waiting](), wanted.most
@@ -366,7 +369,7 @@ def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]
             query = f"SELECT {_COLUMNS} FROM {source} AND {free} ORDER BY {order} LIMIT ?"
             found.update({row[0]: Waiting(*row) for row in file.rows(query, value, *scope.values, limit)})
 
-    is_due = "state NOT IN ('new', 'left') AND due <= ?"
+    is_due = "state NOT IN ('new', 'left') AND problem != 'file' AND due <= ?"
     hubs = f"pages INDEXED BY pages_by_hub WHERE is_hub AND {is_due}"
     take(hubs, "depth, asked_at", wanted.since, wanted.hubs)
     if wanted.words:
@@ -379,6 +382,10 @@ def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]
         lacking = """pages INDEXED BY pages_by_state WHERE state = 'unstored' AND NOT failures
                      AND path NOT IN (SELECT value FROM json_each(?))"""
         take(lacking, "path", json.dumps(list(wanted.held)), most)
+    if not (found or kin.has_new(file, scope)):  # A page that is being read may lead to more.
+        files = "pages INDEXED BY pages_by_state WHERE problem = 'file' AND"
+        take(f"{files} state = ?", "path", "left", most)
+        take(f"{files} state = 'skipped' AND due <= ?", "path", wanted.since, most)
     return list(found.values())[:most]
 
 

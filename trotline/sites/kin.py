@@ -1,10 +1,11 @@
 """Groups of addresses of which a few are read to judge the rest. Each function is one transaction.
 
 Kin are the addresses that differ only in parameters that seem to change nothing, or those in one part of a
-site that are named like one kind of picture or download. The rest are `left` unless one of the few proves
-to be a page of its own. Unless a token that changes nothing on several paths is all that sets them apart,
-those with parameters are `unsure` until the rest of the site is read, and it shows what kind of parameter
-that is. What is left then, but for a session's copies, is `sampled`, and keeps the site from being complete.
+site that are named like one kind of picture or download. The rest are `left` unless one of the few proves to
+be a page of its own. Those named like files are then asked for last of all, since only an answer shows what
+one is. Unless a token that changes nothing on several paths is all that sets them apart, those with
+parameters are `unsure` until the rest of the site is read, and it shows what kind of parameter that is. What
+is left then, but for a session's copies, is `sampled`, and keeps the site from being complete.
 """
 
 import math
@@ -19,6 +20,8 @@ from trotline.sites.index import Scope
 from trotline.sites.parameters import Sample, Verdict
 from trotline.storage.database import Transaction
 
+IS_SPARED = "(state = 'left' AND problem IN ('alike', 'sampled', 'unsure', 'file'))"
+"""In SQL, the address is left because its kin speak for it."""
 _FILES_TRIED = 3
 _MOST_IN_VAIN = 8
 """No more of one kin are asked for once so many were gone or failed."""
@@ -59,28 +62,32 @@ def is_session_of_known(file: Transaction, scope: Scope, path: str) -> bool:
 
 def review(file: Transaction, scope: Scope, page: int) -> None:
     """A visit to the page may have shown that more of its kin must be read."""
-    query = """SELECT id, path FROM pages INDEXED BY pages_by_kin
-               WHERE host = ? AND kin = (SELECT coalesce(kin, path) FROM pages WHERE id = ?)
-               AND state = 'left' AND problem IN ('alike', 'sampled', 'unsure', 'file') LIMIT 1"""
+    query = f"""SELECT id, path FROM pages INDEXED BY pages_by_kin WHERE host = ?
+                AND kin = (SELECT coalesce(kin, path) FROM pages WHERE id = ?) AND {IS_SPARED} LIMIT 1"""
     while (row := file.row(query, scope.host, page)) and place(file, scope, *row):
         pass
 
 
+def has_new(file: Transaction, scope: Scope) -> bool:
+    query = f"SELECT 1 FROM pages INDEXED BY pages_by_state WHERE state = 'new' AND {scope.where}"
+    return bool(file.row(query, *scope.values))
+
+
 def settle(file: Transaction, scope: Scope) -> None:
     """Once nothing else is to be read, each `unsure` address is queued or is taken for a copy."""
-    source = f"FROM pages INDEXED BY pages_by_state WHERE state = ? AND {scope.where}"
-    if file.row(f"SELECT 1 {source}", "new", *scope.values):
+    if has_new(file, scope):
         return
-    is_choice = cache(partial(parameters.is_choice, file, scope))
-    is_passed_on = cache(partial(parameters.is_passed_on, file, scope))
-    for page, path, kin in file.rows(
-        f"SELECT id, path, kin {source} AND problem = 'unsure'", "left", *scope.values
-    ):
+    source = f"FROM pages INDEXED BY pages_by_state WHERE state = 'left' AND {scope.where}"
+    use_of = cache(partial(parameters.use_of, file, scope))
+    for page, path, kin in file.rows(f"SELECT id, path, kin {source} AND problem = 'unsure'", *scope.values):
         kept = split_query(kin or "")[1]
         fields = split_query(path)[1].items()
         dropped = {name: each for name, each in fields if name not in kept}
-        names = [name for name in dropped if not (parameters.is_token(dropped[name]) and is_passed_on(name))]
-        if any(map(is_choice, names)):
+        sessions = {
+            name for name in dropped if parameters.is_token(dropped[name]) and use_of(name).is_passed_on
+        }
+        names = dropped.keys() - sessions
+        if any(use_of(name).is_choice for name in names):
             file.execute("UPDATE pages SET state = 'new', problem = '', due = 0 WHERE id = ?", page)
         else:
             file.execute("UPDATE pages SET problem = ? WHERE id = ?", "sampled" if names else "alike", page)
@@ -135,8 +142,8 @@ def _doubt(file: Transaction, scope: Scope, name: str, field: str) -> None:
 
 
 def _regroup(file: Transaction, scope: Scope, name: str, start: str, end: str) -> None:
-    query = """SELECT id, path, state = 'new' OR problem IN ('alike', 'sampled', 'unsure') FROM pages
-               WHERE host = ? AND path >= ? AND path < ? AND (instr(path, ?) OR instr(path, ?)) ORDER BY id"""
+    query = f"""SELECT id, path, state = 'new' OR {IS_SPARED} FROM pages WHERE host = ?
+                AND path >= ? AND path < ? AND (instr(path, ?) OR instr(path, ?)) ORDER BY id"""
     rows = file.rows(query, scope.host, start, end, f"?{name}", f"&{name}")
     for page, path, is_unread in rows:
         kin = None if is_unread else _kin_of(file, scope, path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trotline.sites.counting import DOUBTFUL, Counts
+from trotline.sites.counting import DOUBTFUL, UNCHECKED, Counts
 from trotline.sites.crawl import Outcome
 from trotline.sites.discovery import MOST_ADDRESSES
 from trotline.sites.frontier import MOST_LISTINGS
@@ -34,7 +34,10 @@ _PRESUMED = {
     ("left", "sampled"): "Not read, as their parameter changed nothing in the others that were: {}, "
     "such as {}. They are probably copies, and a later call leaves them too. read_url reads any of them.",
     ("left", "alike"): "Taken for copies, as only a session's token sets them apart: {}, such as {}.",
-    ("left", "file"): "Taken for pictures or downloads, as others like them were: {}, such as {}.",
+    ("left", "repeat"): "Taken for copies, as they only repeat the folder or the session of a copy: "
+    "{}, such as {}.",
+    UNCHECKED: "Not checked yet, being named like pictures or downloads: {}, such as {}. "
+    "They come after all pages. Call again to see whether any is a page.",
 }
 
 

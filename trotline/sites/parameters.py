@@ -27,6 +27,13 @@ class Sample(NamedTuple):
     """It has the words of another page, but leads to pages that the other does not."""
 
 
+class Use(NamedTuple):
+    is_choice: bool
+    """It picks a language, a version or the like. A page may have or lack that, so samples say nothing."""
+    is_passed_on: bool
+    """A session's token is on all the links of a page, where an id of the same shape is on one."""
+
+
 class Verdict(Enum):
     COUNTS = "It changes the page, as far as we know."
     IDLE_ELSEWHERE = "It changed nothing on other paths, and is still to be tried on this one."
@@ -43,32 +50,22 @@ def has_token(path: str) -> bool:
     return any(map(is_token, split_query(path)[1].values()))
 
 
-def is_choice(file: Transaction, scope: Scope, name: str) -> bool:
-    """Says whether it picks a language, a version or the like, which any one page may have or lack.
+def use_of(file: Transaction, scope: Scope, name: str) -> Use:
+    """A choice has few values, where a tracker has about one for each page.
 
-    Samples say nothing of such a parameter. It has few values, where a tracker has about one for each page,
-    or one of its values has changed a page and is used on others too.
+    A parameter with many is a choice too if one of them has changed a page and is used on others as well.
     """
-    places = defaultdict[str, set[str]](set)
-    for path, field in _uses(file, scope, name):
-        places[field].add(split_query(path)[0])
-    if len(places) <= max(_VALUES_OF_A_CHOICE, len(set[str]().union(*places.values())) // 2):
-        return True
-    query = "SELECT field FROM parameters WHERE host = ? AND name = ? AND matters = 1"
-    return any(len(places[field]) > 1 for (field,) in file.rows(query, scope.host, name))
-
-
-def is_passed_on(file: Transaction, scope: Scope, name: str) -> bool:
-    """A session's token is on all the links of a page, where an id of the same shape is on one."""
-    fields = [field for _, field in _uses(file, scope, name)]
-    return len(fields) >= 2 * len(set(fields))
-
-
-def _uses(file: Transaction, scope: Scope, name: str) -> list[tuple[str, str]]:
-    """Gives each known path that has the parameter, with its field there."""
+    places, uses = defaultdict[str, set[str]](set), 0
     query = "SELECT path FROM pages WHERE host = ? AND (instr(path, ?) OR instr(path, ?))"
-    paths = (path for (path,) in file.rows(query, scope.host, f"?{name}", f"&{name}"))
-    return [(path, field) for path in paths if (field := split_query(path)[1].get(name))]
+    for (path,) in file.rows(query, scope.host, f"?{name}", f"&{name}"):
+        bare, fields = split_query(path)
+        if name in fields:
+            places[fields[name]].add(bare)
+            uses += 1
+    has_few = len(places) <= max(_VALUES_OF_A_CHOICE, len(set[str]().union(*places.values())) // 2)
+    query = "SELECT field FROM parameters WHERE host = ? AND name = ? AND matters = 1"
+    is_shared = any(len(places.get(field, ())) > 1 for (field,) in file.rows(query, scope.host, name))
+    return Use(is_choice=has_few or is_shared, is_passed_on=uses >= 2 * len(places))
 
 
 def verdict_on(file: Transaction, scope: Scope, bare: str, name: str) -> Verdict:

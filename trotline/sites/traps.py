@@ -68,11 +68,13 @@ def goes_on(source: str, path: str, novelty: Novelty) -> bool:
     return _shape(source) == _shape(path) or (looks_generated(source) and looks_generated(path))
 
 
-def is_trap(source: str, path: str, novelty: Novelty, series: int, depth: int) -> bool:
+def loops(path: str, novelty: Novelty) -> bool:
     """A relative link on a page that answers at every address repeats its folder without end."""
-    if depth >= _FARTHEST or file_of(path).count("/") > _DEEPEST_PATH:
-        return True
-    if _repeats(path) > (3 if novelty == Novelty.NEW else 2):
+    return _repeats(path) > (3 if novelty == Novelty.NEW else 2)
+
+
+def is_trap(source: str, path: str, novelty: Novelty, series: int, depth: int) -> bool:
+    if depth >= _FARTHEST or file_of(path).count("/") > _DEEPEST_PATH or loops(path, novelty):
         return True
     if not series:
         return False

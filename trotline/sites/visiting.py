@@ -47,6 +47,8 @@ _NO_PAGE = ("not_found", "unsupported_type", "noindex")
 _DOCUMENT_TOKENS = 500_000
 _PAGE_TYPES = ("html", "markdown", "pdf")
 """An address that is named like a picture or a download is a page only if it has such a type."""
+_TTLS_OF_A_FILE = 30
+"""A picture seldom becomes a page, so it is asked for again far less often."""
 
 IsWall = Callable[[str], Awaitable[bool]]
 """It asks for an address on the site's host, and says whether a login or a refusal came back."""
@@ -151,7 +153,8 @@ class Visitor:
             else:  # It must be read into memory.
                 await index.write(recording.record_unstored, scope, page.id, "", 0)
         elif file_suffix(page.path) and self._is_file(response):
-            await self.skip(page, "file")
+            ttl = settings.site_ttl * _TTLS_OF_A_FILE
+            await index.write(recording.record_skipped, scope, page.id, "file", ttl)
         elif target := moved_to(response):
             target = target if "#" in target else target + route  # A browser keeps it too.
             if scope.site.path_of(target) == page.path:  # only its spelling or its cookies differ
