@@ -445,9 +445,8 @@ def _open_children(app: App, servers: ServerFile, long_lived: bool) -> AbstractA
         has_several_owners=settings.has_several_owners,
         is_command=not long_lived,
     )
-    return open_gateways(
-        servers, DESCRIPTIONS, dependencies, Spawner(app[Supervisor], policy, app[InstanceSettings])
-    )
+    spawner = Spawner(app[Supervisor], policy, app[InstanceSettings])
+    return open_gateways(servers, DESCRIPTIONS, dependencies, spawner, app[Rules])
 
 
 def _open_tasks(app: App) -> AbstractAsyncContextManager[Tasks]:

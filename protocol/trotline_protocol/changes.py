@@ -9,6 +9,7 @@ from trotline_protocol.jsonrpc import INVALID_PARAMS, Json, RpcError, encode_not
 from trotline_protocol.outlet import Outlet
 
 LISTS = ("tools", "prompts", "resources")
+UPDATED = "notifications/resources/updated"
 
 _MAX_SUBSCRIPTIONS = 1000
 
@@ -31,6 +32,10 @@ class Listener:
         self.principal = principal
         self.roles: frozenset[str] = frozenset()
         self.uris: set[str] = set()
+        self.adrift: set[str] = set()
+        """These of its URIs have lost their source, so nothing announces their changes."""
+        self.withheld: set[tuple[str, str]] = set()
+        """These URIs changed, at these sources, while it had no right to know."""
         self._outlet = outlet
         self._nursery = nursery
         self._meta = {"_meta": meta} if meta else {}
@@ -84,15 +89,38 @@ class Changes:
         """`may_hear` is asked at each notice, since a subscription outlasts the rights that it began with."""
         self._listeners: set[Listener] = set()
         self._may_hear = may_hear
+        self._stirred = trio.Event()
 
     def list_changed(self, kind: str, principal: str | None = None) -> None:
+        """Call it when rights have changed too."""
         for listener in self._of(principal):
             if kind in listener.lists:
                 listener.tell(f"notifications/{kind}/list_changed")
+        if kind == "resources":
+            self._stirred.set()
+            for listener in self._of(principal):
+                withheld, listener.withheld = listener.withheld, set()
+                for uri, source in withheld:
+                    self._offer(listener, uri, source)
 
     def resource_updated(self, uri: str, principal: str | None = None, source: str = "") -> None:
-        for listener in self.hearers(uri, principal, source):
-            listener.tell("notifications/resources/updated", uri)
+        for listener in self._of(principal):
+            self._offer(listener, uri, source)
+
+    def source_gone(self, uri: str, principal: str | None, source: str) -> None:
+        """It counts as a change, since a read would now give something else, or fail."""
+        self.resource_updated(uri, principal, source)
+        for listener in self.subscribers(uri, principal):
+            listener.adrift.add(uri)
+        self._stirred.set()
+
+    async def next_adrift(self) -> list[Listener]:
+        """Waits until a source has gone or the resources have changed, and gives those who lack a source."""
+        await self._stirred.wait()
+        self._stirred = trio.Event()
+        for listener in self._listeners:
+            listener.adrift &= listener.uris
+        return [listener for listener in self._listeners if listener.adrift]
 
     def subscribers(self, uri: str, principal: str | None) -> list[Listener]:
         return [listener for listener in self._of(principal) if uri in listener.uris]
@@ -100,6 +128,14 @@ class Changes:
     def hearers(self, uri: str, principal: str | None, source: str) -> list[Listener]:
         subscribers = self.subscribers(uri, principal)
         return [each for each in subscribers if self._may_hear(each.principal, each.roles, source)]
+
+    def _offer(self, listener: Listener, uri: str, source: str) -> None:
+        if uri not in listener.uris:
+            return
+        if self._may_hear(listener.principal, listener.roles, source):
+            listener.tell(UPDATED, uri)
+        else:
+            listener.withheld.add((uri, source))
 
     def _of(self, principal: str | None) -> list[Listener]:
         return [listener for listener in self._listeners if principal in (None, listener.principal)]

@@ -15,6 +15,7 @@ from trotline_protocol.revisions import SUBSCRIPTION_KEY
 from trotline_protocol.service import Service
 
 LISTEN = "subscriptions/listen"
+ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 SUBSCRIBE, UNSUBSCRIBE = "resources/subscribe", "resources/unsubscribe"
 
 
@@ -63,7 +64,7 @@ async def listen(call: Call, service: Service, changes: Changes) -> Json:
             if listener.uris:
                 honoured["resourceSubscriptions"] = [uri for uri in uris if uri in listener.uris]
             params = {"_meta": meta, "notifications": honoured}
-            await call.outlet.relay(encode_notification("notifications/subscriptions/acknowledged", params))
+            await call.outlet.relay(encode_notification(ACKNOWLEDGED, params))
             listener.release()
             await trio.sleep_forever()
         finally:

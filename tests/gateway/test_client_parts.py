@@ -1,4 +1,4 @@
-"""The event-stream parser, mirrored headers, and whose question is whose."""
+"""The event-stream parser, mirrored headers, whose question is whose, and notices after a gap."""
 
 from types import SimpleNamespace
 
@@ -9,7 +9,9 @@ from trotline.failures import Unavailable
 from trotline_protocol import headers, revisions
 from trotline_protocol.client.callers import Callers
 from trotline_protocol.client.link import PendingRequest
+from trotline_protocol.client.notices import Notices
 from trotline_protocol.jsonrpc import RpcError
+from trotline_protocol.subscriptions import ACKNOWLEDGED
 from trotline_transports.links.events import Event, EventParser
 
 STREAM = "\ufeffdata: a\u2028潮\n\n: comment\n\n"
@@ -71,3 +73,13 @@ async def test_an_abandoned_calls_question_reaches_no_other_client(autojump_cloc
         await callers.asker()
     await trio.sleep(2)
     assert await callers.asker() is bobs
+
+
+def test_what_is_listened_for_again_is_announced_as_changed():
+    heard, honoured = [], {"toolsListChanged": True, "resourceSubscriptions": ["x://a", "x://b"]}
+    notices = Notices(lambda method, params: heard.append(params.get("uri", method)))
+    notices.receive(ACKNOWLEDGED, {"notifications": honoured})
+    assert heard == []
+    notices.forget("x://b")
+    notices.receive(ACKNOWLEDGED, {"notifications": honoured})
+    assert heard == ["notifications/tools/list_changed", "x://a"]

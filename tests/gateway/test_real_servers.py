@@ -119,6 +119,7 @@ async def test_a_remote_that_comes_late_and_restarts_keeps_its_subscriptions(tmp
         with remote():
             echoes = await fan_out(lambda n: client.text("far__echo", message=n), "abcdef", limit=6)
             assert echoes == [f"Echo: {n}" for n in "abcdef"]
-            await client.text("far__toggle-subscriber-updates")
-            notice = await client.next(lambda m: m.get("method") == "notifications/resources/updated")
-            assert notice["params"]["uri"] == uri
+            for _ in ("for the gap", "from the server"):
+                notice = await client.next(lambda m: m.get("method") == "notifications/resources/updated")
+                assert notice["params"]["uri"] == uri
+                await client.text("far__toggle-subscriber-updates")

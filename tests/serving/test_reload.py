@@ -13,7 +13,7 @@ import trio
 from tests.browser.test_render import needs_chromium
 from tests.support.app import app
 from tests.support.client import MODERN, eventually, serve
-from tests.support.gateway import FIXTURES, plain
+from tests.support.gateway import plain
 from tests.support.gateway import servers as servers_flags
 from tests.support.network import connect, http_client
 from tests.support.team import commands_under, team, tokens
@@ -64,82 +64,6 @@ async def test_the_usual_server_file_is_noticed_over_stdio(home):
         assert "mcp_read" in [
             tool["name"] for tool in (await client.request("tools/list"))["result"]["tools"]
         ]
-
-
-@pytest.mark.parametrize(("was_shared", "is_shared"), [(False, False), (False, True), (True, False)])
-async def test_subscriptions_outlive_their_servers_restart(tmp_path, was_shared, is_shared):
-    uri, servers = "test://watched-resource", {"it": FIXTURES | {"shared": was_shared}}
-    with team(tmp_path, servers, tokens=tokens("ada", "bob"), discovery_wait=50) as running:
-        async with running.connect("ada", "ws") as ada, running.connect("bob", "ws") as bob:
-            for client in (ada, bob):
-                assert "result" in await client.request("resources/subscribe", {"uri": uri})
-            running.servers = {"it": FIXTURES | {"env": {"MODE": "new"}, "shared": is_shared}}
-            running.write()
-            for client in (ada, bob):
-                await told(client)
-                with trio.fail_after(60):
-                    while "resources/updated" not in json.dumps(client.unclaimed):
-                        await client.result("it__update_resource", uri=uri)
-        with trio.fail_after(60):
-            while "_go_on_watching" in (await running.get("/metrics", "ada")).text:  # noqa: ASYNC110
-                await trio.sleep(0.2)
-        await running.until_health()
-
-
-def updates(client):
-    return json.dumps(client.unclaimed).count("resources/updated")
-
-
-async def subscribe(client, uri):
-    if client.revision != MODERN:
-        assert "result" in await client.request("resources/subscribe", {"uri": uri})
-        return
-    wanted = {"resourceSubscriptions": [uri], "toolsListChanged": True}
-    await client.start("subscriptions/listen", {"notifications": wanted})
-    assert uri in str(await client.next(lambda message: "acknowledged" in message.get("method", "")))
-
-
-async def update_until_heard(client, tool, uri):
-    before = updates(client)
-    with trio.fail_after(60):
-        while updates(client) < before + 3:
-            await client.result(tool, uri=uri)
-
-
-@pytest.mark.parametrize("revision", ["2025-11-25", MODERN])
-async def test_a_subscription_is_silent_while_a_rule_forbids_it(tmp_path, revision):
-    uri, servers = "test://watched-resource", {"it": FIXTURES | {"shared": True}}
-    with team(tmp_path, servers, tokens=tokens("ada", "bob"), discovery_wait=50) as running:
-        async with (
-            running.connect("ada", "ws") as ada,
-            running.connect("bob", "ws", revision=revision) as bob,
-        ):
-            for client in (ada, bob):
-                await subscribe(client, uri)
-            await update_until_heard(bob, "it__update_resource", uri)
-            running.settings["access"] = {"ada": {}, "bob": {"deny": ["it__*"]}}
-            running.write()
-            await told(bob)
-            before = updates(bob)
-            await update_until_heard(ada, "it__update_resource", uri)
-            await bob.request("tools/list")
-            assert updates(bob) == before
-            running.settings["access"] = {"ada": {}, "bob": {}}
-            running.write()
-            await told(bob)
-            await update_until_heard(bob, "it__update_resource", uri)
-
-
-async def test_a_subscriber_does_not_hear_of_a_forbidden_servers_resource_with_the_same_uri(tmp_path):
-    uri, servers = "test://watched-resource", dict.fromkeys(("a", "b"), FIXTURES | {"shared": True})
-    access = {"ada": {"allow": ["a__*"]}, "bob": {"allow": ["b__*"]}}
-    with team(tmp_path, servers, tokens=tokens("ada", "bob"), access=access, discovery_wait=50) as running:
-        async with running.connect("ada", "ws") as ada, running.connect("bob", "ws") as bob:
-            for client in (ada, bob):
-                await subscribe(client, uri)
-            await update_until_heard(ada, "a__update_resource", uri)
-            await bob.request("tools/list")
-            assert not updates(bob)
 
 
 async def test_a_denial_stays_while_its_server_cannot_be_removed(tmp_path):

@@ -18,7 +18,7 @@ from trotline.gateway.listing import fetch_listing
 from trotline.gateway.messages import Forward, Refresh, Watch
 from trotline_actors.actor import Actor, handles
 from trotline_actors.tasks import first_error, open_plain_nursery
-from trotline_protocol.changes import LISTS
+from trotline_protocol.changes import LISTS, UPDATED
 from trotline_protocol.client.client import PROBE_SECONDS, Client, open_client
 from trotline_protocol.client.legacy_tasks import task_only_tools
 from trotline_protocol.client.link import HttpRefusal, Silent
@@ -255,5 +255,5 @@ class ChildActor(Actor):
             self._child.changed.add(kind)
             self._notices += 1
             self._noticed.set()
-        elif method == "notifications/resources/updated" and isinstance(uri := params.get("uri"), str):
+        elif method == UPDATED and isinstance(uri := params.get("uri"), str):
             self._child.subscriptions.announce(uri)

@@ -50,9 +50,6 @@ class Instances:
     def take_over(self, old: "Instances") -> None:
         for owner, child in old.children.items():
             self.of(owner).take_over(child)
-            # The entry may have become shared, or ceased to be, so each watcher's instance is found anew.
-            for watcher, uri, alias in child.subscriptions.held():
-                self.of(watcher).subscriptions.resume(uri, alias)
 
     async def wind_down(self) -> None:
         """Each instance stops once the calls that have chosen it are over."""

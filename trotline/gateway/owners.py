@@ -8,11 +8,13 @@ import trio
 from msgspec.structs import replace
 
 from trotline.access.rights import EVERYTHING, Rights
+from trotline.access.rules import Rules
 from trotline.gateway.child import Child, ChildDependencies
 from trotline.gateway.entry import Entry, ServerFile
 from trotline.gateway.gateway import Gateway
 from trotline.gateway.identity import configuration_of, identity_of
 from trotline.gateway.instances import Instances
+from trotline.gateway.renewal import renew_subscriptions
 from trotline.gateway.spawning import Spawner
 from trotline.tool_names import BUILTIN
 from trotline_actors.tasks import open_plain_nursery, start_detached
@@ -190,11 +192,18 @@ async def open_gateways(
     builtins: Mapping[str, str],
     make_dependencies: Callable[[trio.Nursery], ChildDependencies],
     spawn: Spawner,
+    rules: Rules,
 ) -> AsyncIterator[Gateways]:
+    def gateway_of(owner: str, roles: frozenset[str]) -> Gateway:
+        return gateways.of(owner, rules.of(owner, roles))
+
     async with open_plain_nursery() as nursery:
         gateways = Gateways(file, builtins, dependencies := make_dependencies(nursery), spawn)
         try:
-            yield gateways
+            async with open_plain_nursery() as renewing:  # It ends first, or it might start a child again.
+                renewing.start_soon(renew_subscriptions, dependencies.changes, gateway_of)
+                yield gateways
+                renewing.cancel_scope.cancel()
         finally:
             with trio.CancelScope(shield=True):
                 await gateways.stop()

@@ -29,29 +29,31 @@ class Subscriptions:
         self._child, self._actor, self._changes, self._nursery = child, actor, changes, nursery
         self._aliases: dict[str, set[str]] = {}
         """For each of the server's own URIs, these are the ones that clients know."""
-
-    def held(self) -> list[tuple[str, str, str]]:
-        """Each has an owner who is subscribed, the server's own URI, and the URI that the owner knows."""
-        pairs = ((uri, alias) for uri, aliases in self._aliases.items() for alias in aliases)
-        return [(owner, uri, alias) for uri, alias in pairs for owner in self._owners(alias)]
+        self._adding = trio.Lock()
+        """Nobody may join a watch that the server has yet to accept."""
 
     async def add(self, uri: str, alias: str) -> None:
         """The resource's changes are announced under `alias`."""
-        if uri not in self._aliases:
-            await self._child.refresh()
-        if uri in self._aliases:
-            self._aliases[uri].add(alias)
-        elif len(self._aliases) >= _MAX_WATCHED:
-            cause = f"{_MAX_WATCHED} resources of {self._child.name} are being watched"
-            raise Busy(cause, "Unsubscribe from some")
-        else:
-            self._aliases[uri] = {alias}
-            await self._nursery.start(self._keep_watching, uri)
+        async with self._adding:
+            if uri not in self._aliases:
+                await self._child.refresh()
+            if uri in self._aliases:
+                self._aliases[uri].add(alias)
+            elif len(self._aliases) >= _MAX_WATCHED:
+                cause = f"{_MAX_WATCHED} resources of {self._child.name} are being watched"
+                raise Busy(cause, "Unsubscribe from some")
+            else:
+                self._aliases[uri] = {alias}
+                await self._nursery.start(self._keep_watching, uri)
 
     def resume(self, uri: str, alias: str) -> None:
-        if uri not in self._aliases:
+        """This takes over a subscription that has had no server for a while."""
+        if uri in self._aliases:
+            self._aliases[uri].add(alias)
+            self.announce(uri)
+        else:
+            self._aliases[uri] = {alias}
             start_detached(self._nursery, self._go_on_watching, uri)
-        self._aliases.setdefault(uri, set()).add(alias)
 
     def announce(self, uri: str) -> None:
         for alias in self._aliases.get(uri, ()):
@@ -80,14 +82,17 @@ class Subscriptions:
 
     async def _go_on_watching(self, uri: str) -> None:
         """Asking again is what restarts a child that has crashed, and resumes once a denial is lifted."""
+        child = self._child
         try:
-            while not self._child.is_retired and any(map(self._owners, self._aliases[uri])):
+            while not child.is_retired and self._has_subscribers(uri):
                 if self._is_wanted(uri):
-                    with suppress(Failure):
-                        await self._watch(uri, lambda: None)
+                    with suppress(Failure):  # It may have changed while nothing watched it.
+                        await self._watch(uri, partial(self.announce, uri))
                 await trio.sleep(1)
         finally:
-            del self._aliases[uri]
+            aliases = self._aliases.pop(uri)
+        for alias in aliases if child.is_retired else ():
+            self._changes.source_gone(alias, child.audience, child.name)
 
     async def _watch(self, uri: str, begun: Callable[[], None]) -> RpcError | None:
         return await self._actor.ask(Watch(uri, begun, partial(self._is_wanted, uri)))
@@ -97,5 +102,5 @@ class Subscriptions:
         is_heard = any(self._changes.hearers(each, child.audience, child.name) for each in aliases)
         return is_heard and not child.is_retired
 
-    def _owners(self, alias: str) -> set[str]:
-        return {each.principal for each in self._changes.subscribers(alias, self._child.audience)}
+    def _has_subscribers(self, uri: str) -> bool:
+        return any(self._changes.subscribers(alias, self._child.audience) for alias in self._aliases[uri])

@@ -13,6 +13,7 @@ from trotline_protocol.call import Call
 from trotline_protocol.changes import LISTS
 from trotline_protocol.client.legacy_tasks import TaskPeer
 from trotline_protocol.client.link import HttpRefusal, Link, SessionExpired, Shrink
+from trotline_protocol.client.notices import Notices
 from trotline_protocol.client.peer import OnNotice
 from trotline_protocol.client.roots import RootsRelay
 from trotline_protocol.client.tasks import follow_task
@@ -36,13 +37,14 @@ _MAX_PAGES = 1000
 
 
 class Client:
-    def __init__(self, peer: TaskPeer, info: Json, timeout: float) -> None:
+    def __init__(self, peer: TaskPeer, notices: Notices, info: Json, timeout: float) -> None:
         self.revision = ""
         self.capabilities: Json = {}
         self.instructions = ""
         self.task_only: frozenset[str] = frozenset()
         """These tools of a legacy server are called as tasks. Whoever lists the tools sets this."""
         self._peer = peer
+        self._notices = notices
         self._info = info
         self.timeout = timeout
         self._renewing = trio.Lock()
@@ -81,7 +83,7 @@ class Client:
                     self._renewed = trio.Event()
                     session.set()
                     for kind in LISTS:  # it has probably restarted, perhaps as a new version
-                        self._peer.on_notice(f"notifications/{kind}/list_changed", {})
+                        self._notices.list_changed(kind)
             return await self._request_legacy(method, params, call, shrink)
 
     def _request_legacy(
@@ -118,7 +120,10 @@ class Client:
         """Have the server announce a resource's changes, until this is cancelled."""
         if self.modern:
             task_status.started()
-            await self._listen({"resourceSubscriptions": [uri]})
+            try:
+                await self._listen({"resourceSubscriptions": [uri]})
+            finally:
+                self._notices.forget(uri)
         await self.request("resources/subscribe", {"uri": uri})
         task_status.started()
         while True:
@@ -129,6 +134,7 @@ class Client:
                 with suppress(RpcError):  # only a request reveals that the session is gone
                     await self.request("ping", {})
             await self.request("resources/subscribe", {"uri": uri})
+            self._notices.resource_updated(uri)
 
     async def unwatch(self, uri: str) -> None:
         if not self.modern:
@@ -269,9 +275,10 @@ async def open_client(
     to show that it is modern. With 0, legacy is tried first. Without `roots`, the server is offered none.
     """
     async with open_plain_nursery() as nursery:
-        peer = TaskPeer(name, link, nursery, on_notice, RootsRelay(roots, link.send) if roots else None)
+        notices, relay = Notices(on_notice), RootsRelay(roots, link.send) if roots else None
+        peer = TaskPeer(name, link, nursery, notices.receive, relay)
         await nursery.start(link.run, peer.receive)
-        client = Client(peer, info, timeout)
+        client = Client(peer, notices, info, timeout)
         try:
             await client._open(nursery, probe)
         except RpcError as error:

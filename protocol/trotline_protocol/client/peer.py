@@ -60,7 +60,7 @@ class Peer:
         self.name = name
         self.link = link
         self._nursery = nursery
-        self.on_notice = on_notice
+        self._on_notice = on_notice
         self.max_time = math.inf
         """The seconds that a request with a timeout may take, whatever its progress."""
         self.signs_of_life = 0
@@ -240,7 +240,7 @@ class Peer:
             if isinstance(asked := params.get("requestId"), int | str) and asked in self._questions:
                 self._questions[asked].cancel()
         else:
-            self.on_notice(method, params)
+            self._on_notice(method, params)
 
     async def _list_roots(
         self,
