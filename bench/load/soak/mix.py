@@ -90,8 +90,8 @@ class Mix:
             return Request(kind, mark, "hit_count", _call(kind))
         if kind in CHILDREN:
             return Request(kind, mark, mark, _call(f"{kind}__echo", words=mark), needs=(kind,))
-        if kind == "denied":
-            return Request(kind, mark, mark, _call(DENIED), expects="unknown_tool")
+        if kind == "denied":  # After a reload, the name is looked up in a server that is still starting.
+            return Request(kind, mark, mark, _call(DENIED), needs=("legacy",), expects="unknown_tool")
         if kind == "sql":
             return self.sql()
         if kind in CONVERSATIONS:
