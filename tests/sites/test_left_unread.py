@@ -1,5 +1,6 @@
 """A page is not passed over as a copy, a repeat or a move when it is none."""
 
+from itertools import count
 from secrets import token_hex
 
 import pytest
@@ -186,6 +187,52 @@ async def test_a_site_is_not_complete_while_a_page_may_hide_among_files(web, hom
     assert {len(web.seen(place)) for place in files} == {1} and len(web.seen("/docs/p19")) == 2
 
 
+async def test_a_download_is_not_fetched_whole_where_it_redirects_to(web):
+    def endless(visit):
+        visit.begin(content_type="application/zip", content_length=1 << 40)
+        visit.hang()
+
+    numbers = count()
+    web.serve("/", page("Front", links=["all.zip", "Node.js"]))
+    web.serve("/all.zip", "", 302, location=web.serve("/blob", endless))
+    web.serve("/Node.js", "", 301, location=web.serve("/node", story(1)))
+    assert counts(await crawl(web.base)) == (2, 2, True)
+    web.serve("/blob", lambda visit: visit.reply("", 302, location=f"/blob?n={next(numbers)}"))
+    assert not (await crawl(web.base, fresh=True))["complete"] and next(numbers) < 10
+
+
+async def test_a_page_that_is_named_like_a_file_and_refuses_once_is_kept(web):
+    web.serve("/", page("Front", links=[web.serve("/Node.js", story(1))]))
+    assert counts(await crawl(web.base)) == (2, 2, True)
+    web.serve("/Node.js", "", 403)
+    assert counts(await crawl(web.base, fresh=True)) == (2, 2, False)
+
+
+@pytest.mark.parametrize("status", [200, 404])
+async def test_files_and_refreshes_do_not_starve_each_other(status, web, home):
+    web.serve("/", page("Front", links=[*(f"p{n}" for n in range(30)), *(f"f/{n}.png" for n in range(40))]))
+    web.serve("/p*", lambda visit: visit.reply(story(visit.seen.place[2:])))
+    web.serve("/f/*", b"\x89PNG", status, content_type="image/png")
+    async with app(allow_private=True, site_timeout=200) as services:
+        for _ in range(9):
+            answer = await ask(services, url=web.base, max_pages=31)
+            change_index(home, "UPDATE pages SET due = 1 WHERE state != 'left'")
+        assert counts(answer) == (31, 31, True)
+        before = len(fetched(web))
+        await ask(services, url=web.base, max_pages=31)
+    assert len({place for place in fetched(web)[before:] if not place.endswith(".png")}) == 31
+
+
+async def test_a_run_of_copies_with_a_cursor_like_a_token_is_not_complete(web):
+    def serve(visit):
+        n = int(visit.seen.query["after"][-4:])
+        visit.reply(story(n if n > 40 else min(n, 3), [f"/log?after=5f0c9a7e3b1d{n + 1:04}"]))
+
+    web.serve("/", page("Front", links=["/log?after=5f0c9a7e3b1d0000"]))
+    web.serve("/log", serve)
+    assert not (await crawl(web.base))["complete"]
+
+
 def serve_feed(web, place, posts):
     entries = (f'<entry><link href="{web.serve(f"/blog/{n}", story(n))}"/></entry>' for n in range(posts))
     web.serve(place, f"<feed>{''.join(entries)}</feed>", content_type="application/atom+xml")
@@ -207,8 +254,8 @@ async def test_a_linked_feed_gives_its_posts_whatever_its_name(place, web):
 async def test_an_announced_feed_gives_its_posts_and_later_ones(place, announcer, web):
     web.serve("/blog/", page("Front", links=["about"]))
     web.serve(announcer, announcing(place))
-    for count in (2, 3):
-        posts = serve_feed(web, place, count)
+    for total in (2, 3):
+        posts = serve_feed(web, place, total)
         answer = await crawl(f"{web.base}/blog/", fresh=True)
         assert answer["complete"] and posts <= set(paths(answer))
 

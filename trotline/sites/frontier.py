@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from trotline.fetch.actions import by_address
 from trotline.sites import discovery, kin, ordering, parameters, traps
-from trotline.sites.addresses import is_listed_under, split_query
+from trotline.sites.addresses import file_suffix, is_listed_under, split_query
 from trotline.sites.discovery import MOST_ADDRESSES, Lead, Listing
 from trotline.sites.index import Scope
 from trotline.sites.traps import Novelty
@@ -25,7 +25,10 @@ MOST_LISTINGS = 1000
 _TRIES_OF_A_LISTING = 2
 _LASTMOD_TRUSTED_FOR = 30 * 86400
 """Some sitemaps never change a page's date."""
-_COLUMNS = "pages.id, path, depth, series, validators, state, headers, failures"
+_REDIRECTS_OF_A_FILE = 5
+_SEEMS_FILE = "(problem = 'file' OR coalesce(kin, '') LIKE '.%')"
+"""The key of a file's kin begins with its suffix."""
+_COLUMNS = "pages.id, path, depth, series, validators, state, headers, failures, problem"
 
 
 class Waiting(NamedTuple):
@@ -38,6 +41,12 @@ class Waiting(NamedTuple):
     state: str
     headers: str
     failures: int
+    problem: str
+
+    @property
+    def seems_file(self) -> bool:
+        """It is named like a picture or a download, or an address that is has led to it."""
+        return self.problem == "file" or bool(file_suffix(self.path))
 
     @property
     def conditions(self) -> dict[str, str]:
@@ -228,6 +237,15 @@ def add_leads(
     ordering.keep_links(file, scope, source.id, paths)
 
 
+def add_files(file: Transaction, scope: Scope, leads: Sequence[Lead], source: Waiting) -> None:
+    """A download may redirect to an address that is named like a page, which must not be fetched whole."""
+    problem = "file" if source.series < _REDIRECTS_OF_A_FILE else "trap"
+    for lead in (each for each in leads if not find(file, scope, each.path)):
+        _add(file, scope, lead, source.depth, problem=problem)
+        statement = "UPDATE pages SET series = ? WHERE host = ? AND path = ?"
+        file.execute(statement, source.series + 1, scope.host, lead.path)
+
+
 def _why_left(file: Transaction, scope: Scope, source: str, path: str, novelty: Novelty) -> str:
     """A copy's links lead to more copies if they only repeat its folder or carry a new session.
 
@@ -235,9 +253,10 @@ def _why_left(file: Transaction, scope: Scope, source: str, path: str, novelty: 
     """
     if novelty != Novelty.NONE:
         return "trap"
-    if parameters.has_token(path):
-        return "repeat"
     bare, fields = split_query(path)
+    if tokens := [name for name in fields if parameters.is_token(fields[name])]:
+        is_cursor = any(parameters.has_mattered(file, scope, bare, name) for name in tokens)
+        return "trap" if is_cursor else "repeat"
     other = fields and bare != split_query(source)[0] and find(file, scope, bare)
     if other and other.state in ("new", "read", "unstored"):
         return "unsure"
@@ -359,7 +378,7 @@ def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]
 
     Hubs that are due come first, since they show what was added. After the new pages come the others that are
     due, with the longest wait first, so that each gets its turn. What seems to be a picture or a download
-    comes last. None is claimed.
+    shares that turn until it has been checked, and then comes last. None is claimed.
     """
     free = f"{scope.where} AND NOT EXISTS (SELECT 1 FROM claims WHERE host = pages.host AND address = path)"
     found, most = dict[int, Waiting](), wanted.most
@@ -369,7 +388,12 @@ def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]
             query = f"SELECT {_COLUMNS} FROM {source} AND {free} ORDER BY {order} LIMIT ?"
             found.update({row[0]: Waiting(*row) for row in file.rows(query, value, *scope.values, limit)})
 
-    is_due = "state NOT IN ('new', 'left') AND problem != 'file' AND due <= ?"
+    def take_files(state: str, limit: int) -> None:
+        files = f"pages INDEXED BY pages_by_state WHERE state = '{state}' AND {_SEEMS_FILE}"
+        take(f"{files} AND (due <= ? OR (state, problem) = ('left', 'file'))", "path", wanted.since, limit)
+
+    is_due = f"(state IN ('read', 'unstored') OR (state IN ('skipped', 'failed') AND NOT {_SEEMS_FILE}))"
+    is_due += " AND due <= ?"
     hubs = f"pages INDEXED BY pages_by_hub WHERE is_hub AND {is_due}"
     take(hubs, "depth, asked_at", wanted.since, wanted.hubs)
     if wanted.words:
@@ -377,15 +401,16 @@ def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]
         matching = f"{leads} CROSS JOIN pages ON id = {leads}.rowid WHERE {leads} MATCH ? AND +state = 'new'"
         take(matching, "rank", any_of(wanted.words), most - most // 6)
     take("pages INDEXED BY pages_by_depth WHERE state = 'new' AND due <= ?", "depth, id", wanted.since, most)
+    is_explored = not kin.has_new(file, scope)  # A page that is being read may lead to more.
+    for state in ("left", "failed") if is_explored else ():
+        take_files(state, (most + 2) // 3)
     take(f"pages INDEXED BY pages_by_turn WHERE {is_due}", "asked_at, id", wanted.since, most)
     if len(found) < most:  # Another server may have read these into its own memory.
         lacking = """pages INDEXED BY pages_by_state WHERE state = 'unstored' AND NOT failures
                      AND path NOT IN (SELECT value FROM json_each(?))"""
         take(lacking, "path", json.dumps(list(wanted.held)), most)
-    if not (found or kin.has_new(file, scope)):  # A page that is being read may lead to more.
-        files = "pages INDEXED BY pages_by_state WHERE problem = 'file' AND"
-        take(f"{files} state = ?", "path", "left", most)
-        take(f"{files} state = 'skipped' AND due <= ?", "path", wanted.since, most)
+    for state in ("left", "failed", "skipped") if is_explored else ():
+        take_files(state, most)
     return list(found.values())[:most]
 
 

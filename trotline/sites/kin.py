@@ -25,6 +25,7 @@ IS_SPARED = "(state = 'left' AND problem IN ('alike', 'sampled', 'unsure', 'file
 _FILES_TRIED = 3
 _MOST_IN_VAIN = 8
 """No more of one kin are asked for once so many were gone or failed."""
+_MOST_COUNTED = 200
 _NEIGHBOURS = 4
 _MOST_COMPARED = 20
 
@@ -181,7 +182,7 @@ def _is_spare(file: Transaction, scope: Scope, kin: _Kin, path: str) -> bool:
                   SELECT path, state, problem FROM pages WHERE host = ?1 AND path = ?2 AND state != 'left'"""
     telling, total = file.row(
         f"""SELECT total(state IN ('new', 'read', 'unstored') OR problem IN ('copy', 'file')), count(*)
-            FROM ({members}) WHERE path != ?3""",
+            FROM ({members} LIMIT {_MOST_COUNTED}) WHERE path != ?3""",
         *(scope.host, kin.key, path),
     )
     if telling < kin.wanted:

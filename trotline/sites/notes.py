@@ -37,7 +37,7 @@ _PRESUMED = {
     ("left", "repeat"): "Taken for copies, as they only repeat the folder or the session of a copy: "
     "{}, such as {}.",
     UNCHECKED: "Not checked yet, being named like pictures or downloads: {}, such as {}. "
-    "They come after all pages. Call again to see whether any is a page.",
+    "They come after all new pages. Call again to see whether any is a page.",
 }
 
 

@@ -71,14 +71,18 @@ def use_of(file: Transaction, scope: Scope, name: str) -> Use:
 def verdict_on(file: Transaction, scope: Scope, bare: str, name: str) -> Verdict:
     if not (here := values_tried(file, scope, bare, name)) and not is_idle_on_host(file, scope, name):
         return Verdict.COUNTS
-    query = "SELECT 1 FROM parameters WHERE host = ? AND name = ? AND matters = 1 AND bare = ?"
-    if file.row(query, scope.host, name, bare):
+    if has_mattered(file, scope, bare, name):
         return Verdict.COUNTS
     if not here:
         return Verdict.IDLE_ELSEWHERE
     if is_idle_on_host(file, scope, name):
         return Verdict.IDLE
     return Verdict.IDLE_HERE if here >= _VALUES_OF_A_PATH else Verdict.COUNTS
+
+
+def has_mattered(file: Transaction, scope: Scope, bare: str, name: str) -> bool:
+    query = "SELECT 1 FROM parameters WHERE host = ? AND name = ? AND matters = 1 AND bare = ?"
+    return bool(file.row(query, scope.host, name, bare))
 
 
 def is_idle_on_host(file: Transaction, scope: Scope, name: str) -> bool:

@@ -10,7 +10,7 @@ import msgspec
 from trotline.sites import kin, parameters
 from trotline.sites.discovery import Lead
 from trotline.sites.entries import IndexedPage
-from trotline.sites.frontier import Waiting, add_leads, novelty_with_links
+from trotline.sites.frontier import Waiting, add_files, add_leads, novelty_with_links
 from trotline.sites.index import PIECE_BITS, Scope, narrowest, piece_ids, remove_host
 from trotline.sites.novelty import Gist, novelty_of
 from trotline.sites.traps import Novelty
@@ -124,7 +124,10 @@ def record_skipped(file: Transaction, scope: Scope, page: int, problem: str, ttl
 def record_moved(file: Transaction, scope: Scope, page: Waiting, leads: list[Lead], ttl: float) -> None:
     """It leads to another address, which is no further from the start."""
     record_skipped(file, scope, page.id, "redirect", ttl)
-    add_leads(file, scope, leads, page._replace(depth=page.depth - 1), Novelty.LITTLE)
+    if page.seems_file:
+        add_files(file, scope, leads, page)
+    else:
+        add_leads(file, scope, leads, page._replace(depth=page.depth - 1), Novelty.LITTLE)
 
 
 def record_failed(file: Transaction, scope: Scope, page: Waiting, problem: str) -> None:

@@ -28,7 +28,7 @@ from trotline.reader.reading import begin
 from trotline.reader.source import Source
 from trotline.settings.part import Part
 from trotline.sites import frontier, gates, kin, recording
-from trotline.sites.addresses import file_suffix, split_query
+from trotline.sites.addresses import split_query
 from trotline.sites.counting import Counts, count
 from trotline.sites.discovery import leads_to, without_text
 from trotline.sites.entries import IndexedPage
@@ -137,7 +137,7 @@ class Visitor:
         return dict([freshness.NO_CACHE] * self.fresh)
 
     async def fetch(self, page: Waiting) -> Response:
-        url, types = self.scope.site.origin + page.path, _PAGE_TYPES * bool(file_suffix(page.path))
+        url, types = self.scope.site.origin + page.path, _PAGE_TYPES * page.seems_file
         return await self.using.fetch(
             url, self.trusted, page.conditions | self.headers, types, sign_in=self.scope.sign_in
         )
@@ -152,8 +152,8 @@ class Visitor:
                 await index.write(recording.record_unchanged, page.id, self._reuse(unchanged))
             else:  # It must be read into memory.
                 await index.write(recording.record_unstored, scope, page.id, "", 0)
-        elif file_suffix(page.path) and self._is_file(response):
-            ttl = settings.site_ttl * _TTLS_OF_A_FILE
+        elif page.seems_file and self._is_file(page, response):
+            ttl = settings.site_ttl * (_TTLS_OF_A_FILE if response.status == 200 else 1)
             await index.write(recording.record_skipped, scope, page.id, "file", ttl)
         elif target := moved_to(response):
             target = target if "#" in target else target + route  # A browser keeps it too.
@@ -192,12 +192,15 @@ class Visitor:
             await index.write(frontier.add_leads, scope, leads, page, Novelty.LITTLE)
         await index.write(recording.record_failed, scope, page, gates.LOGIN)
 
-    def _is_file(self, response: Response) -> bool:
-        """Downloads are often kept on another host, or closed to robots."""
+    def _is_file(self, page: Waiting, response: Response) -> bool:
+        """Downloads are often kept on another host, or closed to robots. So may a page be, for a while."""
+        was_page = page.state in ("read", "unstored")
         if target := moved_to(response):
-            return self.scope.site.path_of(target) is None
+            return not was_page and self.scope.site.path_of(target) is None
+        if response.status in (401, 403):
+            return not was_page
         is_page = any(each in response.headers.get("content-type", "").lower() for each in _PAGE_TYPES)
-        return response.status in (401, 403) or (response.status == 200 and not is_page)
+        return response.status == 200 and not is_page
 
     async def _record_route(self, page: Waiting, response: Response) -> None:
         if not await self.using.workers.run(shows_routes, response):
