@@ -32,8 +32,8 @@ class Listener:
         self.principal = principal
         self.roles: frozenset[str] = frozenset()
         self.uris: set[str] = set()
-        self.adrift: set[str] = set()
-        """These of its URIs have lost their source, so nothing announces their changes."""
+        self.adrift: dict[str, tuple[str, str]] = {}
+        """These of its URIs have lost their source. Each has that source's name, and its URI there."""
         self.withheld: set[tuple[str, str]] = set()
         """These URIs changed, at these sources, while it had no right to know."""
         self._outlet = outlet
@@ -107,11 +107,12 @@ class Changes:
         for listener in self._of(principal):
             self._offer(listener, uri, source)
 
-    def source_gone(self, uri: str, principal: str | None, source: str) -> None:
+    def source_gone(self, uri: str, principal: str | None, source: str, own_uri: str) -> None:
         """It counts as a change, since a read would now give something else, or fail."""
         self.resource_updated(uri, principal, source)
         for listener in self.subscribers(uri, principal):
-            listener.adrift.add(uri)
+            listener.adrift[uri] = source, own_uri
+            listener.withheld.discard((uri, source))  # Later rules may say nothing of that name.
         self._stirred.set()
 
     async def next_adrift(self) -> list[Listener]:
@@ -119,7 +120,7 @@ class Changes:
         await self._stirred.wait()
         self._stirred = trio.Event()
         for listener in self._listeners:
-            listener.adrift &= listener.uris
+            listener.adrift = {uri: gone for uri, gone in listener.adrift.items() if uri in listener.uris}
         return [listener for listener in self._listeners if listener.adrift]
 
     def subscribers(self, uri: str, principal: str | None) -> list[Listener]:

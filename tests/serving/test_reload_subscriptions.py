@@ -9,6 +9,7 @@ import trio
 from tests.serving.test_reload import told
 from tests.support.client import MODERN, eventually
 from tests.support.gateway import FIXTURES
+from tests.support.isolation import ROOT
 from tests.support.team import team, tokens
 
 URI = "test://watched-resource"
@@ -91,6 +92,41 @@ async def test_a_subscription_does_not_follow_its_server_to_a_forbidden_name(tmp
             assert not updates(bob)
 
 
+async def test_a_subscriber_waits_for_a_server_that_cannot_start_at_first(tmp_path):
+    """Meanwhile a read would go to another server that has the URI."""
+    folder, other = tmp_path / "later", FIXTURES | {"shared": True}
+    entries = {"it": FIXTURES, "other": other}
+    with team(tmp_path, entries, tokens=tokens("ada"), discovery_wait=50) as running:
+        async with running.connect("ada", "ws") as ada:
+            await subscribe(ada, URI)
+            running.servers = {
+                "it": FIXTURES | {"cwd": str(folder), "env": {"PYTHONPATH": str(ROOT)}},
+                "other": other,
+            }
+            running.write()
+            await heard(ada)
+            assert "does not exist" in await ada.failure("it__update_resource", uri=URI)
+            folder.mkdir()
+            await heard(ada)
+            await update_until_heard(ada, "it__update_resource", URI)
+
+
+async def test_a_denied_subscriber_hears_nothing_of_a_renaming(tmp_path):
+    shared = FIXTURES | {"shared": True}
+    with team(tmp_path, {"old": shared}, tokens=tokens("ada", "bob"), discovery_wait=50) as running:
+        async with running.connect("ada", "ws") as ada, running.connect("bob", "ws") as bob:
+            for client in (ada, bob):
+                await subscribe(client, URI)
+            for name in ("old", "new"):
+                running.servers = {name: shared}
+                running.settings["access"] = {"ada": {}, "bob": {"deny": [f"{name}__*"]}}
+                running.write()
+                await told(ada)
+                await update_until_heard(ada, f"{name}__update_resource", URI)
+            await bob.request("tools/list")
+            assert not updates(bob)
+
+
 async def test_a_subscriber_hears_of_what_a_crash_may_have_changed(tmp_path):
     with team(tmp_path, {"it": FIXTURES}, tokens=tokens("ada"), discovery_wait=50) as running:
         async with running.connect("ada", "ws") as ada:
@@ -132,6 +168,10 @@ async def test_a_subscriber_does_not_hear_of_a_forbidden_servers_resource_with_t
         async with running.connect("ada", "ws") as ada, running.connect("bob", "ws") as bob:
             for client in (ada, bob):
                 await subscribe(client, URI)
+            await update_until_heard(ada, "a__update_resource", URI)
+            running.servers = entries | {"a": entries["a"] | {"env": {"MODE": "new"}}}
+            running.write()
+            await told(ada)
             await update_until_heard(ada, "a__update_resource", URI)
             await bob.request("tools/list")
             assert not updates(bob)

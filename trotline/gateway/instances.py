@@ -51,6 +51,11 @@ class Instances:
         for owner, child in old.children.items():
             self.of(owner).take_over(child)
 
+    def retire(self) -> None:
+        self.is_retired = True
+        for child in self.children.values():
+            child.subscriptions.end()
+
     async def wind_down(self) -> None:
         """Each instance stops once the calls that have chosen it are over."""
 

@@ -169,7 +169,7 @@ class Gateways:
 
     def _retire(self, instances: Instances) -> None:
         if not instances.is_retired:
-            instances.is_retired = True
+            instances.retire()
             start_detached(self._dependencies.nursery, self._wind_down, instances)
 
     async def _wind_down(self, instances: Instances) -> None:

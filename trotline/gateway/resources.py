@@ -76,8 +76,11 @@ class Resources:
         found = await self.find(uri)
         return (*found, Item.resources_of(found[0].name)) if found else None
 
-    async def find(self, uri: str) -> tuple[Child, str] | None:
-        """The child, and its own URI for the resource or template."""
+    def server_named(self, name: str) -> Child | None:
+        return self._children.get(name)
+
+    async def find(self, uri: str, *, may_guess: bool = True) -> tuple[Child, str] | None:
+        """The child, and its own URI for the resource or template. A guess goes by the scheme alone."""
         if parts := taken_apart(uri):
             return (named, parts[1]) if (named := self._children.get(parts[0])) else None
         if linking := self._children.get(self._linked.get(uri, "")):
@@ -91,12 +94,13 @@ class Resources:
         owners = [child for child, own in (*known, *templates) if own == uri] or [
             child for child, template in templates if fits(template, uri)
         ]
+        if owners or not may_guess:
+            return (owners[0], uri) if owners else None
         scheme = uri.partition(":")[0] + ":"
         same_scheme = {child for child, own in (*known, *templates) if own.startswith(scheme)}
         if scheme == "skill:":  # A server need not list its skills' files.
             same_scheme |= set(await self.with_skills())
-        owners = owners or list(same_scheme if len(same_scheme) == 1 else ())
-        return (owners[0], uri) if owners else None
+        return (same_scheme.pop(), uri) if len(same_scheme) == 1 else None
 
     async def _load(self) -> None:
         await self._gateway.load(child for child in self._children.values() if not child.builtin)

@@ -29,31 +29,41 @@ class Subscriptions:
         self._child, self._actor, self._changes, self._nursery = child, actor, changes, nursery
         self._aliases: dict[str, set[str]] = {}
         """For each of the server's own URIs, these are the ones that clients know."""
-        self._adding = trio.Lock()
-        """Nobody may join a watch that the server has yet to accept."""
+        self._pending: dict[str, trio.Event] = {}
+        """The server has yet to accept these, so nobody may count on them."""
 
     async def add(self, uri: str, alias: str) -> None:
         """The resource's changes are announced under `alias`."""
-        async with self._adding:
-            if uri not in self._aliases:
-                await self._child.refresh()
-            if uri in self._aliases:
-                self._aliases[uri].add(alias)
-            elif len(self._aliases) >= _MAX_WATCHED:
-                cause = f"{_MAX_WATCHED} resources of {self._child.name} are being watched"
-                raise Busy(cause, "Unsubscribe from some")
-            else:
-                self._aliases[uri] = {alias}
-                await self._nursery.start(self._keep_watching, uri)
-
-    def resume(self, uri: str, alias: str) -> None:
-        """This takes over a subscription that has had no server for a while."""
+        if uri not in self._aliases:
+            await self._child.refresh()
+        await self._wait_for_answer(uri)
         if uri in self._aliases:
             self._aliases[uri].add(alias)
-            self.announce(uri)
-        else:
+            return
+        if len(self._aliases) >= _MAX_WATCHED:
+            cause = f"{_MAX_WATCHED} resources of {self._child.name} are being watched"
+            raise Busy(cause, "Unsubscribe from some")
+        self._aliases[uri], self._pending[uri] = {alias}, trio.Event()
+        try:
+            await self._nursery.start(self._keep_watching, uri)
+        finally:
+            self._pending.pop(uri).set()
+
+    async def resume(self, uri: str, alias: str, *, is_guess: bool = False) -> None:
+        """This takes over a subscription whose server has gone. A guess is dropped if it is refused."""
+        await self._wait_for_answer(uri)
+        if uri not in self._aliases:
             self._aliases[uri] = {alias}
-            start_detached(self._nursery, self._go_on_watching, uri)
+            start_detached(self._nursery, self._go_on_watching, uri, is_guess)
+        elif alias not in self._aliases[uri]:
+            self._aliases[uri].add(alias)
+            self._changes.resource_updated(alias, self._child.audience, self._child.name)
+
+    def end(self) -> None:
+        """Call it before the rules change, since the new ones may say nothing of this server."""
+        for uri, aliases in self._aliases.items():
+            while aliases:
+                self._changes.source_gone(aliases.pop(), self._child.audience, self._child.name, uri)
 
     def announce(self, uri: str) -> None:
         for alias in self._aliases.get(uri, ()):
@@ -80,19 +90,23 @@ class Subscriptions:
         await trio.sleep(1)
         await self._go_on_watching(uri)
 
-    async def _go_on_watching(self, uri: str) -> None:
+    async def _go_on_watching(self, uri: str, is_guess: bool = False) -> None:
         """Asking again is what restarts a child that has crashed, and resumes once a denial is lifted."""
-        child = self._child
         try:
-            while not child.is_retired and self._has_subscribers(uri):
+            while not self._child.is_retired and self._has_subscribers(uri):
                 if self._is_wanted(uri):
                     with suppress(Failure):  # It may have changed while nothing watched it.
-                        await self._watch(uri, partial(self.announce, uri))
+                        if await self._watch(uri, partial(self.announce, uri)) and is_guess:
+                            return
                 await trio.sleep(1)
+            if self._child.is_retired:  # Somebody may have subscribed as it was replaced.
+                self.end()
         finally:
-            aliases = self._aliases.pop(uri)
-        for alias in aliases if child.is_retired else ():
-            self._changes.source_gone(alias, child.audience, child.name)
+            del self._aliases[uri]
+
+    async def _wait_for_answer(self, uri: str) -> None:
+        while uri in self._pending:
+            await self._pending[uri].wait()
 
     async def _watch(self, uri: str, begun: Callable[[], None]) -> RpcError | None:
         return await self._actor.ask(Watch(uri, begun, partial(self._is_wanted, uri)))
