@@ -223,10 +223,11 @@ async def test_files_and_refreshes_do_not_starve_each_other(status, web, home):
     assert len({place for place in fetched(web)[before:] if not place.endswith(".png")}) == 31
 
 
-async def test_a_run_of_copies_with_a_cursor_like_a_token_is_not_complete(web):
+@pytest.mark.parametrize("first_copy", [0, 3])
+async def test_a_run_of_copies_with_a_cursor_like_a_token_is_not_complete(first_copy, web):
     def serve(visit):
         n = int(visit.seen.query["after"][-4:])
-        visit.reply(story(n if n > 40 else min(n, 3), [f"/log?after=5f0c9a7e3b1d{n + 1:04}"]))
+        visit.reply(story(n if n > 40 else min(n, first_copy), [f"/log?after=5f0c9a7e3b1d{n + 1:04}"]))
 
     web.serve("/", page("Front", links=["/log?after=5f0c9a7e3b1d0000"]))
     web.serve("/log", serve)

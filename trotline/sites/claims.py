@@ -10,8 +10,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from trotline.sites import frontier, kin
-from trotline.sites.frontier import Waiting, Wanted
+from trotline.sites.frontier import Waiting
 from trotline.sites.index import Scope
+from trotline.sites.turns import Wanted, next_pages
 from trotline.storage.database import Transaction
 
 LIFETIME = 8.0
@@ -39,7 +40,7 @@ def take_pages(file: Transaction, scope: Scope, holder: Holder, wanted: Wanted) 
     """Also says whether another crawl is reading a page of the site, which may lead to more."""
     renew(file, holder)
     kin.settle(file, scope)
-    pages = [page for page in frontier.next_pages(file, scope, wanted) if page.path not in holder.addresses]
+    pages = [page for page in next_pages(file, scope, wanted) if page.path not in holder.addresses]
     _claim(file, holder, [page.path for page in pages])
     query = f"""SELECT 1 FROM claims CROSS JOIN pages ON pages.host = claims.host AND path = address
                 WHERE claims.host = ? AND holder != ? AND {scope.where}"""

@@ -18,9 +18,10 @@ from trotline.fetch.urls import parse_url
 from trotline.sites import claims, frontier, gates, recording
 from trotline.sites.claims import Holder
 from trotline.sites.discovery import Listing, guessed_listings, read_listing
-from trotline.sites.frontier import Waiting, Wanted
+from trotline.sites.frontier import Waiting
 from trotline.sites.index import Removed, make_room
 from trotline.sites.pacing import AT_ONCE, MustWait, Pace
+from trotline.sites.turns import Wanted
 from trotline.sites.visiting import Visitor, for_pages, moved_to
 from trotline_actors.progress import Progress, progress_sink
 from trotline_actors.tasks import open_plain_nursery, time_limit

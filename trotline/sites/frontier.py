@@ -1,4 +1,4 @@
-"""The addresses that the index knows, and which of them to read next. Each function is one transaction.
+"""The addresses that the index knows. Each function is one transaction.
 
 A page's state is `new`, `read`, `failed` (it will be tried again), `skipped` (it is gone, forbidden, a copy
 or no document), `left` (it looks like a trap or an action, or others of its kin showed that it is not worth
@@ -26,9 +26,7 @@ _TRIES_OF_A_LISTING = 2
 _LASTMOD_TRUSTED_FOR = 30 * 86400
 """Some sitemaps never change a page's date."""
 _REDIRECTS_OF_A_FILE = 5
-_SEEMS_FILE = "(problem = 'file' OR coalesce(kin, '') LIKE '.%')"
-"""The key of a file's kin begins with its suffix."""
-_COLUMNS = "pages.id, path, depth, series, validators, state, headers, failures, problem"
+COLUMNS = "pages.id, path, depth, series, validators, state, headers, failures, problem"
 
 
 class Waiting(NamedTuple):
@@ -227,7 +225,7 @@ def add_leads(
         is_trap = traps.is_trap(source.path, lead.path, novelty, series, source.depth) or (
             series and _variants(file, scope, lead.path) >= traps.MOST_VARIANTS
         )
-        problem = _why_left(file, scope, source.path, lead.path, novelty) if is_trap else ""
+        problem = _why_left(file, scope, source.path, lead.path, novelty, paths) if is_trap else ""
         _add(file, scope, lead, source.depth + 1, series, problem)
     if feeds := [each.path for each in leads if each.is_feed and not scope.site.holds(each.path)]:
         _add_listings(file, scope, [scope.site.origin + path for path in feeds], is_feed=True)
@@ -246,19 +244,22 @@ def add_files(file: Transaction, scope: Scope, leads: Sequence[Lead], source: Wa
         file.execute(statement, source.series + 1, scope.host, lead.path)
 
 
-def _why_left(file: Transaction, scope: Scope, source: str, path: str, novelty: Novelty) -> str:
+def _why_left(file: Transaction, scope: Scope, source: str, path: str, novelty: Novelty, links: str) -> str:
     """A copy's links lead to more copies if they only repeat its folder or carry a new session.
 
     Other links may not: a run of items that have gone may end, and a language is passed on to real pages.
+    A session differs from a cursor in being on several of the source's `links`, or on a known page.
     """
     if novelty != Novelty.NONE:
         return "trap"
     bare, fields = split_query(path)
+    plain = find(file, scope, bare)
+    is_real = plain and plain.state in ("new", "read", "unstored")
     if tokens := [name for name in fields if parameters.is_token(fields[name])]:
-        is_cursor = any(parameters.has_mattered(file, scope, bare, name) for name in tokens)
-        return "trap" if is_cursor else "repeat"
-    other = fields and bare != split_query(source)[0] and find(file, scope, bare)
-    if other and other.state in ("new", "read", "unstored"):
+        if any(parameters.has_mattered(file, scope, bare, name) for name in tokens):
+            return "trap"
+        return "repeat" if is_real or all(links.count(fields[name]) > 1 for name in tokens) else "trap"
+    if is_real and fields and bare != split_query(source)[0]:
         return "unsure"
     return "repeat" if traps.loops(path, novelty) else "trap"
 
@@ -321,7 +322,7 @@ def _add(
 
 
 def find(file: Transaction, scope: Scope, path: str) -> Waiting | None:
-    row = file.row(f"SELECT {_COLUMNS} FROM pages WHERE host = ? AND path = ?", scope.host, path)
+    row = file.row(f"SELECT {COLUMNS} FROM pages WHERE host = ? AND path = ?", scope.host, path)
     return row and Waiting(*row)
 
 
@@ -360,63 +361,3 @@ def map_after(
     query = """SELECT pages.id, pages.path, title FROM json_each(?) CROSS JOIN pages ON pages.id = value
                WHERE host = ? AND state NOT IN ('skipped', 'left') LIMIT ?"""
     return file.rows(query, json.dumps(rest), scope.host, most)
-
-
-class Wanted(NamedTuple):
-    words: Sequence[str]
-    since: float
-    """The crawl began then. What came due later is for the next."""
-    most: int
-    hubs: int
-    """So many of them may be pages that list others, taken out of their turn."""
-    held: Collection[str]
-    """This process has these `no-store` pages."""
-
-
-def next_pages(file: Transaction, scope: Scope, wanted: Wanted) -> list[Waiting]:
-    """Mostly those that match the words best, and some near the top, whose links describe many others.
-
-    Hubs that are due come first, since they show what was added. After the new pages come the others that are
-    due, with the longest wait first, so that each gets its turn. What seems to be a picture or a download
-    shares that turn until it has been checked, and then comes last. None is claimed.
-    """
-    free = f"{scope.where} AND NOT EXISTS (SELECT 1 FROM claims WHERE host = pages.host AND address = path)"
-    found, most = dict[int, Waiting](), wanted.most
-
-    def take(source: str, order: str, value: object, limit: int) -> None:
-        if len(found) < most and limit > 0:
-            query = f"SELECT {_COLUMNS} FROM {source} AND {free} ORDER BY {order} LIMIT ?"
-            found.update({row[0]: Waiting(*row) for row in file.rows(query, value, *scope.values, limit)})
-
-    def take_files(state: str, limit: int) -> None:
-        files = f"pages INDEXED BY pages_by_state WHERE state = '{state}' AND {_SEEMS_FILE}"
-        take(f"{files} AND (due <= ? OR (state, problem) = ('left', 'file'))", "path", wanted.since, limit)
-
-    is_due = f"(state IN ('read', 'unstored') OR (state IN ('skipped', 'failed') AND NOT {_SEEMS_FILE}))"
-    is_due += " AND due <= ?"
-    hubs = f"pages INDEXED BY pages_by_hub WHERE is_hub AND {is_due}"
-    take(hubs, "depth, asked_at", wanted.since, wanted.hubs)
-    if wanted.words:
-        leads = f"leads_{scope.host}"
-        matching = f"{leads} CROSS JOIN pages ON id = {leads}.rowid WHERE {leads} MATCH ? AND +state = 'new'"
-        take(matching, "rank", any_of(wanted.words), most - most // 6)
-    take("pages INDEXED BY pages_by_depth WHERE state = 'new' AND due <= ?", "depth, id", wanted.since, most)
-    is_explored = not kin.has_new(file, scope)  # A page that is being read may lead to more.
-    for state in ("left", "failed") if is_explored else ():
-        take_files(state, (most + 2) // 3)
-    take(f"pages INDEXED BY pages_by_turn WHERE {is_due}", "asked_at, id", wanted.since, most)
-    if len(found) < most:  # Another server may have read these into its own memory.
-        lacking = """pages INDEXED BY pages_by_state WHERE state = 'unstored' AND NOT failures
-                     AND path NOT IN (SELECT value FROM json_each(?))"""
-        take(lacking, "path", json.dumps(list(wanted.held)), most)
-    for state in ("left", "failed", "skipped") if is_explored else ():
-        take_files(state, most)
-    return list(found.values())[:most]
-
-
-def any_of(words: Sequence[str]) -> str:
-    return " OR ".join(map(quoted, words))
-
-
-def quoted(word: str) -> str:
-    return '"' + word.replace('"', '""') + '"'

@@ -1,7 +1,7 @@
 """The index's file, and the sites that it holds. Each owner has their own part of it for each host."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -192,3 +192,12 @@ def _listed(names: list[str]) -> str:
 
 def piece_ids(page: int) -> tuple[int, int]:
     return page << PIECE_BITS, ((page + 1) << PIECE_BITS) - 1
+
+
+def any_of(words: Sequence[str]) -> str:
+    """Gives a query for the full-text tables."""
+    return " OR ".join(map(quoted, words))
+
+
+def quoted(word: str) -> str:
+    return '"' + word.replace('"', '""') + '"'

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from trotline.sites.frontier import any_of, quoted, unstored
-from trotline.sites.index import PIECE_BITS, Scope, piece_ids
+from trotline.sites.frontier import unstored
+from trotline.sites.index import PIECE_BITS, Scope, any_of, piece_ids, quoted
 from trotline.sites.unstored import Held
 from trotline.storage.database import Transaction
 
